@@ -1,0 +1,8 @@
+"""The options of this method, importable without a numerical library."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class CircuitOptions:
+    pass

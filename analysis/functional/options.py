@@ -1,0 +1,18 @@
+"""The options of this method, importable without a numerical library."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class CcOptions:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class MiOptions:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class MiopOptions:
+    pass

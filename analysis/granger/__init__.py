@@ -1,0 +1,1 @@
+"""Direct links with no model of the oscillators."""

@@ -1,0 +1,44 @@
+"""The table of link inference methods, which the command line, the window and the report read.
+
+It imports no numerical library. A method is one entry here and one module with the function
+`infer(signals: Signals, options, progress: Progress) -> Inference`. Its options are a frozen dataclass whose
+fields all have a default and a `metadata["help"]`.
+"""
+
+from dataclasses import dataclass
+
+from analysis.circuit.options import CircuitOptions
+from analysis.functional.options import CcOptions, MiopOptions, MiOptions
+from analysis.granger.options import GrangerOptions
+
+
+@dataclass(frozen=True)
+class AutoOptions:
+    """`auto` takes every setting from the data."""
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    summary: str
+    options: type
+    module: str
+    functional: bool = False
+    """True where the result is a network of similar signals, and not one of direct links."""
+
+
+METHODS = {
+    method.name: method
+    for method in (
+        Method(
+            "auto", "The circuit fit where its model holds, otherwise Granger", AutoOptions, "analysis.auto"
+        ),
+        Method("circuit", "Fit of the circuit's own equation", CircuitOptions, "analysis.circuit.method"),
+        Method("granger", "Conditional Granger causality", GrangerOptions, "analysis.granger.method"),
+        Method("cc", "Lagged cross-correlation", CcOptions, "analysis.functional.method", True),
+        Method("mi", "Lagged mutual information", MiOptions, "analysis.functional.method", True),
+        Method(
+            "miop", "Mutual information of ordinal patterns", MiopOptions, "analysis.functional.method", True
+        ),
+    )
+}

@@ -1,0 +1,1 @@
+"""The two papers' phase oscillator models, as sources of data whose couplings are known."""

@@ -1,0 +1,58 @@
+"""What every method takes in: a checked array, and what is known of how it was sampled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from analysis.errors import AnalysisError
+
+Array = NDArray[np.float64]
+Progress = Callable[[float], None]
+"""Told the fraction done, from 0 to 1. It cancels the work by raising."""
+
+MAX_CHANNELS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signals:
+    """The usable channels of one time series."""
+
+    x: Array
+    rate_hz: float
+    delays_s: Array | None
+    """How long after the sample clock each channel was read, or None where nobody knows."""
+    positions: NDArray[np.intp]
+    """Each channel's column in the caller's array, which is the likely scan order."""
+    names: tuple[str, ...]
+    """What to call each channel in a message."""
+
+
+def no_progress(fraction: float) -> None:
+    """The `Progress` of a caller who does not ask for any."""
+
+
+def as_samples_by_channels(x: ArrayLike, *, min_channels: int = 2) -> Array:
+    """Return `x` as finite floats, or raise an `AnalysisError` that says what is wrong with it."""
+    given = np.asarray(x)
+    if given.dtype.kind not in "biuf":
+        raise AnalysisError(f"Signals must be real numbers, but these are of type {given.dtype}.")
+    if given.ndim != 2:
+        raise AnalysisError(f"Signals must be samples x channels, but this array has shape {given.shape}.")
+    samples, channels = given.shape
+    if channels > samples or channels > MAX_CHANNELS:
+        raise AnalysisError(
+            f"This array has {samples} samples of {channels} channels. There must be more samples than "
+            f"channels, and at most {MAX_CHANNELS} channels. If the channels are in rows, transpose it."
+        )
+    if channels < min_channels:
+        raise AnalysisError(f"This needs at least {min_channels} channels, but the signals have {channels}.")
+    values = given.astype(np.float64, copy=False)
+    if not np.isfinite(values).all():
+        rows, columns = np.nonzero(~np.isfinite(values))
+        raise AnalysisError(
+            f"{len(rows)} values are NaN or infinite, the first at sample {rows[0]} of column {columns[0]} "
+            "(both from 0). Leave out that channel, or analyse a stretch without them."
+        )
+    return values

@@ -1,0 +1,10 @@
+from . import analysis as analysis
+from .errors import RigappError as RigappError
+from .formats.exporting import export as export
+from .formats.loading import load as load
+from .formats.wirings import load_wiring as load_wiring
+from .recording import Recording as Recording
+from .recording import Step as Step
+from .reports.report import write_report as write_report
+from .studies.interaction_types import interactions as interactions
+from .studies.networks import infer as infer

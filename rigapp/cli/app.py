@@ -1,0 +1,30 @@
+"""The `rigapp` command."""
+
+import sys
+
+import typer
+
+from rigapp.cli import bench, checks, files, interactions, networks, reproduce, runs, window
+from rigapp.errors import EXPLAINED
+
+# Plain help spares the import of rich, which would be half of the time that `--help` takes.
+app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
+for group in (window, bench, checks, runs, files, networks, interactions, reproduce):
+    app.add_typer(group.commands)
+
+
+@app.callback(invoke_without_command=True)
+def open_window_by_default(context: typer.Context) -> None:
+    """Sweep, watch and record a bench of coupled Rössler circuits, and infer its wiring.
+
+    With no command, open the window.
+    """
+    if context.invoked_subcommand is None:
+        window.gui()
+
+
+def main() -> None:
+    try:
+        app(prog_name="rigapp")
+    except EXPLAINED as error:
+        sys.exit(f"Error: {error}")

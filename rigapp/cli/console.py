@@ -1,0 +1,48 @@
+"""What the commands share: results go to standard output, progress and messages to standard error."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
+RigOption = Annotated[Path | None, typer.Option("--rig", help="The rig file. Without it, the simulated rig.")]
+SeedOption = Annotated[
+    int | None, typer.Option(min=0, max=2**32 - 1, help="Seed of the simulated parts and noise.")
+]
+FastOption = Annotated[bool, typer.Option("--fast", help="Run the simulated rig faster than real time.")]
+
+
+def say(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def print_json(document: object) -> None:
+    typer.echo(json.dumps(document, allow_nan=False))
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the fraction done. In a log, it prints a line at each tenth."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    tenths_told = 0
+
+    def advance(fraction: float) -> None:
+        nonlocal tenths_told
+        bar.update(task, completed=fraction)
+        if not console.is_terminal and int(10 * fraction) > tenths_told:
+            tenths_told = int(10 * fraction)
+            say(f"{title}: {fraction:.0%}")
+
+    with Progress(
+        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(escape(title), total=1)
+        yield advance

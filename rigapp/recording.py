@@ -1,0 +1,55 @@
+"""A recording, whatever file it came from. Samples stay on disk until a step is read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from rigapp.runs.contents import RunLog
+
+Volts = NDArray[np.float64]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """An unbroken stretch of samples at one setting of the coupling."""
+
+    tap: int | None = None
+    coupling: float | None = None
+    samples: int
+    source: Callable[[int, int], Volts] = field(repr=False, compare=False)
+    """Returns the rows from `start` up to `stop`, both within the step. It can be pickled."""
+
+    @property
+    def signals(self) -> Volts:
+        """All samples x channels, in volts, read anew at each use."""
+        return self.read()
+
+    def read(self, start: int = 0, stop: int | None = None) -> Volts:
+        """Return `signals[start:stop]` without reading the rest."""
+        start, stop, _ = slice(start, stop).indices(self.samples)
+        return self.source(start, max(start, stop))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recording:
+    """The finished steps of a run, or the one step of a file that holds a single time series."""
+
+    path: Path
+    channels: list[str]
+    rate_hz: float
+    steps: list[Step]
+    complete: bool = True
+    """False for a run that is still being written, or that ended before its plan did."""
+    delays_s: tuple[float, ...] | None = None
+    """How long after the sample clock each channel was read, where the file says."""
+    wiring: list[tuple[int, int]] | None = None
+    """The intended links, as positions in `channels`. For scoring only: inference never receives it."""
+    simulated: bool | None = None
+    """None where the file does not say."""
+    log: "RunLog | None" = None
+    """For rigapp's own runs: the rig, plan, notes, gaps, health and why the run ended."""
