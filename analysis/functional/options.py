@@ -1,6 +1,9 @@
 """The options of this method, importable without a numerical library."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Observable = Literal["x", "phase", "frequency"]
 
 
 @dataclass(frozen=True, kw_only=True)
