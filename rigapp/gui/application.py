@@ -1,0 +1,93 @@
+"""Open the window and run it until it closes."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from rigapp.errors import RigappError
+from rigapp.gui.main_window import MainWindow
+
+# Painting takes the interpreter's lock many times a frame, and waits this long for a busy task at each.
+_SWITCH_INTERVAL_S = 0.0005
+
+
+def make_window(rig: Path | None = None) -> MainWindow:
+    window = MainWindow(rig)
+    window.add_pages([])
+    return window
+
+
+def run(file: Path | None = None, rig: Path | None = None) -> None:
+    if sys.platform == "linux" and not any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
+    ):
+        raise RigappError(
+            "There is no screen to open the window on. Start rigapp from a desktop or over `ssh -X`, or use "
+            "the commands that `rigapp --help` lists."
+        )
+    interrupted = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, frame: interrupted.append(number))
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    application = QApplication(["rigapp"])
+    collector = Collector(application)
+    window = make_window(rig)
+
+    def show_failure(kind: type[BaseException], error: BaseException, trace: object) -> None:
+        window.shell.banner.error(error)
+        if not window.isVisible():
+            sys.__excepthook__(kind, error, error.__traceback__)
+
+    def close_if_interrupted() -> None:
+        if interrupted:
+            watch.stop()
+            window.close_without_asking()
+            application.quit()
+
+    sys.excepthook = show_failure
+    # Python runs a signal's handler only when it has control, which an idle event loop never gives it.
+    watch = QTimer(application, interval=100)
+    watch.timeout.connect(close_if_interrupted)
+    watch.start()
+    window.show()
+    QTimer.singleShot(0, window.start_pages)
+    if file:
+        window.shell.open_recording(file)
+    application.exec()
+    collector.stop()
+
+
+class Collector(QObject):
+    """Collects Python's garbage on the window's thread alone.
+
+    Left to itself, it runs on whichever thread allocates next, and a Qt object that is destroyed on
+    another thread than its own crashes the process.
+    """
+
+    _FULL_EVERY = 120
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._rounds = 0
+        self._modules = 0
+        self._timer = QTimer(self, interval=250)
+        self._timer.timeout.connect(self._collect)
+        self._timer.start()
+        gc.disable()
+
+    def stop(self) -> None:
+        self._timer.stop()
+        gc.enable()
+
+    def _collect(self) -> None:
+        self._rounds += 1
+        gc.collect(1 if self._rounds % self._FULL_EVERY else 2)
+        if len(sys.modules) != self._modules:
+            # What an import makes lives for ever, and walking it all would stall a full round for 0.2 s.
+            self._modules = len(sys.modules)
+            gc.freeze()

@@ -1,0 +1,183 @@
+"""The frame around the pages: header, banner and status bar."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
+
+from rigapp.gui import theme
+from rigapp.gui.page import Page, Shell, add_shortcut
+from rigapp.gui.settings import Settings
+from rigapp.gui.tasks import Tasks
+from rigapp.gui.widgets import dialogs
+from rigapp.gui.widgets.banner import Banner
+from rigapp.gui.widgets.controls import as_tip, button, card, column, label, panel, row
+from rigapp.gui.widgets.source import SourceBadge
+from rigapp.gui.widgets.task_bar import TaskBar
+
+# What is left of a 1366 x 768 screen beside a task bar and a title bar.
+FIRST_SIZE = (1340, 690)
+_STATUS_MS = 6000
+
+
+class MainWindow(QMainWindow):
+    recording_requested = Signal(Path)
+
+    def __init__(self, rig_path: Path | None = None) -> None:
+        super().__init__()
+        settings, banner = Settings(), Banner()
+        theme.apply(settings.get("dark", theme.system_is_dark()))
+        self._header_extras = row()
+        self.shell = Shell(
+            tasks=Tasks(self, banner.error),
+            banner=banner,
+            settings=settings,
+            source=SourceBadge(),
+            rig_path=rig_path,
+            open_recording=self.recording_requested.emit,
+            show_page=self.show_page,
+            show_status=lambda text: self.statusBar().showMessage(text, _STATUS_MS),
+            add_to_header=self._header_extras.addWidget,
+        )
+        self.pages: dict[str, Page] = {}
+        self._may_ask, self._closed = True, False
+        self._tabs, self._stack = QTabBar(expanding=False, usesScrollButtons=False), QStackedWidget()
+        self._tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        body = column(self._make_header(), banner, (self._stack, 1))
+        body.setSpacing(0)
+        self.setCentralWidget(panel(body))
+        self.task_bar = TaskBar(self.shell.tasks)
+        self.statusBar().addPermanentWidget(self.task_bar)
+        self.statusBar().setFixedHeight(26)
+        self.setWindowTitle("rigapp")
+        self.setAcceptDrops(True)
+        self._stack.setFocus()
+        self.resize(*FIRST_SIZE)
+        self.restoreGeometry(QByteArray.fromBase64(settings.get("geometry", "").encode()))
+        add_shortcut(self, "Ctrl+O", "Open a recording", self.choose_recording)
+        add_shortcut(self, "Ctrl+D", "Switch between light and dark", self.switch_theme)
+        add_shortcut(self, "Esc", "Dismiss the message", banner.dismiss)
+        add_shortcut(self, "F1", "List the shortcuts", self.show_shortcuts)
+        add_shortcut(self, "Ctrl+Q", "Quit", self.close)
+
+    def add_pages(self, pages: Sequence[Page]) -> None:
+        for page in pages:
+            self.pages[page.title] = page
+            self._stack.addWidget(page)
+            keys = f"Ctrl+{len(self.pages)}"
+            self._tabs.setTabToolTip(self._tabs.addTab(page.title), as_tip(f"{page.hint} ({keys})"))
+            add_shortcut(self, keys, f"Go to {page.title}", partial(self.show_page, page.title))
+        for page in pages:
+            try:
+                page.restore_state(self.shell.settings.get(f"pages/{page.title}", {}))
+            except Exception:
+                # The settings may be another version's, and must never keep the window from opening.
+                self.shell.banner.warning(
+                    f"The saved settings of {page.title} could not be used. Check them."
+                )
+        if (last := self.shell.settings.get("page", "")) in self.pages:
+            self.show_page(last)
+
+    def start_pages(self) -> None:
+        for page in self.pages.values():
+            if not self._closed:
+                with self.shell.banner.catching():
+                    page.start()
+
+    @property
+    def current_title(self) -> str:
+        return self._tabs.tabText(self._tabs.currentIndex())
+
+    def show_page(self, title: str) -> None:
+        self._tabs.setCurrentIndex(list(self.pages).index(title))
+
+    def choose_recording(self) -> None:
+        if path := dialogs.file_to_open(self, "Open a recording"):
+            self.shell.open_recording(path)
+
+    def switch_theme(self) -> None:
+        theme.apply(not theme.is_dark())
+        self.shell.settings.set("dark", theme.is_dark())
+
+    def show_shortcuts(self) -> QDialog:
+        owners: dict[str, QWidget] = {"Everywhere": self, **self.pages}
+        cards = [
+            card(title, _shortcut_list(owner), None) for title, owner in owners.items() if owner.actions()
+        ]
+        dialog = QDialog(self)
+        dialog.setWindowTitle("Shortcuts")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setLayout(row(cards[0], column(*cards[1::2]), column(*cards[2::2]), margin=10))
+        dialog.show()
+        return dialog
+
+    def close_without_asking(self) -> None:
+        self._may_ask = False
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.close()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        questions = [question for page in self.pages.values() if (question := page.close_question())]
+        if questions and self._may_ask and not self._closed:
+            agreed = dialogs.confirm(self, "\n\n".join(questions), "Stop and close", "Keep running")
+            if not agreed and self._may_ask:
+                event.ignore()
+                return
+        if self._closed:
+            return
+        self._closed = True
+        # Each step runs whatever became of the one before, last listed first.
+        with ExitStack() as steps:
+            for page in self.pages.values():
+                steps.callback(page.teardown)
+            steps.callback(self.shell.tasks.close)
+            steps.callback(self.hide)
+            self._save_state()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        self.shell.open_recording(paths[0])
+        if len(paths) > 1:
+            self.shell.show_status(f"Opened the first of {len(paths)} files. Drop their folder to open all.")
+
+    def _make_header(self) -> QFrame:
+        theme.set_role(self._tabs, "pages")
+        layout = row(
+            label("rigapp", "title"),
+            self._tabs,
+            (self.shell.source, 1),
+            self._header_extras,
+            button("Open…", "Open a recording, or drop one here (Ctrl+O)", self.choose_recording, "quiet"),
+            button("Theme", "Switch between light and dark (Ctrl+D)", self.switch_theme, "quiet"),
+            button("Keys", "List the shortcuts (F1)", self.show_shortcuts, "quiet"),
+        )
+        layout.setContentsMargins(14, 0, 8, 0)
+        header = QFrame()
+        theme.set_role(header, "header")
+        header.setLayout(layout)
+        return header
+
+    def _save_state(self) -> None:
+        settings = self.shell.settings
+        settings.set("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
+        settings.set("page", self.current_title)
+        for title, page in self.pages.items():
+            settings.set(f"pages/{title}", page.save_state())
+
+
+def _shortcut_list(owner: QWidget) -> QFormLayout:
+    form = QFormLayout(horizontalSpacing=16)
+    for action in owner.actions():
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        form.addRow(label(keys, "muted"), label(action.text()))
+    return form

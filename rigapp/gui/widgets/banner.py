@@ -1,0 +1,96 @@
+"""The strip under the header that carries errors and news, and never blocks the window."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFrame
+
+from rigapp.errors import EXPLAINED
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets.controls import button, label, row
+
+Kind = Literal["error", "warning", "info"]
+Offer = tuple[str, Callable[[], object]]
+"""The text of a button beside the message, and what it does."""
+
+_NEWS_MS = 8000
+_LONGEST_MESSAGE = 900
+
+
+def explain(error: BaseException) -> str:
+    """The cause and the remedy, for any error."""
+    if isinstance(error, EXPLAINED):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Use a shorter span or fewer channels."
+    return f"This is a fault in rigapp ({type(error).__name__}: {error}). Please report it with its details."
+
+
+class Banner(QFrame):
+    """Shows one message. News goes by itself; errors, warnings and offers stay until dismissed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kind: Kind | None = None
+        self._heading = label(role="heading")
+        self._message = label(wrap=True)
+        self._message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._offer: Offer | None = None
+        self.offer_button = button("", "", self._take_offer)
+        self._expiry = QTimer(self, singleShot=True, interval=_NEWS_MS)
+        self._expiry.timeout.connect(self.dismiss)
+        dismiss = button("Dismiss", "Hide this message (Esc)", self.dismiss, "quiet")
+        layout = row(self._heading, (self._message, 1), self.offer_button, dismiss)
+        layout.setContentsMargins(14, 6, 8, 6)
+        self.setLayout(layout)
+        self.hide()
+
+    @property
+    def text(self) -> str:
+        return self._message.text()
+
+    def error(self, error: BaseException | str, offer: Offer | None = None) -> None:
+        if isinstance(error, BaseException) and not isinstance(error, EXPLAINED):
+            details = "".join(traceback.format_exception(error))
+            offer = offer or ("Copy details", lambda: QApplication.clipboard().setText(details))
+        self._show("error", error if isinstance(error, str) else explain(error), offer)
+
+    def warning(self, message: str, offer: Offer | None = None) -> None:
+        self._show("warning", message, offer)
+
+    def info(self, message: str, offer: Offer | None = None) -> None:
+        self._show("info", message, offer)
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        """Show an error that a user can act on, instead of raising it."""
+        try:
+            yield
+        except EXPLAINED as error:
+            self.error(error)
+
+    def dismiss(self) -> None:
+        self.kind, self._offer = None, None
+        self._message.clear()
+        self.hide()
+
+    def _show(self, kind: Kind, message: str, offer: Offer | None) -> None:
+        self.kind, self._offer = kind, offer
+        set_role(self, f"{kind}-banner")
+        self._heading.setText({"error": "Error", "warning": "Warning", "info": "Note"}[kind])
+        self._message.setText(message[:_LONGEST_MESSAGE] + "…" * (len(message) > _LONGEST_MESSAGE))
+        self.offer_button.setText(offer[0].replace("&", "&&") if offer else "")
+        self.offer_button.setVisible(offer is not None)
+        self._expiry.stop()
+        if kind == "info" and not offer:
+            self._expiry.start()
+        self.show()
+
+    def _take_offer(self) -> None:
+        offer = self._offer
+        self.dismiss()
+        if offer:
+            offer[1]()

@@ -1,0 +1,143 @@
+"""A form that is built from an options dataclass, so that an option is declared once."""
+
+import dataclasses
+import math
+import types
+import typing
+from collections.abc import Collection, Mapping
+from typing import Any, Literal
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+
+from rigapp.errors import RigappError
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets.controls import choice, label, set_tip
+
+_UNITS = {"hz": "Hz", "s": "s", "ms": "ms", "v": "V", "ohm": "Ω", "rad": "rad"}
+_UNSET = "automatic"
+
+
+def caption(name: str) -> str:
+    """`rate_hz` becomes "Rate (Hz)"."""
+    *words, last = name.split("_")
+    if words and last in _UNITS and "per" not in words:
+        return f"{' '.join(words).capitalize()} ({_UNITS[last]})"
+    return name.replace("_", " ").capitalize()
+
+
+def form_layout() -> QFormLayout:
+    layout = QFormLayout(horizontalSpacing=8, verticalSpacing=5)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    return layout
+
+
+class Entry:
+    """The editor of one value: a tick box for bool, a list for Literal, and otherwise a line of text.
+
+    Where the type allows None, an empty line or "automatic" means that. A tuple or list is typed with commas.
+    """
+
+    def __init__(self, name: str, kind: Any, tip: str = "") -> None:
+        self.name, self._kind = name, kind
+        bare = typing.get_args(kind)[0] if typing.get_origin(kind) is typing.Annotated else kind
+        parts = (
+            typing.get_args(bare) if typing.get_origin(bare) in (types.UnionType, typing.Union) else (bare,)
+        )
+        self._optional = types.NoneType in parts
+        parts = tuple(part for part in parts if part is not types.NoneType)
+        self._many = any(typing.get_origin(part) in (tuple, list) for part in parts)
+        self._choices: list[Any] = []
+        self.editor: QCheckBox | QComboBox | QLineEdit
+        if bare is bool:
+            self.editor = QCheckBox()
+            self.edited = self.editor.toggled
+        elif all(typing.get_origin(part) is Literal for part in parts):
+            self._choices = [None] * self._optional + [
+                each for part in parts for each in typing.get_args(part)
+            ]
+            self.editor = choice(_UNSET if each is None else str(each) for each in self._choices)
+            self.edited = self.editor.currentIndexChanged
+        else:
+            self.editor = QLineEdit(placeholderText=_UNSET * self._optional)
+            self.edited = self.editor.editingFinished
+        set_tip(self.editor, tip)
+
+    def set(self, value: Any) -> None:
+        with QSignalBlocker(self.editor):
+            if isinstance(self.editor, QCheckBox):
+                self.editor.setChecked(bool(value))
+            elif isinstance(self.editor, QComboBox):
+                if value in self._choices:
+                    self.editor.setCurrentIndex(self._choices.index(value))
+            else:
+                items = value if isinstance(value, list | tuple) else [] if value is None else [value]
+                self.editor.setText(", ".join(map(str, items)))
+                self.editor.setCursorPosition(0)
+                set_role(self.editor, "")
+
+    def get(self) -> Any:
+        """Return the value, or mark the editor and raise a `RigappError`."""
+        if isinstance(self.editor, QCheckBox):
+            return self.editor.isChecked()
+        if isinstance(self.editor, QComboBox):
+            return self._choices[self.editor.currentIndex()]
+        set_role(self.editor, "")
+        text = self.editor.text().strip()
+        if not text and self._optional:
+            return None
+        # Imported at first use, because it would add a tenth of a second to the window's start.
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            items = [item.strip() for item in text.split(",") if item.strip()]
+            value = TypeAdapter(self._kind).validate_python(items if self._many else text)
+        except ValidationError as error:
+            problem = error.errors()[0]["msg"].split(", unable to")[0].replace("Input", "It")
+        else:
+            if not isinstance(value, float) or math.isfinite(value):
+                return value
+            problem = "It should be a finite number"
+        set_role(self.editor, "error")
+        raise RigappError(f"{caption(self.name)} cannot be {text!r}. {problem}.")
+
+
+class OptionsForm(QWidget):
+    """One row for each field of `kind`, with the field's `metadata["help"]` as its tooltip."""
+
+    changed = Signal()
+
+    def __init__(self, kind: type, *, skip: Collection[str] = ()) -> None:
+        super().__init__()
+        self.kind = kind
+        self.entries: dict[str, Entry] = {}
+        self._defaults: dict[str, Any] = {}
+        hints = typing.get_type_hints(kind, include_extras=True)
+        layout = form_layout()
+        for field in dataclasses.fields(kind):
+            if field.name in skip:
+                continue
+            tip = field.metadata.get("help", "")
+            entry = self.entries[field.name] = Entry(field.name, hints[field.name], tip)
+            entry.edited.connect(self.changed)
+            layout.addRow(label(caption(field.name), tip=tip), entry.editor)
+            if field.default is not dataclasses.MISSING:
+                self._defaults[field.name] = field.default
+        self.setLayout(layout)
+        self.set_values(self._defaults)
+
+    def set_values(self, values: Mapping[str, Any]) -> None:
+        """Fill in the fields that are named, without a `changed`. Other names are ignored."""
+        for name in self.entries.keys() & values.keys():
+            self.entries[name].set(values[name])
+
+    def values(self) -> dict[str, Any]:
+        return {name: entry.get() for name, entry in self.entries.items()}
+
+    def differences(self) -> dict[str, Any]:
+        """The values that are not their field's default."""
+        unset = dataclasses.MISSING
+        return {
+            name: value for name, value in self.values().items() if value != self._defaults.get(name, unset)
+        }

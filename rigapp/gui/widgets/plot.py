@@ -1,0 +1,148 @@
+"""Curves on axes with units, which follow the theme and can be exported."""
+
+import html
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any, Literal
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from rigapp.gui import theme
+from rigapp.gui.widgets.controls import button
+from rigapp.gui.widgets.figure import Figure, Table
+
+Axis = tuple[str, str]
+"""A quantity and its unit, which is empty for a pure number."""
+Style = Literal["line", "dashed", "points", "line+points"]
+
+_SYMBOLS = ("o", "s", "t1", "d", "t", "x")
+# Where an axis may change to ms, mV or kHz. A pure number is never scaled.
+_PREFIXED_RANGES = {"s": ((0.0, 1.0),), "V": ((0.0, 0.1),), "Hz": ((1e4, np.inf),)}
+
+
+class Plot(Figure):
+    """`item` is pyqtgraph's PlotItem, for whatever is not offered here."""
+
+    def __init__(
+        self, title: str, x: Axis, y: Axis, *, legend: bool = False, empty: str = "", tip: str = ""
+    ) -> None:
+        self.view = pg.PlotWidget(enableMenu=False)
+        self.view.setMinimumSize(160, 100)
+        super().__init__(title, self.view, empty=empty, tip=tip)
+        self.item = self.view.getPlotItem()
+        self.item.hideButtons()
+        self.item.layout.setContentsMargins(0, 6, 10, 0)
+        self.curves: dict[str, Any] = {}
+        self._legend = None
+        if legend:
+            # In a row of its own above the axes, where it covers no data.
+            self._legend = pg.LegendItem(colCount=6, horSpacing=4, verSpacing=0)
+            self._legend.layout.setContentsMargins(0, 0, 0, 0)
+            self._legend.setParentItem(self.item)
+            self._legend.anchor((1, 0), (1, 0), (-10, 0))
+            self.item.layout.setContentsMargins(0, 26, 10, 0)
+        self._fit = button("Fit", "Undo the zoom", self.fit, "quiet")
+        self._fit.hide()
+        self.tools.addWidget(self._fit)
+        self.item.vb.sigRangeChangedManually.connect(self._fit.show)
+        self._fixed_ranges: dict[str, tuple[float, float] | None] = {"x": None, "y": None}
+        self.set_axes(x, y)
+        theme.follow(self._restyle)
+
+    def set_axes(self, x: Axis, y: Axis) -> None:
+        self._axes = {"bottom": x, "left": y}
+        for side, (quantity, unit) in self._axes.items():
+            self.item.getAxis(side).setLabel(
+                html.escape(quantity),
+                html.escape(unit),
+                siPrefixEnableRanges=_PREFIXED_RANGES.get(unit, ()),
+                color=theme.colours().muted,
+            )
+
+    def set_ranges(self, x: tuple[float, float] | None = None, y: tuple[float, float] | None = None) -> None:
+        """Say what Fit returns to. An axis without a range follows the data."""
+        self._fixed_ranges = {"x": x, "y": y}
+        self.fit()
+
+    def fit(self) -> None:
+        self._fit.hide()
+        for name, limits in self._fixed_ranges.items():
+            if limits:
+                self.item.setRange(**{f"{name}Range": limits}, padding=0.03)
+            else:
+                self.item.enableAutoRange(name)
+
+    def set_curve(
+        self, name: str, x: ArrayLike, y: ArrayLike, *, colour: str | None = None, style: Style = "line"
+    ) -> Any:
+        """Draw the curve of that name, or give it new data. NaN leaves a gap. Returns its PlotDataItem."""
+        if name not in self.curves:
+            self.curves[name] = self._new_curve(name, colour or theme.series(len(self.curves)), style)
+        self.curves[name].setData(np.asarray(x, float), np.asarray(y, float))
+        if self.message:
+            self.show_message("")
+        return self.curves[name]
+
+    def clear(self) -> None:
+        """Remove the curves, and leave any other item."""
+        while self.curves:
+            self.item.removeItem(self.curves.popitem()[1])
+        if self._legend is not None:
+            self._legend.clear()
+
+    def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
+        self.item.getAxis(side).setTicks([list(zip(positions, names, strict=True)), []])
+
+    def draw(self, painter: QPainter) -> None:
+        self.view.render(painter, QRectF(self.view.rect()), self.view.viewport().rect())
+
+    def numbers(self) -> Table:
+        x_name, y_name = (f"{what} ({unit})" if unit else what for what, unit in self._axes.values())
+        header, columns, last_x = [], [], None
+        for name, curve in self.curves.items():
+            x, y = curve.getOriginalDataset()
+            if x is None:
+                continue
+            if last_x is None or not np.array_equal(x, last_x):
+                header.append(x_name)
+                columns.append(x.tolist())
+            header.append(f"{name}: {y_name}")
+            columns.append(y.tolist())
+            last_x = x
+        return header, zip_longest(*columns)
+
+    def _new_curve(self, name: str, colour: str, style: Style) -> Any:
+        # Only a pen one pixel wide is drawn fast enough for long traces.
+        pen = pg.mkPen(colour, width=1 if style == "line" else 1.6)
+        if style == "dashed":
+            pen.setStyle(Qt.PenStyle.DashLine)
+        curve = pg.PlotDataItem(
+            pen=None if style == "points" else pen, antialias=style != "line", connect="finite"
+        )
+        if "points" in style:
+            curve.setSymbol(_SYMBOLS[len(self.curves) % len(_SYMBOLS)])
+            curve.setSymbolSize(7)
+            curve.setSymbolPen(None)
+            curve.setSymbolBrush(colour)
+        self.item.addItem(curve)
+        if self._legend is not None:
+            self._legend.addItem(curve, html.escape(name))
+        return curve
+
+    def _restyle(self) -> None:
+        colours = theme.colours()
+        self.view.setBackground(colours.surface)
+        for side in self._axes:
+            axis = self.item.getAxis(side)
+            axis.setPen(colours.muted)
+            axis.setTextPen(colours.muted)
+            axis.setStyle(maxTickLevel=1)
+        self.set_axes(*self._axes.values())
+        if self._legend is not None:
+            self._legend.setLabelTextColor(colours.text)
+            for _, text in self._legend.items:
+                text.setText(text.text)
