@@ -2,49 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
-from typing import Literal
+from dataclasses import astuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hardware_sim.integrator import Array, Model, integrate
-from hardware_sim.wiring import Link, Triangle
+from hardware_sim.settings import CircuitSettings, Link, Triangle
 
 _LONGEST_STEP_S = 17e-6
 _WARM_UP_S = 0.2
 # A link's strength in 1/s for a coupling of 1: a1 psi through x, and the 28-circuit rig's figure through y.
 STRENGTH_PER_COUPLING = {"x": 10_000.0, "y": 2_000.0}
-
-
-@dataclass(frozen=True)
-class Parts:
-    """Nominal values in the equations of `hardware_sim.integrator`. Rates are in 1/s."""
-
-    a1: float = 500.0
-    a2: float = 200.0
-    a3: float = 10_000.0
-    beta: float = 10.0
-    big_gamma: float = 20.0
-    gamma: float = 50.0
-    delta: float = 8.772
-    mu: float = 15.0
-    knee_v: float = 3.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class CircuitSettings:
-    """How the circuits are built. Each part of each circuit lies within `tolerance` of its nominal value."""
-
-    count: int = 12
-    parts: Parts = Parts()
-    tolerance: float = 0.01
-    noise_v_per_sqrt_s: float = 0.2
-    knee_width_v: float = 0.05
-    rail_v: float = 13.5
-    coupled: Literal["x", "y"] = "x"
-    recorded: Literal["x", "y", "z"] = "x"
-    filter_hz: float | None = None
 
 
 class Circuits:

@@ -1,24 +1,13 @@
 """The card's analog side: one multiplexer, one amplifier and one 16-bit converter for all channels."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from hardware_sim.integrator import Array
+from hardware_sim.settings import ConverterSettings
 
 # The converter spans a little more than the nominal range, which leaves room for calibration.
 _OVERRANGE = 1.05
-
-
-@dataclass(frozen=True, kw_only=True)
-class ConverterSettings:
-    """The errors of the analog path. Gains and offsets are drawn for each input within their bounds."""
-
-    noise_v: float = 0.01
-    gain_error: float = 0.02
-    offset_v: float = 0.02
-    ghosting: float = 0.003
 
 
 def volts_per_count(range_v: float) -> float:

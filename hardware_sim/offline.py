@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hardware_sim.circuits import Circuits, CircuitSettings
-from hardware_sim.converter import Converter, ConverterSettings, volts_per_count
+from hardware_sim.circuits import Circuits
+from hardware_sim.converter import Converter, volts_per_count
 from hardware_sim.integrator import Array
-from hardware_sim.wiring import Link, Triangle
+from hardware_sim.settings import CircuitSettings, ConverterSettings, Link, Triangle
 
 
 def simulate(

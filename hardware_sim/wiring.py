@@ -1,12 +1,8 @@
 """Wirings to build a simulated bench on. Circuits are numbered from 0."""
 
-from typing import Literal
-
 import networkx as nx
 
-Link = tuple[int, int]
-Triangle = tuple[int, int, int]
-Topology = Literal["random", "ring", "small-world", "scale-free"]
+from hardware_sim.settings import Link, Topology
 
 _REWIRED_FRACTION = 0.2
 

@@ -1,0 +1,37 @@
+"""What a card reports of a running acquisition. Importing this loads no vendor library."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardFacts:
+    product: str
+    serial: int
+    simulated: bool
+    rate_hz: float
+    """The card's timebase over a whole number, which need not be the rate asked for."""
+    convert_rate_hz: float | None
+    """How fast the multiplexer goes from one channel to the next, or None on a card that has none."""
+    range_v: float
+    scaling: tuple[tuple[float, ...], ...]
+    """For each channel, c0, c1, ... in volts = c0 + c1 count + c2 count^2 + ..."""
+    buffer_samples: int
+    fifo_samples: int
+    """The most samples of each channel that can have been taken without the driver knowing yet."""
+
+    @property
+    def delays_s(self) -> tuple[float, ...]:
+        """How long after the first channel each one is read."""
+        skew_s = 1 / self.convert_rate_hz if self.convert_rate_hz else 0.0
+        return tuple(turn * skew_s for turn in range(len(self.scaling)))
+
+    def volts(self, counts: NDArray[np.int16]) -> NDArray[np.float64]:
+        terms = np.transpose(self.scaling)
+        volts = np.zeros(counts.shape)
+        for coefficients in np.trim_zeros(terms, "b", axis=0)[::-1]:
+            volts *= counts
+            volts += coefficients
+        return volts

@@ -1,0 +1,118 @@
+"""The way to NI-DAQmx, on this PC or behind a gRPC Device Server, and its errors in plain words."""
+
+import hashlib
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import filelock
+import grpc
+import nidaqmx
+from nidaqmx.error_codes import DAQmxErrors
+from nidaqmx.errors import DaqError, DaqNotFoundError, DaqNotSupportedError, Error, RpcError
+from nidaqmx.system import System
+
+from drivers.errors import DeviceError, DeviceLostError, OverrunError
+
+_CALL_DEADLINE_S = 20.0
+_OVERRUNS = {
+    DAQmxErrors.SAMPLES_NO_LONGER_AVAILABLE,
+    DAQmxErrors.INPUT_FIFO_OVERFLOW,
+    DAQmxErrors.INPUT_FIFO_OVERFLOW_2,
+    DAQmxErrors.ADC_OVERRUN,
+}
+_RESERVED = {-50103, -200022, -200587}
+_IN_USE = "{} is in use by another program. Close that program (NI MAX's test panels too), and try again."
+
+
+@contextmanager
+def translated(device: str, *, running: bool = False) -> Iterator[None]:
+    """Turn nidaqmx's exceptions into ours.
+
+    Cards differ in the code that they give when unplugged, so any unknown error of a `running` task counts
+    as the loss of the device.
+    """
+    try:
+        yield
+    except (DaqNotFoundError, DaqNotSupportedError):
+        raise DeviceError(
+            "NI's DAQmx driver is not installed on this computer. Install NI-DAQmx (Windows or Linux), or set "
+            'card.address in the rig file to a gRPC Device Server or to "simulator".'
+        ) from None
+    except RpcError as error:
+        raise DeviceLostError(
+            f"The server of {device} does not answer ({error.description}). Check card.address in the rig "
+            "file, and that the server is running."
+        ) from None
+    except Error as error:
+        code = error.error_code if isinstance(error, DaqError) else None
+        said = " ".join(str(error).split())
+        if code in _OVERRUNS:
+            raise OverrunError(f"{device} took samples faster than they were read (error {code}).") from None
+        if code in _RESERVED:
+            raise DeviceError(_IN_USE.format(device)) from None
+        if running:
+            raise DeviceLostError(f"{device} was lost: {said}. Check its cable and its power.") from None
+        raise DeviceError(f"{device} refused the rig file's settings: {said}") from None
+
+
+class _Deadline(grpc.UnaryUnaryClientInterceptor):
+    """nidaqmx sets no deadline, so a dead network would hold a call for ever."""
+
+    def intercept_unary_unary(self, continuation: Callable[..., Any], details: Any, request: Any) -> Any:
+        return continuation(details._replace(timeout=_CALL_DEADLINE_S), request)
+
+
+class Daqmx:
+    """A connection to the driver. `server` is host:port, or None for the driver on this PC."""
+
+    def __init__(self, server: str | None) -> None:
+        self._server = server
+        self._cleanup = ExitStack()
+        self._owner = ""
+        self._channel = None
+        if server:
+            options = [("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1)]
+            plain = self._cleanup.enter_context(grpc.insecure_channel(server, options))
+            self._channel = grpc.intercept_channel(plain, _Deadline())
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def system(self) -> System:
+        return (
+            System.remote(nidaqmx.GrpcSessionOptions(self._channel, "")) if self._server else System.local()
+        )
+
+    def claim(self, device: str) -> None:
+        """Keep other copies of this program on this PC off the device."""
+        lock = Path(tempfile.gettempdir(), f"rigapp-{_digest(f'{self._server} {device.lower()}')}.lock")
+        try:
+            self._cleanup.enter_context(filelock.FileLock(lock, timeout=0, thread_local=False))
+        except filelock.Timeout:
+            raise DeviceError(_IN_USE.format(device)) from None
+        self._owner = f"rigapp {_digest(f'{socket.gethostname()} {lock}')}"
+
+    def new_task(self, purpose: str) -> nidaqmx.Task:
+        """Return a task on the claimed device. It is cleared on `close`."""
+        name = f"{self._owner} {purpose}"
+        options = nidaqmx.GrpcSessionOptions(self._channel, name) if self._server else None
+        if options:
+            # A server keeps the task of a client that died. With the lock held, one of this name is such.
+            nidaqmx.Task(name, grpc_options=options).close()
+        task = nidaqmx.Task(name, grpc_options=options)
+        self._cleanup.callback(_clear, task)
+        return task
+
+
+def _clear(task: nidaqmx.Task) -> None:
+    # A device that is gone has no task left to clear.
+    with suppress(Error):
+        task.close()
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
