@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Measure = Literal["cc", "mi", "miop"]
 Observable = Literal["x", "phase", "frequency"]
 
 

@@ -1,0 +1,163 @@
+"""The paper's adaptive LASSO and its three baselines, computed from Gram matrices."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from analysis.errors import AnalysisError
+from analysis.higher_order.equations import (
+    Equation,
+    all_residuals,
+    least_squares,
+    list_couplings,
+    solve,
+    withheld,
+)
+from analysis.higher_order.lars import lasso_by_bic
+from analysis.higher_order.motion import TURN, Motion
+from analysis.higher_order.results import Interactions
+from analysis.higher_order.statistics import kind_of
+from analysis.higher_order.terms import Family, L, Regression, column_blocks, regress, terms_on
+from analysis.higher_order.validity import noise_floor, residual_colour
+from analysis.signals import Array, Progress
+
+MAX_TERMS = 11_000
+"""Three square matrices of this size take 2.7 GiB."""
+
+_SIGNIFICANCE = 0.05
+_FALSE_KIND_RATE = 0.002
+_CLEAR_T = 3.5
+
+
+@dataclass(frozen=True)
+class NodeFit:
+    """One oscillator's equation by least squares, and by the LASSO asked for."""
+
+    full: Equation
+    noise_variance: float
+    sparse: Equation
+    refitted: Equation
+    """The terms of `sparse` without their shrinkage."""
+    t_values: Array
+    """Of `refitted`."""
+
+
+def check_size(method: str, samples: int, oscillators: int, families: Sequence[Family]) -> None:
+    terms = sum(family.size(oscillators) for family in families)
+    if terms > MAX_TERMS:
+        raise AnalysisError(
+            f"{oscillators} oscillators give {terms:,} terms each, for which {method} needs "
+            f"{24 * terms**2 / 2**30:,.1f} GiB. Its limit is {MAX_TERMS:,} terms. Use the method auto, "
+            "or fewer channels."
+        )
+    if samples < terms + 3:
+        raise AnalysisError(
+            f"{method} fits {terms:,} terms to each of {oscillators} oscillators, so it needs at least "
+            f"{terms + 3:,} samples, but there are {samples:,}. Record for longer, or use the method auto."
+        )
+
+
+def fit_node(motion: Motion, target: int, families: Sequence[Family], *, adaptive: bool = True) -> NodeFit:
+    """Eqs. 4 and 5, or Eq. 11, with the penalty of least BIC."""
+    regression, full, variance = _fit_all_terms(motion, target, families)
+    scale = np.abs(full.weights) if adaptive else np.ones(len(full.weights))
+    explainable = float(full.weights @ regression.moments)
+    # Without noise, the variance is rounding error and BIC would keep every term.
+    term_cost = math.log(motion.steps) * max(variance, 1e-12 * explainable)
+    weights = lasso_by_bic(regression.gram, regression.moments, scale, explainable, term_cost)
+    chosen = regression.only(weights != 0)
+    refitted = least_squares(chosen)
+    inverse = solve(chosen.gram, np.eye(len(chosen.terms)))
+    errors = np.sqrt(inverse.diagonal() * max(variance, noise_floor(explainable)))
+    sparse = Equation(chosen.terms, weights[weights != 0])
+    return NodeFit(full, variance, sparse, refitted, refitted.weights / errors)
+
+
+def infer_as_published(
+    method: str, motion: Motion, dt: float, families: Sequence[Family], seed: int, progress: Progress
+) -> Interactions:
+    against_null = method in ("ols", "ols-naive")
+    fits = []
+    for target in range(motion.oscillators):
+        fits.append(fit_node(motion, target, families, adaptive=method != "lasso"))
+        progress((target + 1) / motion.oscillators / (1 + against_null))
+    equations = [fit.sparse for fit in fits]
+    if against_null:
+        null = _fit_uncoupled(motion, fits, families, seed, lambda done: progress((1 + done) / 2))
+        equations = _test_against_null([fit.full for fit in fits], null, families, method == "ols-naive")
+    found = list_couplings(method, equations, dt)
+    colour = residual_colour(motion, all_residuals(motion, [fit.refitted for fit in fits]))
+    result = replace(
+        found,
+        type=kind_of(
+            bool(found.pairwise) and _beyond_chance(fits, three_body=False),
+            bool(found.three_body) and _beyond_chance(fits, three_body=True),
+        ),
+        raw_pairwise=found.pairwise,
+        raw_three_body=found.three_body,
+        parameters={"cycles": motion.cycles, "residual_colour": colour},
+    )
+    if colour == 1:
+        return result
+    return withheld(
+        result,
+        f"{method} assumes white noise, but sums of the residuals vary {colour:.2g} times as much as white "
+        "noise would, so its choice of terms means nothing. Use the method auto, which allows for that.",
+    )
+
+
+def _fit_all_terms(
+    motion: Motion, target: int, families: Sequence[Family]
+) -> tuple[Regression, Equation, float]:
+    regression = regress(motion, target, terms_on(target, motion.oscillators, families))
+    full = least_squares(regression)
+    squares = max(regression.total - float(full.weights @ regression.moments), 0.0)
+    return regression, full, squares / (motion.steps - len(full.weights) - 1)
+
+
+def _fit_uncoupled(
+    motion: Motion, fits: Sequence[NodeFit], families: Sequence[Family], seed: int, progress: Progress
+) -> list[Equation]:
+    """Least squares on a simulation with the fitted frequencies and noise, and no couplings."""
+    random = np.random.default_rng(seed)
+    phases = np.empty((motion.oscillators, motion.steps + 1))
+    for target, fit in enumerate(fits):
+        blocks = column_blocks(motion, target, fit.full.terms)
+        mean_pull = sum(fit.full.weights @ block.sum(axis=1) for _, block in blocks) / motion.steps
+        natural_step = motion.mean_step[target] - mean_pull
+        steps = random.normal(natural_step, math.sqrt(fit.noise_variance), motion.steps + 1)
+        phases[target] = random.uniform(0, TURN) + np.cumsum(steps)
+    uncoupled = Motion.of(phases)
+    null = []
+    for target in range(motion.oscillators):
+        null.append(_fit_all_terms(uncoupled, target, families)[1])
+        progress((target + 1) / motion.oscillators)
+    return null
+
+
+def _test_against_null(
+    full: Sequence[Equation], null: Sequence[Equation], families: Sequence[Family], naive: bool
+) -> list[Equation]:
+    """Keep the weights that stand out from the null's of the same family (Eqs. 9 and 10)."""
+    weights, null_weights = (np.array([fit.weights for fit in fits]) for fits in (full, null))
+    kept = np.zeros(weights.shape, bool)
+    for family in families:
+        own = family.holds(full[0].terms)
+        z = np.abs(weights[:, own] - null_weights[:, own].mean()) / (null_weights[:, own].std() + 1e-15)
+        p_values = 2 * special.ndtr(-z)
+        ranked = np.sort(p_values, axis=None)
+        passing = ranked[ranked <= _SIGNIFICANCE * np.arange(1, z.size + 1) / z.size]
+        kept[:, own] = z > 2 if naive else p_values <= passing.max(initial=-1)
+    return [fit.only(row) for fit, row in zip(full, kept, strict=True)]
+
+
+def _beyond_chance(fits: Sequence[NodeFit], *, three_body: bool) -> bool:
+    """Whether one term of this kind is too strong to be false, or the clear ones are too many."""
+    possible = sum(np.count_nonzero((fit.full.terms[:, L] >= 0) == three_body) for fit in fits)
+    t = np.abs(np.concatenate([fit.t_values[(fit.sparse.terms[:, L] >= 0) == three_body] for fit in fits]))
+    by_strongest = possible * 2 * special.ndtr(-t.max(initial=0))
+    by_number = special.bdtrc(np.count_nonzero(t > _CLEAR_T) - 1, possible, 2 * special.ndtr(-_CLEAR_T))
+    return bool(min(by_strongest, by_number) < _FALSE_KIND_RATE)

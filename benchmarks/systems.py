@@ -1,0 +1,114 @@
+"""Simulated networks other than the rig, on which the model-free method is tried.
+
+Each takes a matrix whose entry [i][j] is true where j drives i, and returns samples x nodes.
+"""
+
+import numpy as np
+
+MAPS = {
+    "logistic": lambda x, before: 1 - 1.8 * x**2,
+    "tent": lambda x, before: 1 - 1.8 * np.abs(x),
+    "sine": lambda x, before: np.sin(2.8 * x),
+    "henon": lambda x, before: 1 - 1.25 * x**2 + 0.2 * before,
+}
+MAP_COUPLINGS = ("images", "states", "arguments")
+
+
+def random_wiring(nodes, density, seed, directed=False):
+    drawn = np.random.default_rng(seed).random((nodes, nodes)) < density
+    np.fill_diagonal(drawn, False)
+    return drawn if directed else np.triu(drawn) | np.triu(drawn).T
+
+
+def matrix_of(links, nodes):
+    wiring = np.zeros((nodes, nodes), bool)
+    for i, j in links:
+        wiring[i, j] = wiring[j, i] = True
+    return wiring
+
+
+def _diffusion(wiring, strength):
+    return strength * (wiring - np.diag(wiring.sum(axis=1)))
+
+
+def measured(x, noise, seed):
+    """Add white noise, as a fraction of each channel's standard deviation."""
+    return x + noise * x.std(axis=0) * np.random.default_rng([seed, 1]).standard_normal(x.shape)
+
+
+def maps(wiring, seed, family="logistic", through="images", strength=0.02, noise=0.01, samples=250):
+    """Maps coupled by differences of f(x) (`images`), of x (`states`), or of x inside f (`arguments`)."""
+    random, f, pull = np.random.default_rng(seed), MAPS[family], _diffusion(wiring, strength)
+    x = random.uniform(-0.5, 0.5, (samples + 200, len(wiring)))
+    for t in range(2, len(x)):
+        now, before = x[t - 1], x[t - 2]
+        image = f(now + pull @ now if through == "arguments" else now, before)
+        image += {"images": pull @ image, "states": pull @ now, "arguments": 0}[through]
+        x[t] = np.clip(image + noise * random.standard_normal(len(wiring)), -1.1, 1.1)
+    return x[-samples:]
+
+
+def autoregression(wiring, seed, strength=0.15, samples=5000, drive=0.0):
+    """Linear nodes whose links act after 1 to 3 samples. `drive` scales a hidden input that all share."""
+    random, nodes = np.random.default_rng(seed), len(wiring)
+    lags = random.integers(3, size=wiring.shape)
+    weights = strength * wiring * random.choice([-1, 1], wiring.shape) * (lags == np.arange(3)[:, None, None])
+    weights[0] += 0.6 * np.eye(nodes)
+    weights[1] -= 0.3 * np.eye(nodes)
+    x = random.standard_normal((samples + 100, nodes))
+    hidden = np.convolve(random.standard_normal(len(x)), np.ones(4) / 2, "same")
+    x += drive * hidden[:, None] * random.uniform(0.5, 1.5, nodes)
+    for t in range(3, len(x)):
+        x[t] += weights[0] @ x[t - 1] + weights[1] @ x[t - 2] + weights[2] @ x[t - 3]
+    return x[-samples:]
+
+
+def _flow(slopes, state, random, *, step, every, noise, samples):
+    """Integrate by Heun's method, and return the first variable at every `every` steps."""
+    out = np.empty((samples + 500, state.shape[1]))
+    for row in out:
+        for kick in noise * np.sqrt(step) * random.standard_normal((every, *state.shape)):
+            first = slopes(state)
+            state = state + step / 2 * (first + slopes(state + step * first)) + kick
+        row[:] = state[0]
+    return out[-samples:]
+
+
+def lorenz(wiring, seed, strength=0.3, samples=10_000, every=2):
+    random, pull = np.random.default_rng(seed), _diffusion(wiring, strength)
+    rho = random.uniform(27, 32, len(wiring))
+
+    def slopes(state):
+        x, y, z = state
+        return np.array([10 * (y - x) + pull @ x, x * (rho - z) - y, x * y - 8 / 3 * z])
+
+    start = random.normal(5, 3, (3, len(wiring)))
+    return _flow(slopes, start, random, step=0.01, every=every, noise=0.1, samples=samples)
+
+
+def van_der_pol(wiring, seed, strength=0.03, samples=10_000, forcing=0.0):
+    """`forcing` is the amplitude of a hidden sine that drives every node."""
+    random, pull = np.random.default_rng(seed), _diffusion(wiring, strength)
+    stiffness = random.normal(1, 0.1, len(wiring)) ** 2
+    quiet = np.array([[1], [1], [0]])
+
+    def slopes(state):
+        x, v, time = state
+        push = pull @ x + forcing * np.sin(1.05 * time)
+        return np.array([v, (1 - x**2) * v - stiffness * x + push, np.ones_like(x)])
+
+    start = quiet * random.normal(0, 1, (3, len(wiring)))
+    return _flow(slopes, start, random, step=0.1, every=3, noise=0.03 * quiet, samples=samples)
+
+
+def kuramoto(wiring, seed, strength=0.03, samples=10_000):
+    """Noisy phase oscillators, seen as the sines of their phases."""
+    random = np.random.default_rng(seed)
+    omega, weights = random.normal(1, 0.1, len(wiring)), strength * wiring
+
+    def slopes(phases):
+        z = np.exp(1j * phases[0])
+        return (omega + (weights @ z / z).imag)[None]
+
+    start = random.uniform(0, 2 * np.pi, (1, len(wiring)))
+    return np.sin(_flow(slopes, start, random, step=0.3, every=1, noise=0.05, samples=samples))
