@@ -1,0 +1,68 @@
+"""What a user can say about a file that does not say it itself, and the limits on what is read."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rigapp.errors import RigappError
+
+MAX_CHANNELS = 1024
+MAX_BYTES_IN_MEMORY = 4 * 2**30
+"""For the formats that are read whole. The others are read a block at a time, and can have any size."""
+
+Decimal = Literal["point", "comma"]
+Direction = Literal["columns", "rows"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keywords of `load`, as one value that can be pickled and compared."""
+
+    rate_hz: float | None = None
+    force_rate: bool = False
+    channels: str | Sequence[str | int] | None = None
+    rows: str | None = None
+    time_column: str | int | None = None
+    dataset: str | None = None
+    decimal: Decimal | None = None
+    channels_in: Direction | None = None
+
+    def __post_init__(self) -> None:
+        if self.rate_hz is not None and not 0 < self.rate_hz < math.inf:
+            raise RigappError(f"--rate must be a positive number of samples a second, not {self.rate_hz}.")
+        if self.force_rate and self.rate_hz is None:
+            raise RigappError("--force-rate needs the rate to force. Add --rate HZ.")
+        if self.rows is not None and not re.fullmatch(r"([1-9]\d*)?:([1-9]\d*)?", self.rows):
+            raise RigappError(f"--rows takes FIRST:LAST, counted from 1, such as 1:5000, not {self.rows!r}.")
+        if self.decimal not in (None, "point", "comma"):
+            raise RigappError(f"--decimal is point or comma, not {self.decimal!r}.")
+        if self.channels_in not in (None, "columns", "rows"):
+            raise RigappError(f"--channels-in is columns or rows, not {self.channels_in!r}.")
+
+    def rows_of(self, samples: int) -> range:
+        """Return the positions that `rows` keeps of a step with that many samples."""
+        first, _, last = (self.rows or ":").partition(":")
+        kept = range(samples)[int(first or 1) - 1 : int(last or samples)]
+        if self.rows and not kept:
+            raise RigappError(
+                f"--rows {self.rows} keeps none of the {samples} rows. Give a range within them."
+            )
+        return kept
+
+
+def refuse_if_too_large(size_bytes: int) -> None:
+    if size_bytes > MAX_BYTES_IN_MEMORY:
+        raise RigappError(
+            f"It holds {size_bytes / 2**30:.1f} GB, and this format is read up to "
+            f"{MAX_BYTES_IN_MEMORY / 2**30:g} GB. Split it, or save it as NPY, HDF5 or TDMS."
+        )
+
+
+def refuse_if_too_wide(channels: int) -> None:
+    if channels > MAX_CHANNELS:
+        raise RigappError(
+            f"It has {channels} channels, and the limit is {MAX_CHANNELS}. If these are samples, "
+            "say which way the channels run with --channels-in. Otherwise split the file."
+        )

@@ -1,0 +1,1 @@
+"""Studies over recordings: they read the steps, call `analysis` on every core, and gather the results."""

@@ -1,0 +1,146 @@
+"""Analysing many stretches of samples at once, on this machine's cores or on a Dask cluster.
+
+Each task is read, looked up in the cache and stored by a thread of this process, so memory holds one stretch
+for each thread, and a cluster needs neither the files nor the cache.
+"""
+
+import inspect
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, Self, TypeVar
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from analysis.signals import Progress, no_progress
+from rigapp.errors import EXPLAINED, RigappError
+from rigapp.recording import Step, Volts
+from rigapp.studies import cache
+from rigapp.studies.cluster import Cluster, SchedulerLost
+
+Result = TypeVar("Result")
+
+POLL_S = 0.1
+"""How often a waiting caller is told the progress, which is its chance to cancel."""
+
+
+@dataclass(frozen=True)
+class Task(Generic[Result]):
+    """One call of `analyse` on the samples of `step` from `start` up to `stop`."""
+
+    analyse: Callable[..., Result]
+    """A top-level function or a `partial` of one. It is given `progress` too if it takes that."""
+    step: Step
+    start: int = 0
+    stop: int | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one stretch or one file could not be analysed."""
+
+    error: Exception
+
+    @property
+    def message(self) -> str:
+        explained = isinstance(self.error, EXPLAINED)
+        return str(self.error) if explained else f"Unexpected {type(self.error).__name__}: {self.error}"
+
+
+class Workers:
+    """Where tasks run, for the length of a `with` block. Several studies can share it at the same time.
+
+    `jobs` is how many tasks run at once, by default one for each core. `scheduler` is the address of a Dask
+    scheduler. With `cache`, a result is computed once for the same samples, options and version.
+    """
+
+    def __init__(self, *, jobs: int | None = None, scheduler: str | None = None, cache: bool = True) -> None:
+        if jobs is not None and jobs < 1:
+            raise RigappError(f"jobs must be 1 or more, not {jobs}.")
+        self._cache = cache
+        self._cluster = None if scheduler is None else Cluster(scheduler)
+        self.jobs: int = jobs or (self._cluster.tasks_at_once if self._cluster else joblib.cpu_count())
+        self._threads = ThreadPoolExecutor(self.jobs, "rigapp-task")
+        self._stopped = threading.Event()
+        self._blas_limit = ExitStack()
+
+    def __enter__(self) -> Self:
+        # scipy brings a BLAS of its own, and only one that is loaded can be limited.
+        import scipy.linalg  # noqa: F401
+
+        self._blas_limit.enter_context(threadpool_limits(1, "blas"))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self._threads.shutdown(cancel_futures=True)
+        self._blas_limit.close()
+        if self._cluster:
+            self._cluster.close()
+        if self._cache:
+            cache.trim()
+
+    def map(self, tasks: Sequence[Task[Result]], progress: Progress = no_progress) -> list[Result | Failure]:
+        """Return each task's result or failure, in order. `progress` is called on the caller's thread."""
+        fractions = [0.0] * len(tasks)
+        abandoned = threading.Event()
+
+        def advance(position: int, fraction: float) -> None:
+            if abandoned.is_set() or self._stopped.is_set():
+                raise CancelledError
+            fractions[position] = fraction
+
+        futures = [self._threads.submit(self._run, task, partial(advance, k)) for k, task in enumerate(tasks)]
+        try:
+            results = [outcome(future, lambda: progress(sum(fractions) / len(tasks))) for future in futures]
+        finally:
+            abandoned.set()
+        progress(1.0)
+        return results
+
+    def _run(self, task: Task[Result], progress: Progress) -> Result:
+        try:
+            progress(0.0)
+            x = task.step.read(task.start, task.stop)
+            compute = partial(self._compute, task.analyse, x, progress)
+            return cache.remembered(task.analyse, x, compute) if self._cache else compute()
+        finally:
+            progress(1.0)
+
+    def _compute(self, analyse: Callable[..., Result], x: Volts, progress: Progress) -> Result:
+        if self._cluster:
+            return self._cluster.run(analyse, x, progress)
+        if "progress" in inspect.signature(analyse).parameters:
+            return analyse(x, progress=progress)
+        return analyse(x)
+
+
+def outcome(future: Future[Any], while_waiting: Callable[[], None]) -> Any:
+    """Wait for `future`, and return its result or its `Failure`."""
+    while_waiting()
+    while not future.done():
+        wait([future], POLL_S)
+        while_waiting()
+    try:
+        return future.result()
+    except (CancelledError, SchedulerLost):
+        raise
+    except Exception as error:
+        # The traceback would keep the samples in memory for as long as the failure is kept.
+        return Failure(error.with_traceback(None))
+
+
+@contextmanager
+def workers_or_default(workers: Workers | None) -> Iterator[Workers]:
+    """Yield the caller's workers, or all cores of this machine with no cache."""
+    with ExitStack() as stack:
+        yield workers or stack.enter_context(Workers(cache=False))
+
+
+def share(progress: Progress, part: int, parts: int) -> Progress:
+    """Return the progress of one of several equal parts of a job."""
+    return lambda fraction: progress((part + fraction) / parts)

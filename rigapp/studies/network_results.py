@@ -1,0 +1,116 @@
+"""The networks found in a recording, as objects, as JSON and as rows of a table."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from analysis.methods import METHODS
+from analysis.pooling import Pooled
+from analysis.results import Inference, Link, Verdict
+from analysis.scoring import Score
+from analysis.wiring_check import WiringCheck
+from rigapp.studies.documents import Row, jsonable
+from rigapp.studies.wording import named_links
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepNetwork(Inference):
+    """The network of one step."""
+
+    tap: int | None
+    coupling: float | None
+    blocks: int
+    """How many separate stretches were analysed and pooled."""
+    failed: bool = False
+    """True if the step could not be read or analysed. It is then undetermined, and `reason` says why."""
+    score: Score | None = None
+    """Against the intended wiring, where that is known."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkStudy:
+    """The network of each step of a recording, and the one that all steps give together."""
+
+    path: Path
+    channels: list[str]
+    simulated: bool | None
+    requested_method: str
+    options: dict[str, object] = field(default_factory=dict)
+    """Those that the caller gave. Each step's `parameters` are the values really used."""
+    steps: list[StepNetwork]
+    pooled: Pooled
+    truth: list[Link] | None = None
+    score: Score | None = None
+    """Of `links`, against `truth`."""
+    wiring_check: WiringCheck | None = None
+    """None without a `truth`, and for a functional network, which is not expected to equal the wiring."""
+
+    @property
+    def links(self) -> list[Link]:
+        return self.pooled.links
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.pooled.verdict
+
+    @property
+    def reason(self) -> str | None:
+        return self.pooled.reason
+
+    @property
+    def decided(self) -> list[StepNetwork]:
+        return [step for step in self.steps if step.verdict == "ok"]
+
+    @property
+    def method(self) -> str:
+        """The method that gave the result: for `auto`, the one that it chose at most steps."""
+        analysed = self.decided or [step for step in self.steps if not step.failed]
+        return Counter(step.method for step in analysed).most_common(1)[0][0]
+
+    @property
+    def functional(self) -> bool:
+        """True if the links join similar signals, which need not be wired together."""
+        return self.method not in METHODS or METHODS[self.method].functional
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"step {k + 1}: {step.reason}" for k, step in enumerate(self.steps) if step.failed]
+
+    def to_json(self) -> dict[str, Any]:
+        """The document that `rigapp infer --json` prints."""
+        return {
+            "file": str(self.path),
+            "channels": self.channels,
+            "simulated": self.simulated,
+            "method": self.method,
+            "requested_method": self.requested_method,
+            "network": "functional" if self.functional else "direct",
+            "verdict": self.verdict,
+            "reason": self.reason,
+            **{
+                name: jsonable(getattr(self, name))
+                for name in ("options", "links", "truth", "score", "wiring_check", "pooled", "steps")
+            },
+        }
+
+    def to_rows(self) -> list[Row]:
+        """One row for each step."""
+        rows = []
+        for position, step in enumerate(self.steps):
+            score = asdict(step.score) if step.score else {}
+            rows.append(
+                {
+                    "file": str(self.path),
+                    "step": position + 1,
+                    "tap": step.tap,
+                    "coupling": step.coupling,
+                    "method": step.method,
+                    "verdict": "failed" if step.failed else step.verdict,
+                    "link_count": len(step.links) if step.verdict == "ok" else None,
+                    **{name: score.get(name) for name in ("tpr", "fpr", "density_error", "mcc", "auc")},
+                    "links": named_links(step.links, self.channels),
+                    "reason": step.reason,
+                }
+            )
+        return rows

@@ -1,0 +1,18 @@
+"""Numbers and links in words, the same on the command line and in a report."""
+
+from collections.abc import Iterable, Sequence
+
+
+def number(value: object) -> str:
+    """Three significant digits of a float, a dash for None, and anything else as it is."""
+    if isinstance(value, float):
+        return f"{value:.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+    return "-" if value is None else str(value)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def named_links(links: Iterable[tuple[int, int]], channels: Sequence[str]) -> str:
+    return ", ".join(f"{channels[i]}-{channels[j]}" for i, j in links)
