@@ -33,6 +33,11 @@ def no_progress(fraction: float) -> None:
     """The `Progress` of a caller who does not ask for any."""
 
 
+def share(progress: Progress, part: int, parts: int) -> Progress:
+    """Return the progress of one of several equal parts of a job."""
+    return lambda fraction: progress((part + fraction) / parts)
+
+
 def as_samples_by_channels(x: ArrayLike, *, min_channels: int = 2) -> Array:
     """Return `x` as finite floats, or raise an `AnalysisError` that says what is wrong with it."""
     given = np.asarray(x)

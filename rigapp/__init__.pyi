@@ -6,5 +6,6 @@ from .formats.wirings import load_wiring as load_wiring
 from .recording import Recording as Recording
 from .recording import Step as Step
 from .reports.report import write_report as write_report
+from .reproduce.papers import reproduce_paper as reproduce_paper
 from .studies.interaction_types import interactions as interactions
 from .studies.networks import infer as infer

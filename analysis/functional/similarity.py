@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.errors import AnalysisError
 from analysis.functional.options import Measure
 from analysis.functional.symbols import MOST_BINS, PATTERN_LENGTH, binned, ordinal_patterns
-from analysis.signals import Array, Progress, as_samples_by_channels, no_progress
+from analysis.signals import Array, Progress, as_samples_by_channels, no_progress, share
 
 LONGEST_DEFAULT_LAG = 600
 """The paper's T / 5 at T = 3000. Lags that went on growing with T would make the time quadratic."""
@@ -82,7 +82,7 @@ def similarity(
     curves = np.zeros((channels, channels, max_lag + 1))
     for k in range(windows):
         window = prepare(values[k * length : (k + 1) * length], measure, 1, bins, detrend)
-        curves += compare(window, window, max_lag, threads, part_of(progress, k, windows))[0, 0]
+        curves += compare(window, window, max_lag, threads, share(progress, k, windows))[0, 0]
     curves /= windows
     peaks, lags = curves.max(axis=2), curves.argmax(axis=2)
     leads = (peaks > peaks.T) | np.triu(peaks == peaks.T)
@@ -130,11 +130,6 @@ def compare(
     correlation = lagged_correlation(np.asarray(firsts, float), np.asarray(seconds, float), max_lag)
     progress(1.0)
     return correlation
-
-
-def part_of(progress: Progress, part: int, parts: int) -> Progress:
-    """Return the `Progress` of one of several equal parts of a job."""
-    return lambda fraction: progress((part + fraction) / parts)
 
 
 def _check_count(name: str, value: object, least: int, most: int, condition: str = "") -> None:

@@ -1,0 +1,1 @@
+"""The two papers' studies, made again and set beside what they state."""
