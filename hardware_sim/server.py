@@ -10,6 +10,7 @@ from hardware_sim.bench import SimulatedBench
 from hardware_sim.card import SimulatedCard
 from hardware_sim.control import COMMAND, SERVICE, STATE, BenchState, Command
 from hardware_sim.daqmx_service import DaqmxService
+from hardware_sim.scpi import serve_instruments
 from hardware_sim.settings import BenchSettings
 
 
@@ -17,8 +18,7 @@ from hardware_sim.settings import BenchSettings
 def serve(settings: BenchSettings, port: int = 0) -> Iterator[str]:
     """Yield the card's address. Port 0 takes any that is free."""
     bench = SimulatedBench(settings)
-    with ThreadPoolExecutor(4) as threads:
-        meter, supply = "", ""
+    with ThreadPoolExecutor(4) as threads, serve_instruments(bench) as (meter, supply):
 
         def obey(command: Command, context: grpc.ServicerContext) -> BenchState:
             with bench.lock:
