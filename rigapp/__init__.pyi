@@ -7,5 +7,11 @@ from .recording import Recording as Recording
 from .recording import Step as Step
 from .reports.report import write_report as write_report
 from .reproduce.papers import reproduce_paper as reproduce_paper
+from .studies.archive import each_recording as each_recording
+from .studies.archive import recordings_in as recordings_in
+from .studies.batch import Failure as Failure
+from .studies.batch import Workers as Workers
 from .studies.interaction_types import interactions as interactions
 from .studies.networks import infer as infer
+from .studies.scope import Scope as Scope
+from .studies.scope import Span as Span

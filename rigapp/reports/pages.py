@@ -9,7 +9,7 @@ from rigapp.studies.wording import counted, number
 
 
 def write_page(path: Path, template: str, /, **values: object) -> None:
-    """Write the page that `template`, a file in reports/templates that extends base.html, makes of `values`."""
+    """Fill `template`, a file in reports/templates that extends base.html, and write the page."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("rigapp.reports"),
         autoescape=True,

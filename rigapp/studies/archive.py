@@ -1,28 +1,63 @@
 """The same study of many recordings, a few at a time, so that memory does not grow with their number."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 from analysis.signals import Progress, no_progress
-from rigapp.recording import Recording
-from rigapp.studies.batch import Failure, Workers, outcome
+from rigapp.errors import EXPLAINED, RigappError
+from rigapp.formats.loading import find_recordings, load
+from rigapp.formats.options import ReadOptions
+from rigapp.studies.batch import Failure, Workers, outcome, workers_or_default
 
-Study = TypeVar("Study")
+Result = TypeVar("Result")
+
+
+def recordings_in(files: Iterable[str | PathLike[str]], outputs: Sequence[Path] = ()) -> list[Path]:
+    """Return each recording in these files and folders once, but for those at or under `outputs`.
+
+    A path that holds none stays in the list, so that it fails in its turn and the rest are done.
+    """
+    found: dict[Path, Path] = {}
+    for given in map(Path, files):
+        try:
+            paths = find_recordings([given])
+        except EXPLAINED:
+            paths = [given]
+        for path in paths:
+            found.setdefault(path.resolve(), path)
+    written = [output.resolve() for output in outputs]
+    kept = [path for whole, path in found.items() if not any(map(whole.is_relative_to, written))]
+    if not kept:
+        raise RigappError("There is no recording to analyse. Give a file or folder other than the output.")
+    return kept
 
 
 def each_recording(
-    paths: Sequence[Path],
-    load: Callable[[Path], Recording],
-    study: Callable[..., Study],
-    workers: Workers,
+    paths: Sequence[str | PathLike[str]],
+    study: Callable[..., Result],
+    *,
+    reading: ReadOptions | None = None,
+    workers: Workers | None = None,
     progress: Progress = no_progress,
-) -> Iterator[tuple[Path, Study | Failure]]:
-    """Yield each path in order, with `study(load(path), workers=..., progress=...)` or the reason it failed."""
+) -> Iterator[tuple[Path, Result | Failure]]:
+    """Yield each path in order, with `study(recording, workers=..., progress=...)` or why that failed."""
+    with workers_or_default(workers) as pool:
+        yield from _in_turn(list(map(Path, paths)), study, reading or ReadOptions(), pool, progress)
+
+
+def _in_turn(
+    paths: list[Path],
+    study: Callable[..., Result],
+    reading: ReadOptions,
+    workers: Workers,
+    progress: Progress,
+) -> Iterator[tuple[Path, Result | Failure]]:
     fractions: dict[int, float] = {}
     abandoned = False
 
@@ -31,8 +66,10 @@ def each_recording(
             raise CancelledError
         fractions[position] = fraction
 
-    def work(position: int) -> Study:
-        return study(load(paths[position]), workers=workers, progress=partial(advance, position))
+    def work(position: int) -> Result:
+        return study(
+            load(paths[position], **vars(reading)), workers=workers, progress=partial(advance, position)
+        )
 
     def tell(finished: int) -> None:
         progress((finished + sum(fractions.copy().values())) / len(paths))
@@ -41,7 +78,7 @@ def each_recording(
     at_once = workers.jobs + 1
     threads = ThreadPoolExecutor(at_once, "rigapp-recording")
     started = (threads.submit(work, position) for position in range(len(paths)))
-    running: deque[Future[Study]] = deque(islice(started, at_once))
+    running: deque[Future[Result]] = deque(islice(started, at_once))
     try:
         for position, path in enumerate(paths):
             result = outcome(running.popleft(), partial(tell, position))

@@ -139,8 +139,3 @@ def workers_or_default(workers: Workers | None) -> Iterator[Workers]:
     """Yield the caller's workers, or all cores of this machine with no cache."""
     with ExitStack() as stack:
         yield workers or stack.enter_context(Workers(cache=False))
-
-
-def share(progress: Progress, part: int, parts: int) -> Progress:
-    """Return the progress of one of several equal parts of a job."""
-    return lambda fraction: progress((part + fraction) / parts)

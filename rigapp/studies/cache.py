@@ -1,4 +1,4 @@
-"""Results kept on disk by content, options and version, so that an interrupted batch goes on where it stopped."""
+"""Results kept on disk by content, options and version, so that an interrupted batch can go on."""
 
 import hashlib
 import pickle

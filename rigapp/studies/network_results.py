@@ -1,9 +1,10 @@
 """The networks found in a recording, as objects, as JSON and as rows of a table."""
 
-from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from analysis.methods import METHODS
 from analysis.pooling import Pooled
@@ -18,6 +19,8 @@ from rigapp.studies.wording import named_links
 class StepNetwork(Inference):
     """The network of one step."""
 
+    position: int
+    """Its place in `recording.steps`."""
     tap: int | None
     coupling: float | None
     blocks: int
@@ -38,6 +41,8 @@ class NetworkStudy:
     requested_method: str
     options: dict[str, object] = field(default_factory=dict)
     """Those that the caller gave. Each step's `parameters` are the values really used."""
+    cut: float | None = None
+    """The threshold, where the caller set one by hand."""
     steps: list[StepNetwork]
     pooled: Pooled
     truth: list[Link] | None = None
@@ -65,8 +70,7 @@ class NetworkStudy:
     @property
     def method(self) -> str:
         """The method that gave the result: for `auto`, the one that it chose at most steps."""
-        analysed = self.decided or [step for step in self.steps if not step.failed]
-        return Counter(step.method for step in analysed).most_common(1)[0][0]
+        return self.pooled.method
 
     @property
     def functional(self) -> bool:
@@ -75,7 +79,7 @@ class NetworkStudy:
 
     @property
     def failures(self) -> list[str]:
-        return [f"step {k + 1}: {step.reason}" for k, step in enumerate(self.steps) if step.failed]
+        return [f"step {step.position + 1}: {step.reason}" for step in self.steps if step.failed]
 
     def to_json(self) -> dict[str, Any]:
         """The document that `rigapp infer --json` prints."""
@@ -90,27 +94,39 @@ class NetworkStudy:
             "reason": self.reason,
             **{
                 name: jsonable(getattr(self, name))
-                for name in ("options", "links", "truth", "score", "wiring_check", "pooled", "steps")
+                for name in ("options", "cut", "links", "truth", "score", "wiring_check", "pooled", "steps")
             },
         }
 
     def to_rows(self) -> list[Row]:
-        """One row for each step."""
+        """One row for each step. The columns `pooled_*` are those of the whole recording."""
         rows = []
-        for position, step in enumerate(self.steps):
+        for k, step in enumerate(self.steps):
             score = asdict(step.score) if step.score else {}
+            if step.verdict != "ok":
+                score = {"auc": score.get("auc")}
             rows.append(
                 {
                     "file": str(self.path),
-                    "step": position + 1,
+                    "step": step.position + 1,
                     "tap": step.tap,
                     "coupling": step.coupling,
                     "method": step.method,
                     "verdict": "failed" if step.failed else step.verdict,
                     "link_count": len(step.links) if step.verdict == "ok" else None,
+                    "measured_coupling_per_s": self._measured_coupling(k),
                     **{name: score.get(name) for name in ("tpr", "fpr", "density_error", "mcc", "auc")},
                     "links": named_links(step.links, self.channels),
                     "reason": step.reason,
+                    "pooled_verdict": self.verdict,
+                    "pooled_links": named_links(self.links, self.channels),
                 }
             )
         return rows
+
+    def _measured_coupling(self, k: int) -> float | None:
+        """The median over the circuits, at a step that is decided."""
+        if self.pooled.measured_coupling is None or self.steps[k].verdict != "ok":
+            return None
+        values = self.pooled.measured_coupling[k]
+        return float(np.nanmedian(values)) if np.isfinite(values).any() else None

@@ -1,6 +1,7 @@
 """Inferring the network of a whole recording."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 
@@ -12,12 +13,12 @@ from analysis.results import Inference, Link, links_of
 from analysis.scoring import Links, adjacency, score
 from analysis.signals import Array, Progress, no_progress
 from analysis.wiring_check import check_wiring
-from rigapp.recording import Recording, Step
+from rigapp.errors import RigappError
+from rigapp.recording import Recording
 from rigapp.studies.batch import Failure, Workers
-from rigapp.studies.blocks import Span, over_blocks
+from rigapp.studies.blocks import over_blocks
 from rigapp.studies.network_results import NetworkStudy, StepNetwork
-
-__all__ = ["NetworkStudy", "StepNetwork", "gather", "infer", "mean_scores"]
+from rigapp.studies.scope import WHOLE, Scope
 
 
 def infer(
@@ -25,8 +26,8 @@ def infer(
     method: str = "auto",
     *,
     truth: Links | None = None,
-    leave_out: Sequence[Span] = (),
-    block_s: float | None = None,
+    cut: float | None = None,
+    scope: Scope = WHOLE,
     workers: Workers | None = None,
     progress: Progress = no_progress,
     **options: object,
@@ -34,22 +35,27 @@ def infer(
     """Infer the network of each step, and pool the steps into one.
 
     `options` are the fields of `rigapp.analysis.METHODS[method].options`. `truth`, by default the recording's
-    own wiring, serves only to score the result. A long step is analysed in blocks of at most `block_s`.
-    `progress` is told the fraction done, and cancels the work by raising.
+    own wiring, serves only to score the result. For `cut`, see `cut_at`. `progress` is told the fraction
+    done, and cancels the work by raising.
     """
-    analyse = partial(
+    wiring = intended_links(recording, truth)
+    found = over_blocks(recording, inference_of(recording, method, options), scope, workers, progress)
+    study = scored(gather(recording, found, method, options), wiring)
+    return study if cut is None else cut_at(study, cut)
+
+
+def inference_of(
+    recording: Recording, method: str, options: Mapping[str, object]
+) -> Callable[..., Inference]:
+    """Return `analysis.infer` with all that it may know of a recording, which leaves out the wiring."""
+    return partial(
         inference.infer,
         rate_hz=recording.rate_hz,
         method=method,
         delays_s=recording.delays_s,
         names=tuple(recording.channels),
-        **options,
+        **dict(sorted(options.items())),  # type: ignore[arg-type]
     )
-    wiring = intended_links(recording, truth)
-    found = over_blocks(
-        recording, analyse, leave_out=leave_out, block_s=block_s, workers=workers, progress=progress
-    )
-    return gather(recording, found, method, options, wiring)
 
 
 def intended_links(recording: Recording, truth: Links | None) -> list[Link] | None:
@@ -59,65 +65,97 @@ def intended_links(recording: Recording, truth: Links | None) -> list[Link] | No
 
 def gather(
     recording: Recording,
-    found: Sequence[Sequence[Inference] | Failure],
+    found: Mapping[int, Sequence[Inference] | Failure],
     method: str,
-    options: dict[str, object],
-    truth: list[Link] | None,
+    options: Mapping[str, object],
 ) -> NetworkStudy:
-    """Pool the results of each step's blocks, then the steps, and only then score them."""
-    count = len(recording.channels)
-    steps = [
-        _step_network(step, blocks, method, count)
-        for step, blocks in zip(recording.steps, found, strict=True)
-    ]
-    analysed = [step for step in steps if not step.failed]
-    study = NetworkStudy(
+    """Pool the results of each step's blocks, and then the steps."""
+    steps = [_step_network(recording, position, blocks, method) for position, blocks in found.items()]
+    return NetworkStudy(
         path=recording.path,
         channels=recording.channels,
         simulated=recording.simulated,
         requested_method=method,
-        options=options,
+        options=dict(options),
         steps=steps,
         pooled=pool(steps, [step.coupling for step in steps]),
     )
+
+
+def scored(study: NetworkStudy, truth: list[Link] | None) -> NetworkStudy:
+    """Return a finished study with its scores against `truth`, and the wiring check."""
     if truth is None:
         return study
+    count = len(study.channels)
     return replace(
         study,
         truth=truth,
         steps=[
             step if step.failed else replace(step, score=score(step.links, truth, count, step.scores))
-            for step in steps
+            for step in study.steps
         ],
-        score=score(study.links, truth, count, mean_scores(analysed)),
-        wiring_check=None if study.functional else check_wiring(study.pooled, truth, recording.channels),
+        score=score(study.links, truth, count, study.pooled.scores),
+        wiring_check=None if study.functional else check_wiring(study.pooled, truth, study.channels),
     )
 
 
+def cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
+    """Link the pairs that score above `cut`, in place of the method's own rule.
+
+    The whole recording is cut by its `mean_scores`. What was undetermined stays so.
+    """
+    if not math.isfinite(cut):
+        raise RigappError(f"The cut must be a number, not {cut}.")
+    steps = [
+        replace(step, links=links_of(step.scores > cut), threshold=cut) if step.verdict == "ok" else step
+        for step in study.steps
+    ]
+    pooled = study.pooled
+    if pooled.verdict == "ok":
+        scores = mean_scores(study.decided)
+        pooled = replace(pooled, scores=scores, links=links_of(scores > cut))
+    return scored(replace(study, steps=steps, pooled=pooled, cut=cut), study.truth)
+
+
 def mean_scores(results: Sequence[Inference]) -> Array:
-    """The scores averaged over the results that found links, or over all if none did."""
-    mean: Array = np.mean([each.scores for each in [r for r in results if r.links] or results], axis=0)
+    """The scores averaged over the results."""
+    mean: Array = np.mean([each.scores for each in results], axis=0)
     return mean
 
 
 def _step_network(
-    step: Step, blocks: Sequence[Inference] | Failure, method: str, channels: int
+    recording: Recording, position: int, blocks: Sequence[Inference] | Failure, method: str
 ) -> StepNetwork:
-    network = partial(StepNetwork, tap=step.tap, coupling=step.coupling)
+    step = recording.steps[position]
+    network = partial(StepNetwork, position=position, tap=step.tap, coupling=step.coupling)
     if isinstance(blocks, Failure):
         return network(
             method=method,
             verdict="undetermined",
             reason=blocks.message,
-            scores=np.zeros((channels, channels)),
+            scores=np.zeros((len(recording.channels),) * 2),
             links=[],
             blocks=0,
             failed=True,
         )
-    result = blocks[0] if len(blocks) == 1 else _pool_blocks(blocks, step.coupling)
+    result = blocks[0] if len(blocks) == 1 else _pool_blocks(blocks)
     return network(
         blocks=len(blocks), **{each.name: getattr(result, each.name) for each in fields(Inference)}
     )
 
 
-def _pool_blocks(blocks: Sequence[Inference], coupling: float | None) -> Inference: ...
+def _pool_blocks(blocks: Sequence[Inference]) -> Inference:
+    pooled = pool(blocks, [1.0] * len(blocks))
+    used = [blocks[k] for k in pooled.steps_used] or [each for each in blocks if each.method == pooled.method]
+    return replace(
+        used[0],
+        verdict=pooled.verdict,
+        reason=next((each.reason for each in used if each.reason), pooled.reason),
+        # Shares of votes would not be comparable with the scores of a step that is a single block.
+        scores=mean_scores(used) if pooled.errors is None else pooled.scores,
+        links=pooled.links,
+        threshold=None,
+        strengths=pooled.strengths,
+        errors=pooled.errors,
+        left_out=pooled.left_out,
+    )

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+Table = tuple[list[str], list[list[object]]]
+"""The titles of the columns, and the rows."""
+
 
 def number(value: object) -> str:
     """Three significant digits of a float, a dash for None, and anything else as it is."""
@@ -14,5 +17,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def origin(simulated: bool | None) -> str:
+    return {True: "simulated", False: "measured", None: "not stated whether measured or simulated"}[simulated]
+
+
 def named_links(links: Iterable[tuple[int, int]], channels: Sequence[str]) -> str:
     return ", ".join(f"{channels[i]}-{channels[j]}" for i, j in links)
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
+    """Return the lines of a table for a terminal."""
+    cells = [list(header), *([number(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
