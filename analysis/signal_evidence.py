@@ -27,8 +27,10 @@ class Spectra:
         length = rows.shape[1] // unit * unit
         window = np.hanning(length).astype(np.float32)
         window *= np.sqrt(2 / (length * window @ window))
-        self.amplitudes = np.fft.rfft(rows[:, :length] * window)
-        self.power = self.amplitudes.real**2 + self.amplitudes.imag**2
+        self.amplitudes = np.empty((len(rows), length // 2 + 1), np.complex64)
+        for row, out in zip(rows, self.amplitudes, strict=True):
+            np.fft.rfft(row[:length] * window, out=out)
+        self.power = abs(self.amplitudes) ** 2
         self.bin_hz = rate_hz / length
         self._pooled = max(4, self.power.shape[1] // _COARSE_BINS)
         whole = self.power.shape[1] // self._pooled * self._pooled
@@ -38,15 +40,16 @@ class Spectra:
         """Whether each spectrum is flat, within the scatter of its pooled bins."""
         return np.asarray(self._coarse.max(axis=1) < 8 * np.median(self._coarse, axis=1))
 
-    def main_hz(self) -> Array:
-        """The centre of the power within 15 % of the strongest part of each spectrum."""
-        found = np.zeros(len(self.power))
+    def main_peak(self) -> tuple[Array, Array]:
+        """The centre in Hz, and the sum, of the power within 15 % of the strongest part of each spectrum."""
+        found, share = np.zeros((2, len(self.power)))
         for k, power in enumerate(self.power):
             start = int(self._coarse[k].argmax()) * self._pooled
             peak = start + int(power[start : start + self._pooled].argmax())
             near = np.arange(max(0, int(0.85 * peak) - 1), min(int(1.15 * peak) + 3, len(power)))
-            found[k] = near @ power[near] / max(power[near].sum(), 1e-30)
-        return found * self.bin_hz
+            share[k] = power[near].sum()
+            found[k] = near @ power[near] / max(share[k], 1e-30)
+        return found * self.bin_hz, share
 
     def hum(self) -> tuple[Array, Array]:
         """Each channel's strongest mains line: its rms as a share of the channel's, and its frequency.
@@ -90,9 +93,11 @@ def likenesses(spectra: Spectra, main_hz: float) -> list[Likeness | None]:
     if last - first < 60:
         return [None] * count
     band = spectra.amplitudes[:, first:last].astype(np.complex128)
-    products = np.abs(band @ band.conj().T)
-    power = products.diagonal() + 1e-30
-    coherence = products / np.sqrt(np.outer(power, power)) - np.eye(count)
+    products = band @ band.conj().T
+    power = products.diagonal().real + 1e-30
+    # Any two limit cycles of one frequency are coherent, but a copy also lags by no more than one scan.
+    prompt = abs(np.angle(products)) < 1.2 * np.pi * main_hz / (bins * spectra.bin_hz)
+    coherence = prompt * abs(products) / np.sqrt(np.outer(power, power)) - np.eye(count)
     slope = np.linspace(-1, 1, band.shape[1])
     found: list[Likeness | None] = [None] * count
     for k in np.flatnonzero(coherence.max(axis=1) > 0.98):

@@ -97,7 +97,7 @@ def health(
     for name, value in (("rate_hz", rate_hz), ("range_v", range_v)):
         if value is not None and not (math.isfinite(value) and value > 0):
             raise AnalysisError(f"{name} must be above 0, not {value}.")
-    values = np.ascontiguousarray(as_samples_by_channels(x, min_channels=1).T)
+    values = as_samples_by_channels(x, min_channels=1).T
     labels = [f"column {k}" for k in range(len(values))] if names is None else list(names)
     if len(labels) != len(values):
         raise AnalysisError(f"There are {len(labels)} names for {len(values)} channels. Give one for each.")
@@ -115,18 +115,20 @@ class _Examination:
         self.rate_hz, self.range_v, self.names, self.uncoupled = rate_hz, range_v, names, uncoupled
         self.on_bench = range_v is not None
         self.unit = " V" * self.on_bench
-        self.low, self.high, self.mean = values.min(axis=1), values.max(axis=1), values.mean(axis=1)
-        centred = values - self.mean[:, None]
-        self.rms = np.sqrt(np.einsum("ij,ij->i", centred, centred) / values.shape[1]) * (self.high > self.low)
-        centred /= np.where(self.rms > 0, self.rms, np.inf)[:, None]
-        self.rows: Rows = centred.astype(np.float32)
+        self.low, self.high, self.mean, self.rms = np.empty((4, len(values)))
+        self.rows: Rows = np.empty(values.shape, np.float32)
+        for k, row in enumerate(map(np.array, values)):
+            self.low[k], self.high[k], self.mean[k] = row.min(), row.max(), row.mean()
+            row -= self.mean[k]
+            self.rms[k] = np.sqrt(np.mean(row**2)) * (self.high[k] > self.low[k])
+            self.rows[k] = row / (self.rms[k] or np.inf)
         self.short = values.shape[1] < _FEWEST_SAMPLES
         self.silent = self.rms <= _SILENT_V * self.on_bench
         if self.short:
             return
         spectra = Spectra(self.rows, rate_hz)
         self.only_noise = spectra.is_noise()
-        self.frequency_hz = spectra.main_hz()
+        self.frequency_hz, self.peak_share = spectra.main_peak()
         self.alive = ~self.silent & ~self.only_noise
         self.usual_rms, self.usual_hz = (
             float(np.median(each[self.alive])) if self.alive.any() else 0.0
@@ -236,7 +238,8 @@ class _Examination:
             return
         off = self.frequency_hz[k] / self.usual_hz - 1
         scatter = np.median(abs(self.frequency_hz[self.alive] / self.usual_hz - 1))
-        if abs(off) > max(0.05, 6 * scatter):
+        # A train of spikes, such as z, has many peaks, and any of them can be the strongest.
+        if abs(off) > max(0.05, 6 * scatter) and np.median(self.peak_share[self.alive]) > 0.4:
             yield Finding(
                 "frequency",
                 "fault" if self.on_bench and abs(off) > 0.1 else "advice",
@@ -248,7 +251,8 @@ class _Examination:
             yield Finding(
                 "amplitude",
                 "fault" if self.on_bench else "advice",
-                f"Off in amplitude: {self.rms[k]:.2g}{self.unit} rms against the others' {self.usual_rms:.2g}.",
+                f"Off in amplitude: {self.rms[k]:.2g}{self.unit} rms "
+                f"against the others' {self.usual_rms:.2g}.",
                 "Check that this circuit oscillates by itself, and its probe's attenuation.",
             )
 
@@ -261,7 +265,8 @@ class _Examination:
             yield Finding(
                 "undersampled",
                 "fault" if per_cycle < 4 else "advice",
-                f"Undersampled: {per_cycle:.1f} samples a cycle at {frequency_hz:.4g} Hz, which may be an alias.",
+                f"Undersampled: {per_cycle:.1f} samples a cycle at {frequency_hz:.4g} Hz, "
+                "which may be an alias.",
                 f"Sample at {15 * frequency_hz:.0f} S/s or more.",
             )
         block = max(64, int(20 * per_cycle))
@@ -284,7 +289,8 @@ class _Examination:
         # Periods 1, 2 and 4 lie before the onset of chaos. The others are narrow windows inside it, into
         # which the tolerance of good parts puts some circuits.
         if self.uncoupled and period in (1, 2, 4):
-            return Finding("periodic", "fault", evidence, "Check its diode and the gain of its y stage.")
+            remedy = "Check its diode, the gain of its y stage, and that none of its op-amps saturates."
+            return Finding("periodic", "fault", evidence, remedy)
         cause = "Part tolerance" if self.uncoupled else "Part tolerance or the coupling"
         return Finding(
             "periodic", "advice", evidence, f"{cause} can do this. Trim the gain of its y stage by about 1 %."

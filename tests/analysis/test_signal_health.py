@@ -1,4 +1,6 @@
 import functools
+import subprocess
+import sys
 
 import numpy as np
 import pydantic
@@ -7,8 +9,7 @@ import scipy.io
 
 from analysis.errors import AnalysisError
 from analysis.signal_health import Health, health
-from hardware_sim import make_wiring, simulate
-from hardware_sim.circuits import CircuitSettings, Parts
+from hardware_sim import CircuitSettings, Parts, make_wiring, simulate
 
 RATE_HZ = 20_000.0
 TIME_S = np.arange(12_000) / RATE_HZ
@@ -41,6 +42,10 @@ def test_a_sound_bench_has_no_fault_from_independence_to_synchrony(coupling, sam
 
 def test_a_tight_pair_among_free_circuits_is_not_a_faulty_copy():
     assert found(simulate([(0, 1), (2, 3)], 0.1, samples=12_000, seed=5)) == set()
+
+
+def test_spikes_of_z_are_neither_clipped_nor_off_in_frequency():
+    assert found(simulate([], 0, circuits=CircuitSettings(recorded="z")), uncoupled=True) == set()
 
 
 def test_figures_of_a_known_signal():
@@ -88,8 +93,19 @@ def test_two_leads_on_one_circuit_are_a_fault_once_coupling_is_ruled_out():
 
 
 def test_a_limit_cycle_is_a_fault_only_with_the_coupling_off():
-    x = simulate([], 0, samples=12_000, circuits=CircuitSettings(count=1, parts=Parts(delta=6.0)))
+    x = simulate([], 0, samples=12_000, circuits=CircuitSettings(count=1, parts=Parts(delta=3.8)))
     assert found(x, "advice") == found(x, uncoupled=True) == {(0, "periodic")}
+
+
+def test_limit_cycles_of_one_frequency_are_not_copies_of_each_other():
+    x = np.column_stack([3 * np.sin(2 * np.pi * 1100 * TIME_S + phase) for phase in (0, 2)])
+    x += 0.01 * np.random.default_rng(1).standard_normal(x.shape)
+    assert found(x, uncoupled=True) == {(0, "periodic"), (1, "periodic")}
+
+
+def test_it_loads_neither_scipy_nor_numba():
+    code = "import sys, analysis.signal_health; assert not {'scipy', 'numba'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_periodic_window_is_advice():

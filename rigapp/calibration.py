@@ -1,0 +1,56 @@
+"""The tap table of each potentiometer, and the JSON file that holds them. Recordings carry a copy."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
+
+from drivers.potentiometers import TOP_TAP
+from rigapp.errors import RigappError
+
+Source = Literal["ohms", "volts", "fit"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TapTable:
+    """What one circuit's coupling is at each tap, and the readings behind that."""
+
+    source: Source
+    """The meter's quantity, or "fit" for link strengths in 1/s that were fitted to the signals."""
+    made: str
+    """When, in ISO 8601."""
+    instrument: str
+    taps: tuple[int, ...]
+    readings: tuple[FiniteFloat, ...]
+    """One for each of `taps`."""
+    couplings: Annotated[tuple[FiniteFloat, ...], Field(min_length=TOP_TAP + 1, max_length=TOP_TAP + 1)]
+    """K at every tap from 0. Beyond the last of `taps`, it is extrapolated."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibration:
+    simulated: bool
+    tables: dict[str, TapTable] = field(default_factory=dict)
+    """By channel name. A circuit that has not been calibrated has none."""
+
+
+_FORMAT = TypeAdapter(Calibration)
+
+
+def load_calibration(path: Path) -> Calibration:
+    try:
+        return _FORMAT.validate_json(path.read_bytes())
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"])) or "the file"
+        raise RigappError(
+            f"{path} is not a calibration ({where}: {first['msg']}). Move it away, and run rigapp calibrate."
+        ) from None
+
+
+def save_calibration(calibration: Calibration, path: Path) -> None:
+    """Replace the file in one step, so that a crash leaves either the old tables or the new."""
+    draft = path.with_name(f"{path.name}.part")
+    draft.write_bytes(_FORMAT.dump_json(calibration, indent=1))
+    draft.replace(path)
