@@ -114,9 +114,7 @@ class Card:
                 range_v=channels[0].ai_rng_high,
                 scaling=tuple(tuple(channel.ai_dev_scaling_coeff) for channel in channels),
                 buffer_samples=task.in_stream.input_buf_size,
-                fifo_samples=math.ceil(
-                    task.in_stream.input_onbrd_buf_size / (1 if simultaneous else len(inputs))
-                ),
+                fifo_samples=task.in_stream.input_onbrd_buf_size,
             )
             self._reader = AnalogUnscaledReader(task.in_stream)
             self._reader.verify_array_shape = False
@@ -167,7 +165,7 @@ class Card:
                 )
 
     def _check_rate(self, channels: int, rate_hz: float) -> None:
-        limit_hz = self._device.ai_max_multi_chan_rate
+        limit_hz = min(self._device.ai_max_multi_chan_rate, channels * self._device.ai_max_single_chan_rate)
         if channels * rate_hz > limit_hz:
             raise DeviceError(
                 f"{channels} channels at {rate_hz:g} S/s need {channels * rate_hz / 1000:g} kS/s, but "

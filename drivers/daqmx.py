@@ -39,8 +39,8 @@ def translated(device: str, *, running: bool = False) -> Iterator[None]:
         yield
     except (DaqNotFoundError, DaqNotSupportedError):
         raise DeviceError(
-            "NI's DAQmx driver is not installed on this computer. Install NI-DAQmx (Windows or Linux), or set "
-            'card.address in the rig file to a gRPC Device Server or to "simulator".'
+            "NI's DAQmx driver is not installed on this computer. Install NI-DAQmx (Windows or Linux), or "
+            'set card.address in the rig file to a gRPC Device Server or to "simulator".'
         ) from None
     except RpcError as error:
         raise DeviceLostError(

@@ -17,7 +17,8 @@ NOMINAL_SUPPLY_V = 15.0
 _MAINS_HZ = 50.0
 # Circuits that nobody samples have forgotten their state after this long, so more need not be computed.
 _MEMORY_S = 0.3
-_PERIODIC_DELTA = 0.6
+# With delta at this share of its value, a circuit is on a limit cycle. Under 0.41 it stops.
+_PERIODIC_DELTA = 0.43
 
 
 class SimulatedBench:
@@ -78,6 +79,8 @@ class SimulatedBench:
             if fault.kind == "hum":
                 phase = 2 * np.pi * _MAINS_HZ * (start_s + np.arange(samples) / rate_hz)
                 volts[:, fault.columns] += fault.amount * np.sin(phase)[:, None]
+            elif fault.kind == "clipped":
+                volts[:, fault.columns] = volts[:, fault.columns].clip(-fault.amount, fault.amount)
             elif fault.kind == "railed":
                 volts[:, fault.columns] = self.circuits.rails_v[fault.columns]
         return volts
@@ -102,8 +105,6 @@ class SimulatedBench:
             match fault.kind:
                 case "dead":
                     circuits.rails_v[fault.columns] = 0
-                case "clipped":
-                    circuits.rails_v[fault.columns] = fault.amount * supplied
                 case "periodic":
                     circuits.parts[DELTA, fault.columns] *= _PERIODIC_DELTA
                 case "detuned":

@@ -122,6 +122,7 @@ class DaqmxService:
                 0x0631: card.bench.settings.card,
                 0x0632: 0,  # serial number
                 0x22CA: True,  # is simulated
+                0x298C: card.model.aggregate_rate_hz,  # for one channel
                 0x298D: card.model.aggregate_rate_hz,
                 0x298F: False,  # samples its channels simultaneously
                 0x231E: f"{DEVICE}/ai0:{card.model.inputs - 1}",
@@ -141,7 +142,7 @@ class DaqmxService:
                 0x217B: len(task.inputs),
                 0x192A: task.scan.acquired if task.scan else 0,
                 0x186C: task.buffer_samples,
-                0x230A: FIFO_SAMPLES,
+                0x230A: FIFO_SAMPLES // max(1, len(task.inputs)),
                 0x1344: task.rate_hz,
                 0x1848: self._card.convert_rate_hz(task),
             },

@@ -7,14 +7,12 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Literal
 
 import numpy as np
 
 from hardware_sim.bench import NOMINAL_SUPPLY_V, SimulatedBench
 from hardware_sim.potentiometers import TOP_TAP
-
-SupplyModel = Literal["E3631A", "DP832"]
+from hardware_sim.settings import SupplyModel
 
 _OVERLOAD = 9.9e37
 _LONGEST_LINE = 256

@@ -18,7 +18,7 @@ from hardware_sim.settings import BenchSettings
 def serve(settings: BenchSettings, port: int = 0) -> Iterator[str]:
     """Yield the card's address. Port 0 takes any that is free."""
     bench = SimulatedBench(settings)
-    with ThreadPoolExecutor(4) as threads, serve_instruments(bench) as (meter, supply):
+    with ThreadPoolExecutor(4) as threads, serve_instruments(bench, settings.supply) as (meter, supply):
 
         def obey(command: Command, context: grpc.ServicerContext) -> BenchState:
             with bench.lock:

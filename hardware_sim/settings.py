@@ -11,6 +11,7 @@ Link = tuple[int, int]
 Triangle = tuple[int, int, int]
 Topology = Literal["random", "ring", "small-world", "scale-free"]
 CardName = Literal["USB-6363", "USB-6341", "USB-6211"]
+SupplyModel = Literal["E3631A", "DP832"]
 _Fraction = Annotated[float, Field(ge=0, le=0.5)]
 
 
@@ -71,6 +72,7 @@ class BenchSettings:
     three_body_ratio: float
     """K3 over K: one potentiometer sets both."""
     card: CardName
+    supply: SupplyModel
     inputs: tuple[int, ...]
     """The analog input that each circuit is cabled to."""
     up_down: str

@@ -1,4 +1,9 @@
 from . import analysis as analysis
+from .bench.connection import open_bench as open_bench
+from .bench.controls import Controls as Controls
+from .bench.plan import Plan as Plan
+from .bench.sweeping import resume as resume
+from .bench.sweeping import sweep as sweep
 from .errors import RigappError as RigappError
 from .formats.exporting import export as export
 from .formats.loading import load as load
@@ -7,6 +12,7 @@ from .recording import Recording as Recording
 from .recording import Step as Step
 from .reports.report import write_report as write_report
 from .reproduce.papers import reproduce_paper as reproduce_paper
+from .rig_file import load_rig as load_rig
 from .studies.archive import each_recording as each_recording
 from .studies.archive import recordings_in as recordings_in
 from .studies.batch import Failure as Failure

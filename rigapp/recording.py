@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from rigapp.runs.contents import RunLog
+    from rigapp.runs.log import RunLog
 
 Volts = NDArray[np.float64]
 

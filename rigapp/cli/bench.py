@@ -1,3 +1,71 @@
+"""The commands that set a bench up: init, tap, park and sim."""
+
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from rigapp.cli.console import RigOption, SeedOption, open_rig, say
+
 commands = typer.Typer()
+
+
+@commands.command()
+def init(file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("rig.toml")) -> None:
+    """Write a commented rig file."""
+    from rigapp.rig import Rig
+    from rigapp.rig_file import write_rig
+
+    write_rig(Rig(), file)
+    say(f'Wrote {file}, which describes the simulated rig. For a card in this PC, set address = "local".')
+
+
+@commands.command()
+def tap(
+    tap: Annotated[int, typer.Argument(min=0, max=99, help="From 0, the least coupling, to 99.")],
+    rig: RigOption = None,
+) -> None:
+    """Home the potentiometers, set them to a tap, and leave them there."""
+    _set_tap(rig, tap)
+
+
+@commands.command()
+def park(rig: RigOption = None) -> None:
+    """Home the potentiometers and set them to the parking tap, as is needed after a crash."""
+    _set_tap(rig, None)
+
+
+@commands.command()
+def sim(
+    rig: RigOption = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="By default that of the rig's address, or a free one."),
+    ] = None,
+    seed: SeedOption = None,
+) -> None:
+    """Serve the simulated bench on loopback until stopped, like a bench that stays powered."""
+    from hardware_sim.server import serve
+    from rigapp.bench.simulation import simulator_settings
+
+    settings = open_rig(rig).with_seed(seed)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    port = settings.card.port if port is None else port
+    with suppress(KeyboardInterrupt), serve(simulator_settings(settings), port or 0) as address:
+        typer.echo(address)
+        say(f'The simulated bench is on. Reach it with address = "{address}" in a rig file. Ctrl-C ends it.')
+        while True:
+            time.sleep(1)
+
+
+def _set_tap(rig_file: Path | None, tap: int | None) -> None:
+    from rigapp.bench.connection import open_bench
+
+    rig = open_rig(rig_file)
+    tap = rig.coupling.park_tap if tap is None else tap
+    with open_bench(rig) as bench:
+        bench.set_tap(tap)
+    say(f"The potentiometers are at tap {tap}, where K = {rig.coupling.at(tap):.4g}.")

@@ -4,9 +4,12 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from rigapp.rig import Rig
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
 RigOption = Annotated[Path | None, typer.Option("--rig", help="The rig file. Without it, the simulated rig.")]
@@ -18,6 +21,16 @@ FastOption = Annotated[bool, typer.Option("--fast", help="Run the simulated rig 
 
 def say(message: str) -> None:
     typer.echo(message, err=True)
+
+
+def open_rig(file: Path | None) -> "Rig":
+    """Load the rig of `--rig`, and say so where it is simulated."""
+    from rigapp.rig_file import load_rig
+
+    rig = load_rig(file)
+    if rig.starts_simulator:
+        say("Using the simulated rig." + " For a real bench, give --rig FILE." * (file is None))
+    return rig
 
 
 def print_json(document: object) -> None:

@@ -1,3 +1,159 @@
+"""The commands that record: sweep, record and finalise."""
+
+import signal
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from rigapp.bench.plan import Order, Plan, cost, parse_taps, parse_values
+from rigapp.cli.console import (
+    FastOption,
+    JsonOption,
+    RigOption,
+    SeedOption,
+    open_rig,
+    print_json,
+    progress_bar,
+    say,
+)
+from rigapp.errors import RigappError
+
+if TYPE_CHECKING:
+    from rigapp.recording import Recording
+
 commands = typer.Typer()
+
+_OUT_HELP = "The new run, such as run.h5. It is never overwritten."
+NoteOption = Annotated[str | None, typer.Option(help="A note to store with the run.")]
+
+
+@commands.command()
+def sweep(
+    out: Annotated[Path | None, typer.Option(help=_OUT_HELP)] = None,
+    resume: Annotated[Path | None, typer.Option(help="Take the steps that this run lacks.")] = None,
+    rig: RigOption = None,
+    taps: Annotated[str | None, typer.Option(help="Such as 0,5,10, or 0:99:3, which is the default.")] = None,
+    couplings: Annotated[str | None, typer.Option(help="Values of K in place of taps: 0:0.02:0.001.")] = None,
+    order: Annotated[Order | None, typer.Option(help="The order of the steps. By default, as given.")] = None,
+    repeats: Annotated[int | None, typer.Option(min=1, help="Steps in a row at each tap.")] = None,
+    samples: Annotated[
+        int | None, typer.Option(min=1, help="The length of a step. By default 30000.")
+    ] = None,
+    seconds: Annotated[float | None, typer.Option(help="The length of a step as a time.")] = None,
+    cycles: Annotated[float | None, typer.Option(help="The length of a step in cycles of a circuit.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only print the steps, time and size.")] = False,
+    note: NoteOption = None,
+    fast: FastOption = False,
+    seed: SeedOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Step the coupling and record each step. Ctrl-C keeps the data and parks the coupling."""
+    if resume:
+        planned = (out, taps, couplings, order, repeats, samples, seconds, cycles, seed)
+        if dry_run or any(option is not None for option in planned):
+            raise typer.BadParameter("--resume follows the run's own plan, and takes no other.")
+        from rigapp.bench import sweeping
+
+        return _watch(lambda **hooks: sweeping.resume(resume, rig=rig, fast=fast, **hooks), note, as_json)
+    plan = _planned(
+        lambda: Plan(
+            taps=None if taps is None else parse_taps(taps),
+            couplings=None if couplings is None else parse_values(couplings),
+            order=order or "given",
+            repeats=repeats or 1,
+            samples=samples,
+            seconds=seconds,
+            cycles=cycles,
+            shuffle_seed=seed or 0,
+        )
+    )
+    if dry_run:
+        return _print_plan(plan, rig, as_json)
+    if out is None:
+        raise typer.BadParameter("Give --out for a new run, or --resume to go on with one.")
+    return _begin(out, plan, rig, fast, seed, note, as_json)
+
+
+@commands.command()
+def record(
+    out: Annotated[Path, typer.Option(help=_OUT_HELP)],
+    seconds: Annotated[float | None, typer.Option(help="How long. Without it, until Ctrl-C.")] = None,
+    tap: Annotated[int, typer.Option(min=0, max=99, help="The tap to record at.")] = 0,
+    rig: RigOption = None,
+    note: NoteOption = None,
+    fast: FastOption = False,
+    seed: SeedOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Record at one tap, for hours if need be."""
+    if fast and seconds is None:
+        raise typer.BadParameter("--fast needs --seconds, or it would soon fill the disk.")
+    _begin(
+        out, _planned(lambda: Plan(taps=[tap], seconds=seconds, free=True)), rig, fast, seed, note, as_json
+    )
+
+
+@commands.command()
+def finalise(run: Annotated[Path, typer.Argument(help="An interrupted run, such as run.h5.")]) -> None:
+    """Make an interrupted run a plain HDF5 file, for other programs. It can still be resumed."""
+    from rigapp.runs.finalising import finalise_interrupted
+
+    say(f"{finalise_interrupted(run)} is a plain HDF5 file.")
+
+
+def _planned(make: Callable[[], Plan]) -> Plan:
+    try:
+        return make()
+    except RigappError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _print_plan(plan: Plan, rig_file: Path | None, as_json: bool) -> None:
+    rig = open_rig(rig_file)
+    taps, samples = plan.step_taps(rig), plan.step_samples(rig.card.rate_hz) or 0
+    total = cost(rig, taps, samples)
+    if as_json:
+        steps = [{"tap": tap, "coupling": rig.coupling.at(tap), "samples": samples} for tap in taps]
+        return print_json({"steps": steps, "seconds": total.seconds, "bytes": total.file_bytes})
+    rows = (f"{step:>4}  {tap:>3}  {rig.coupling.at(tap):.5f}" for step, tap in enumerate(taps, 1))
+    typer.echo("\n".join(["step  tap  K", *rows]))
+    return typer.echo(f"{len(taps)} steps of {samples} samples take {total} on disk, twice that at the end.")
+
+
+def _begin(
+    out: Path,
+    plan: Plan,
+    rig_file: Path | None,
+    fast: bool,
+    seed: int | None,
+    note: str | None,
+    as_json: bool,
+) -> None:
+    from rigapp.bench import sweeping
+
+    rig = open_rig(rig_file)
+    _watch(lambda **hooks: sweeping.sweep(out, plan, rig=rig, fast=fast, seed=seed, **hooks), note, as_json)
+
+
+def _watch(run: Callable[..., "Recording"], note: str | None, as_json: bool) -> None:
+    from rigapp.bench.controls import Controls
+
+    controls = Controls(on_event=lambda event: say(event.text) if event.kind in ("gap", "warning") else None)
+    if note:
+        controls.note(note)
+    # Closing the terminal, or the system's shutdown, ends a run as gently as Ctrl-C.
+    for name in {"SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"} & set(signal.Signals.__members__):
+        if name != "SIGHUP" or signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:
+            signal.signal(signal.Signals[name], lambda *_: setattr(controls, "aborted", True))
+    with progress_bar("Recording") as progress:
+        recording = run(controls=controls, progress=progress)
+    path, steps = recording.path, len(recording.steps)
+    held_s = sum(step.samples for step in recording.steps) / recording.rate_hz
+    if as_json:
+        print_json({"path": str(path), "complete": recording.complete, "steps": steps})
+    kind = "simulated" if recording.simulated else "measured"
+    say(f"{path} holds {held_s:.1f} s of {kind} signals in {steps} step{'s' * (steps != 1)}.")
+    if not recording.complete:
+        raise RigappError(f"The run was stopped early. `rigapp sweep --resume {path}` takes the rest.")

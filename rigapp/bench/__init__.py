@@ -1,0 +1,1 @@
+"""Acquisition: the connected bench, plans, and the run that carries a plan out."""

@@ -1,0 +1,42 @@
+"""The simulated bench that a rig file describes."""
+
+from drivers.potentiometers import TOP_TAP
+from hardware_sim.settings import BenchSettings, CircuitSettings, Link
+from hardware_sim.wiring import make_wiring
+from rigapp.rig import Rig, links_from_zero
+
+
+def simulated_links(rig: Rig) -> list[Link]:
+    """What the simulator is really wired with, numbered from 0."""
+    simulator, circuits = rig.simulator, len(rig.channels)
+    for given in (simulator.links, rig.wiring.links):
+        if given is not None:
+            return links_from_zero(given)
+    if circuits == 1:
+        return []
+    return make_wiring(
+        simulator.topology, circuits=circuits, links=simulator.link_count, seed=simulator.wiring_seed
+    )
+
+
+def simulator_settings(rig: Rig, *, fast: bool = False, restarts: int = 0) -> BenchSettings:
+    simulator, lines = rig.simulator, rig.potentiometers
+    law = tuple(rig.coupling.at(tap) for tap in range(TOP_TAP + 1))
+    return BenchSettings(
+        circuits=CircuitSettings(**vars(simulator.circuits), count=len(rig.channels)),
+        converter=simulator.converter,
+        links=tuple(simulated_links(rig)),
+        triangles=tuple((i - 1, j - 1, k - 1) for i, j, k in simulator.triangles),
+        coupling_by_tap=law[::-1] if lines.inverted else law,
+        three_body_ratio=simulator.three_body_ratio,
+        card=simulator.card,
+        supply=simulator.supply,
+        inputs=rig.card.inputs,
+        up_down=lines.up_down,
+        increment=lines.increment,
+        chip_select=lines.chip_select,
+        faults=simulator.faults,
+        seed=simulator.seed,
+        restarts=restarts,
+        paced=not fast,
+    )

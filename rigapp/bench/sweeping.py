@@ -1,0 +1,167 @@
+"""Sweep, record and resume: a run from the claim on its name to its finished file."""
+
+import statistics
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+
+from wakepy import keep
+
+from analysis.signal_health import health
+from analysis.signals import Progress, no_progress
+from rigapp.bench.connection import Bench, open_bench
+from rigapp.bench.controls import Controls
+from rigapp.bench.plan import Plan, cost
+from rigapp.bench.recorder import Recorder, new_log
+from rigapp.bench.run import Run
+from rigapp.bench.supply_watch import watching_supply
+from rigapp.errors import RigappError
+from rigapp.recording import Recording
+from rigapp.rig import Rig
+from rigapp.rig_file import RigSource, differences, load_rig, parse_rig
+from rigapp.runs.finalising import finalise
+from rigapp.runs.log import RunLog
+from rigapp.runs.opening import StoredRun, open_run, run_name
+from rigapp.runs.ownership import check_room, owning, refuse_taken_name
+
+FilePath = str | PathLike[str]
+# These have no bearing on what is measured, and may need mending between an interruption and its resume.
+_FREE_TO_CHANGE = (
+    "card.address card.device card.reconnect_s card.silent_below_v coupling.calibration coupling.park_tap "
+    "instruments.meter instruments.supply instruments.supply_v simulator.faults"
+)
+
+
+def sweep(
+    out: FilePath,
+    plan: Plan | None = None,
+    *,
+    rig: RigSource | Bench = None,
+    fast: bool = False,
+    seed: int | None = None,
+    controls: Controls | None = None,
+    progress: Progress = no_progress,
+) -> Recording:
+    """Carry out a plan, by default taps 0:99:3 of 30,000 samples, and return its recording.
+
+    `rig` is a rig file, a `Rig` or an open bench, and by default the simulated rig. `fast` and `seed` are for
+    a simulator that this call starts.
+    """
+    path, plan = Path(out), plan or Plan()
+    settings = rig.rig if isinstance(rig, Bench) else load_rig(rig)
+    taps = plan.step_taps(settings)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with owning(path):
+        refuse_taken_name(path)
+        check_room(path, cost(settings, taps, plan.step_samples(settings.card.rate_hz) or 0).file_bytes)
+        with _connected(rig, fast=fast, seed=seed) as bench:
+            samples = plan.step_samples(bench.rate_hz, *([_frequency_hz(bench)] if plan.cycles else []))
+            _carry_out(bench, path, new_log(bench, plan, taps, samples), controls or Controls(), progress)
+    return open_run(path)
+
+
+def resume(
+    run: FilePath,
+    *,
+    rig: RigSource | Bench = None,
+    fast: bool = False,
+    controls: Controls | None = None,
+    progress: Progress = no_progress,
+) -> Recording:
+    """Take the steps that a run lacks. Without `rig`, it uses the rig file that the run has stored."""
+    path = run_name(Path(run))
+    # Reading it first leaves no lock file beside something that is no run.
+    StoredRun(path)
+    with owning(path):
+        log = StoredRun(path).log
+        settings = _same_rig(log, rig.rig if isinstance(rig, Bench) else rig, path)
+        if log.complete:
+            finalise(path)
+            return open_run(path)
+        lacking = len(log.taps) * (log.step_samples or 0) - sum(take.samples for take in log.steps)
+        check_room(path, 2 * len(log.channels) * lacking)
+        fast = fast or (log.fast and settings.starts_simulator)
+        restarts = 1 + len(log.of_kind("seam"))
+        with _connected(rig if isinstance(rig, Bench) else settings, fast=fast, restarts=restarts) as bench:
+            if bench.facts != log.card:
+                raise RigappError(
+                    f"{path} was taken with another card or calibration, so it cannot go on. "
+                    f"Then: {log.card}. Now: {bench.facts}."
+                )
+            finalise(path)
+            _carry_out(bench, path, log, controls or Controls(), progress, resumed=True)
+    return open_run(path)
+
+
+def _carry_out(
+    bench: Bench, path: Path, log: RunLog, controls: Controls, progress: Progress, *, resumed: bool = False
+) -> None:
+    recorder = Recorder(path, log, controls.on_event)
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(closing(recorder))
+            stack.enter_context(keep.running(on_fail="pass"))
+            if bench.supply_address:
+                supply_v = bench.rig.instruments.supply_v
+                stack.enter_context(watching_supply(bench.supply_address, supply_v, recorder.tell))
+            if resumed:
+                recorder.tell("seam", "Resumed. The potentiometers are homed again.")
+            bench.forget_tap()
+            Run(bench, path, log, recorder, controls, progress).execute()
+    except OSError as error:
+        raise RigappError(
+            f"Writing {path} failed: {error.strerror or error}. Its finished steps are safe. Mend the cause, "
+            f"and go on with `rigapp sweep --resume {path}`."
+        ) from None
+    except BaseException:
+        # The first failure is the one to tell, and a journal that stays is as good as the file.
+        with suppress(RigappError):
+            finalise(path)
+        raise
+    else:
+        controls.show(state="finalising")
+        finalise(path)
+    finally:
+        controls.show(state="ended")
+
+
+@contextmanager
+def _connected(
+    rig: RigSource | Bench, *, fast: bool, seed: int | None = None, restarts: int = 0
+) -> Iterator[Bench]:
+    if isinstance(rig, Bench):
+        yield rig
+    else:
+        with open_bench(rig, fast=fast, seed=seed, restarts=restarts) as bench:
+            yield bench
+
+
+def _same_rig(log: RunLog, given: RigSource, path: Path) -> Rig:
+    stored = parse_rig(log.rig, f"The rig stored in {path}")
+    if given is None:
+        return stored
+    rig = load_rig(given)
+    if not isinstance(given, Rig):
+        # --seed may have replaced the file's.
+        rig = rig.with_seed(log.seed)
+    differing = [
+        f"{key} was {before} and is {after}"
+        for key, (before, after) in differences(stored, rig).items()
+        if key not in _FREE_TO_CHANGE.split() and (log.card.simulated or not key.startswith("simulator."))
+    ]
+    if differing:
+        raise RigappError(
+            f"This rig differs from the one that {path} was begun on: {'; '.join(differing)}. Resume on the "
+            "same rig, or begin a new run."
+        )
+    return rig
+
+
+def _frequency_hz(bench: Bench) -> float:
+    """The circuits' median frequency with the coupling at its least."""
+    bench.home()
+    circuits = health(bench.capture(12_000), bench.rate_hz, range_v=bench.facts.range_v).circuits
+    if not (found := [circuit.frequency_hz for circuit in circuits if circuit.frequency_hz]):
+        raise RigappError("No circuit oscillates, so cycles have no length. Run `rigapp check`.")
+    return statistics.median(found)

@@ -1,0 +1,75 @@
+"""Who may write a run, and whether there is room for it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import filelock
+
+from rigapp.bench.plan import size_text
+from rigapp.errors import RigappError
+from rigapp.runs.journal import SUFFIX, journal_of
+
+_SPARE_BYTES = 20_000_000
+
+
+@contextmanager
+def owning(path: Path) -> Iterator[None]:
+    """Keep other programs from writing this run. The system frees the lock when its holder dies."""
+    lock = _lock(path)
+    try:
+        lock.acquire(timeout=0.5)
+    except filelock.Timeout:
+        raise RigappError(
+            f"Another program is writing {path}. Wait for it, or choose another name."
+        ) from None
+    try:
+        yield
+    finally:
+        # Windows refuses this while the lock is held, but there filelock removes the file itself.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+        lock.release()
+
+
+def is_being_written(path: Path) -> bool:
+    lock = _lock(path)
+    if not Path(lock.lock_file).exists():
+        return False
+    try:
+        with lock.acquire(timeout=0):
+            return False
+    except filelock.Timeout:
+        return True
+
+
+def refuse_taken_name(path: Path) -> None:
+    if path.exists() or path.is_symlink():
+        raise RigappError(f"{path} exists already, and is never overwritten. Choose another name.")
+    if path.suffix == SUFFIX:
+        raise RigappError(f"The ending {SUFFIX} is kept for unfinished runs. Choose a name such as run.h5.")
+    if journal_of(path).exists():
+        raise RigappError(
+            f"{path} exists already, as a run that is unfinished. Choose another name, or go on with "
+            f"`rigapp sweep --resume {path}`."
+        )
+
+
+def check_room(path: Path, to_come_bytes: int) -> int:
+    """Return the free bytes, or raise if the run could not be finalised after it had grown by so many.
+
+    At its end a run is on the disk twice, as the journal and as the HDF5 file.
+    """
+    stored_bytes = sum(part.stat().st_size for part in (path, journal_of(path)) if part.exists())
+    needed, free = 2 * to_come_bytes + stored_bytes + _SPARE_BYTES, shutil.disk_usage(path.parent).free
+    if free < needed:
+        raise RigappError(
+            f"{path} needs {size_text(needed)} free, with room to finalise it, but its disk has "
+            f"{size_text(free)}. Make room, or record less or elsewhere."
+        )
+    return free
+
+
+def _lock(path: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(path.with_name(path.name + ".lock"), thread_local=False)
