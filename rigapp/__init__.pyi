@@ -18,6 +18,8 @@ from .studies.archive import recordings_in as recordings_in
 from .studies.batch import Failure as Failure
 from .studies.batch import Workers as Workers
 from .studies.interaction_types import interactions as interactions
+from .studies.layering import layers as layers
 from .studies.networks import infer as infer
 from .studies.scope import Scope as Scope
 from .studies.scope import Span as Span
+from .studies.synchronisation import synchrony as synchrony

@@ -1,16 +1,20 @@
 """The flags `--method`, `--observable` and the rest, made from the table of methods."""
 
 import dataclasses
-import enum
 import types
 import typing
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from analysis.errors import AnalysisError
+from analysis.functional.options import Measure, Observable
 from analysis.methods import METHODS
 from rigapp.cli.option_groups import option, option_group
 from rigapp.errors import RigappError
 from rigapp.studies.command_line import flag
+
+_WIDEST_MEASURE = "mi"
+"""It has every option of the other measures."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,9 +58,9 @@ def _flag_of(name: str) -> tuple[Any, Any]:
     return option(str | None, flag(name), "|".join(dict.fromkeys(words)), text)
 
 
-def _choice(method: enum.StrEnum, **given: object) -> Choice:
+def _choice(method: str, **given: object) -> Choice:
     fields = _fields(method)
-    if given["observable"] == "x" and "observable" not in fields:
+    if given.get("observable") == "x" and "observable" not in fields:
         del given["observable"]  # Such a method reads x in any case.
     options = {name: value for name, value in given.items() if value is not None}
     for name, value in options.items():
@@ -66,8 +70,22 @@ def _choice(method: enum.StrEnum, **given: object) -> Choice:
                 "or leave it out."
             )
         options[name] = _parse(name, fields[name].type, value)
-    METHODS[method].options(**options)
-    return Choice(method.value, options)
+    try:
+        METHODS[method].options(**options)
+    except AnalysisError as error:
+        raise RigappError(str(error)) from None
+    return Choice(method, options)
+
+
+def _layer_choice(
+    measures: str | None, observables: str | None, rule: str, **given: object
+) -> dict[str, Any]:
+    lists = {
+        "measures": (tuple[Measure, ...], measures),
+        "observables": (tuple[Observable, ...], observables),
+    }
+    chosen = {name: _parse(name, kind, text) for name, (kind, text) in lists.items() if text is not None}
+    return chosen | {"rule": rule} | _choice(_WIDEST_MEASURE, **given).options
 
 
 def _parse(name: str, kind: Any, value: object) -> object:
@@ -80,15 +98,30 @@ def _parse(name: str, kind: Any, value: object) -> object:
         raise RigappError(f"{flag(name)} {value}: {error.errors()[0]['msg']}.") from None
 
 
-_MethodName = enum.StrEnum("_MethodName", list(METHODS))  # type: ignore[misc]
 _SUMMARIES = " ".join(f"{method.name}: {method.summary}." for method in METHODS.values())
 
 chooses_method = option_group(
     "choice",
     {
-        "method": option(_MethodName, "--method", None, f"{_SUMMARIES} Default: auto.", "auto"),
+        "method": option(Literal[tuple(METHODS)], "--method", None, f"{_SUMMARIES} Default: auto.", "auto"),
         **{name: _flag_of(name) for method in METHODS for name in _fields(method)},
     },
     _choice,
 )
 """Gives a command these flags in place of its keyword-only parameter `choice: Choice`."""
+
+chooses_layers = option_group(
+    "choice",
+    {
+        "measures": option(str | None, "--measures", ",".join(typing.get_args(Measure)), "By default, all."),
+        "observables": option(
+            str | None, "--observables", ",".join(typing.get_args(Observable)), "By default, all."
+        ),
+        "rule": option(
+            Literal["vote", "intersect"], "--rule", None, "Keep the links of most layers, or of all.", "vote"
+        ),
+        **{name: _flag_of(name) for name in _fields(_WIDEST_MEASURE) if name != "observable"},
+    },
+    _layer_choice,
+)
+"""The same for `choice: dict[str, Any]`, the keywords of `rigapp.layers`."""

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rigapp.cli.batching import Batch, FilesArgument, in_batches, run_batch
-from rigapp.cli.method_options import Choice, chooses_method
+from rigapp.cli.console import JsonOption, SeedOption, print_json, progress_bar, say
+from rigapp.cli.method_options import Choice, chooses_layers, chooses_method
 from rigapp.cli.reading import FirstNodeOption, reads_data
 from rigapp.formats.options import ReadOptions
 from rigapp.studies.scope import Scope
@@ -21,6 +22,9 @@ commands = typer.Typer()
 TruthOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="The intended wiring, for scoring only. By default, the run's own."),
+]
+CutOption = Annotated[
+    float | None, typer.Option(metavar="SCORE", help="Link the pairs above this score, whatever the rule.")
 ]
 
 
@@ -42,10 +46,7 @@ def infer(
     files: FilesArgument,
     truth: TruthOption = None,
     first_node: FirstNodeOption = None,
-    cut: Annotated[
-        float | None,
-        typer.Option(metavar="SCORE", help="Link the pairs above this score, whatever the rule."),
-    ] = None,
+    cut: CutOption = None,
     *,
     choice: Choice,
     reading: ReadOptions,
@@ -59,3 +60,93 @@ def infer(
     run_batch(
         files, reading, batch, "Inferring", _with_truth(study, truth, first_node), network_wording.describe
     )
+
+
+@commands.command()
+@reads_data
+@in_batches
+@chooses_layers
+def layers(
+    files: FilesArgument,
+    truth: TruthOption = None,
+    first_node: FirstNodeOption = None,
+    *,
+    choice: dict[str, Any],
+    reading: ReadOptions,
+    scope: Scope,
+    batch: Batch,
+) -> None:
+    """Vote or intersect the functional networks of several observables and measures."""
+    from rigapp.studies import layering
+
+    study = _with_truth(partial(layering.layers, scope=scope, **choice), truth, first_node)
+    run_batch(files, reading, batch, "Comparing", study, layering.describe)
+
+
+@commands.command()
+@reads_data
+@in_batches
+def synchrony(files: FilesArgument, *, reading: ReadOptions, scope: Scope, batch: Batch) -> None:
+    """Measure synchrony against coupling, and hysteresis."""
+    from rigapp.studies import synchronisation
+
+    study = partial(synchronisation.synchrony, scope=scope)
+    run_batch(files, reading, batch, "Measuring", study, synchronisation.describe)
+
+
+@commands.command()
+@reads_data
+@in_batches
+@chooses_method
+def report(
+    files: FilesArgument,
+    out: Annotated[Path, typer.Option(metavar="HTML", help="The page to write.")] = Path("report.html"),
+    truth: TruthOption = None,
+    first_node: FirstNodeOption = None,
+    cut: CutOption = None,
+    brief: Annotated[bool, typer.Option("--brief", help="Skip the comparison of all methods.")] = False,
+    *,
+    choice: Choice,
+    reading: ReadOptions,
+    scope: Scope,
+    batch: Batch,
+) -> None:
+    """Write one self-contained HTML page, and its figures as PDF, SVG and CSV."""
+    from rigapp.reports.report import Report, figures_folder
+    from rigapp.studies.network_wording import headline
+    from rigapp.studies.survey import survey
+
+    study = partial(survey, method=choice.method, cut=cut, brief=brief, scope=scope, **choice.options)
+    run_batch(
+        files,
+        reading,
+        batch,
+        "Analysing",
+        _with_truth(study, truth, first_node),
+        lambda found: [headline(found.network)],
+        outputs=[out, figures_folder(out)],
+        outlet=partial(Report, out),
+    )
+
+
+@commands.command()
+def demo(
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The folder to write. By default a new one, here.")
+    ] = None,
+    seed: SeedOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Sweep the simulated rig, infer its wiring and write a report, in about a minute."""
+    from rigapp.reports import demonstration
+    from rigapp.studies.network_wording import describe
+
+    folder = out or demonstration.unused_folder()
+    say(f"Sweeping the simulated rig over {len(demonstration.TAPS)} taps. No hardware is used.")
+    with progress_bar("Demo") as progress:
+        study = demonstration.demo(folder, seed=seed, progress=progress)
+    if as_json:
+        print_json(study.to_json())
+    else:
+        typer.echo("\n".join(describe(study)))
+    say(f"Wrote {folder / demonstration.RUN}. Open {folder / demonstration.PAGE} in a browser.")

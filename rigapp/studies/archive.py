@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from analysis.signals import Progress, no_progress
-from rigapp.errors import EXPLAINED, RigappError
+from rigapp.errors import RigappError
 from rigapp.formats.loading import find_recordings, load
 from rigapp.formats.options import ReadOptions
 from rigapp.studies.batch import Failure, Workers, outcome, workers_or_default
@@ -23,14 +23,7 @@ def recordings_in(files: Iterable[str | PathLike[str]], outputs: Sequence[Path] 
 
     A path that holds none stays in the list, so that it fails in its turn and the rest are done.
     """
-    found: dict[Path, Path] = {}
-    for given in map(Path, files):
-        try:
-            paths = find_recordings([given])
-        except EXPLAINED:
-            paths = [given]
-        for path in paths:
-            found.setdefault(path.resolve(), path)
+    found = {path.resolve(): path for path in find_recordings(list(map(Path, files)))}
     written = [output.resolve() for output in outputs]
     kept = [path for whole, path in found.items() if not any(map(whole.is_relative_to, written))]
     if not kept:

@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from rigapp.formats.options import ReadOptions
-from rigapp.studies.scope import WHOLE, Scope
+from rigapp.studies.scope import WHOLE, Scope, step_ranges
 
 
 def flag(name: str) -> str:
@@ -27,7 +27,7 @@ def command_line(
 
     words = ["rigapp", command, *(str(f.absolute() if str(f).startswith("-") else f) for f in files)]
     read = {name: value for name, value in dataclasses.asdict(reading or ReadOptions()).items() if value}
-    steps = None if scope.steps is None else _ranges(set(scope.steps))
+    steps = None if scope.steps is None else step_ranges(scope.steps)
     for name, value in (options | read | {"steps": steps, "block_s": scope.block_s}).items():
         words += _words(name, value)
     for span in scope.leave_out:
@@ -41,9 +41,3 @@ def _words(name: str, value: object) -> list[str]:
     if isinstance(value, bool):
         return [flag(name if value else f"no_{name}")]
     return [flag(name), ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)]
-
-
-def _ranges(positions: set[int]) -> list[str]:
-    firsts = sorted(k + 1 for k in positions if k - 1 not in positions)
-    lasts = sorted(k + 1 for k in positions if k + 1 not in positions)
-    return [str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True)]

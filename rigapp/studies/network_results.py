@@ -1,5 +1,6 @@
 """The networks found in a recording, as objects, as JSON and as rows of a table."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,17 @@ from analysis.methods import METHODS
 from analysis.pooling import Pooled
 from analysis.results import Inference, Link, Verdict
 from analysis.scoring import Score
+from analysis.signals import Array
 from analysis.wiring_check import WiringCheck
 from rigapp.studies.documents import Row, jsonable
+from rigapp.studies.steps import AtStep
 from rigapp.studies.wording import named_links
 
 
 @dataclass(frozen=True, kw_only=True)
-class StepNetwork(Inference):
+class StepNetwork(Inference, AtStep):
     """The network of one step."""
 
-    position: int
-    """Its place in `recording.steps`."""
-    tap: int | None
-    coupling: float | None
     blocks: int
     """How many separate stretches were analysed and pooled."""
     failed: bool = False
@@ -54,6 +53,11 @@ class NetworkStudy:
     @property
     def links(self) -> list[Link]:
         return self.pooled.links
+
+    @property
+    def scores(self) -> Array:
+        """One matrix for the whole recording, on the scale of a step's scores."""
+        return joint_scores(self.steps, self.pooled)
 
     @property
     def verdict(self) -> Verdict:
@@ -94,7 +98,17 @@ class NetworkStudy:
             "reason": self.reason,
             **{
                 name: jsonable(getattr(self, name))
-                for name in ("options", "cut", "links", "truth", "score", "wiring_check", "pooled", "steps")
+                for name in (
+                    "options",
+                    "cut",
+                    "links",
+                    "scores",
+                    "truth",
+                    "score",
+                    "wiring_check",
+                    "pooled",
+                    "steps",
+                )
             },
         }
 
@@ -107,10 +121,7 @@ class NetworkStudy:
                 score = {"auc": score.get("auc")}
             rows.append(
                 {
-                    "file": str(self.path),
-                    "step": step.position + 1,
-                    "tap": step.tap,
-                    "coupling": step.coupling,
+                    **step.first_columns(self.path),
                     "method": step.method,
                     "verdict": "failed" if step.failed else step.verdict,
                     "link_count": len(step.links) if step.verdict == "ok" else None,
@@ -130,3 +141,11 @@ class NetworkStudy:
             return None
         values = self.pooled.measured_coupling[k]
         return float(np.nanmedian(values)) if np.isfinite(values).any() else None
+
+
+def joint_scores(results: Sequence[Inference], pooled: Pooled) -> Array:
+    """The pooled scores, but the mean of the results' own in place of shares of votes."""
+    if pooled.errors is not None or not pooled.steps_used:
+        return pooled.scores
+    mean: Array = np.mean([results[k].scores for k in pooled.steps_used], axis=0)
+    return mean

@@ -1,9 +1,9 @@
 """What was found in a recording, in the sentences and tables of the command line and the report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from rigapp.studies.network_results import NetworkStudy
-from rigapp.studies.wording import Table, aligned, counted, named_links, number, origin
+from rigapp.studies.wording import Table, aligned, counted, named_links, number, title_line
 
 _LINKS_IN_A_TERMINAL = 60
 
@@ -73,6 +73,19 @@ def link_table(study: NetworkStudy) -> Table | None:
     ]
 
 
+def method_table(studies: Mapping[str, NetworkStudy]) -> Table:
+    """The pooled result of each of several methods on one recording."""
+    header = ["method", "verdict", "steps decided", "links"]
+    rows: list[list[object]] = []
+    for name, study in studies.items():
+        ok, score = study.verdict == "ok", study.score
+        rows.append([name, study.verdict, len(study.decided), len(study.links) if ok else None])
+        if score:
+            counts = [score.false_negatives, score.false_positives] if ok else [None, None]
+            rows[-1] += [*counts, score.auc]
+    return header + ["missing", "extra", "AUC"] * (len(rows[0]) > len(header)), rows
+
+
 def doubts(study: NetworkStudy) -> Iterator[str]:
     """Yield why steps are undetermined. A run of such steps is told by its first."""
     runs: list[list[int]] = []
@@ -90,7 +103,7 @@ def doubts(study: NetworkStudy) -> Iterator[str]:
 
 def describe(study: NetworkStudy) -> Iterator[str]:
     """Yield the lines that `rigapp infer` prints."""
-    yield f"{study.path}" + f" ({origin(study.simulated)})" * (study.simulated is not None)
+    yield title_line(study.path, study.simulated)
     yield headline(study)
     yield from evidence(study)
     strengths = link_table(study)

@@ -11,14 +11,15 @@ from analysis import inference
 from analysis.pooling import pool
 from analysis.results import Inference, Link, links_of
 from analysis.scoring import Links, adjacency, score
-from analysis.signals import Array, Progress, no_progress
+from analysis.signals import Progress, no_progress
 from analysis.wiring_check import check_wiring
 from rigapp.errors import RigappError
 from rigapp.recording import Recording
 from rigapp.studies.batch import Failure, Workers
 from rigapp.studies.blocks import over_blocks
-from rigapp.studies.network_results import NetworkStudy, StepNetwork
+from rigapp.studies.network_results import NetworkStudy, StepNetwork, joint_scores
 from rigapp.studies.scope import WHOLE, Scope
+from rigapp.studies.steps import place
 
 
 def infer(
@@ -94,7 +95,7 @@ def scored(study: NetworkStudy, truth: list[Link] | None) -> NetworkStudy:
             step if step.failed else replace(step, score=score(step.links, truth, count, step.scores))
             for step in study.steps
         ],
-        score=score(study.links, truth, count, study.pooled.scores),
+        score=score(study.links, truth, count, study.scores),
         wiring_check=None if study.functional else check_wiring(study.pooled, truth, study.channels),
     )
 
@@ -102,7 +103,7 @@ def scored(study: NetworkStudy, truth: list[Link] | None) -> NetworkStudy:
 def cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
     """Link the pairs that score above `cut`, in place of the method's own rule.
 
-    The whole recording is cut by its `mean_scores`. What was undetermined stays so.
+    The whole recording is cut by `study.scores`. What was undetermined stays so.
     """
     if not math.isfinite(cut):
         raise RigappError(f"The cut must be a number, not {cut}.")
@@ -110,24 +111,14 @@ def cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
         replace(step, links=links_of(step.scores > cut), threshold=cut) if step.verdict == "ok" else step
         for step in study.steps
     ]
-    pooled = study.pooled
-    if pooled.verdict == "ok":
-        scores = mean_scores(study.decided)
-        pooled = replace(pooled, scores=scores, links=links_of(scores > cut))
+    pooled = replace(study.pooled, links=links_of(study.scores > cut) if study.verdict == "ok" else [])
     return scored(replace(study, steps=steps, pooled=pooled, cut=cut), study.truth)
-
-
-def mean_scores(results: Sequence[Inference]) -> Array:
-    """The scores averaged over the results."""
-    mean: Array = np.mean([each.scores for each in results], axis=0)
-    return mean
 
 
 def _step_network(
     recording: Recording, position: int, blocks: Sequence[Inference] | Failure, method: str
 ) -> StepNetwork:
-    step = recording.steps[position]
-    network = partial(StepNetwork, position=position, tap=step.tap, coupling=step.coupling)
+    network = partial(StepNetwork, **place(recording, position))
     if isinstance(blocks, Failure):
         return network(
             method=method,
@@ -151,8 +142,7 @@ def _pool_blocks(blocks: Sequence[Inference]) -> Inference:
         used[0],
         verdict=pooled.verdict,
         reason=next((each.reason for each in used if each.reason), pooled.reason),
-        # Shares of votes would not be comparable with the scores of a step that is a single block.
-        scores=mean_scores(used) if pooled.errors is None else pooled.scores,
+        scores=joint_scores(blocks, pooled),
         links=pooled.links,
         threshold=None,
         strengths=pooled.strengths,

@@ -1,7 +1,7 @@
 """Which steps and spans of a recording a study reads. It imports no numerical library."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rigapp.errors import RigappError
@@ -77,3 +77,11 @@ def parse_steps(text: str) -> tuple[int, ...]:
             raise RigappError(f"--steps takes numbers from 1 and ranges, such as 1,2,5-8, not {text!r}.")
         positions += range(int(span[1]) - 1, int(span[2] or span[1]))
     return tuple(positions)
+
+
+def step_ranges(positions: Iterable[int]) -> str:
+    """The inverse of `parse_steps`."""
+    chosen = set(positions)
+    firsts = sorted(k + 1 for k in chosen if k - 1 not in chosen)
+    lasts = sorted(k + 1 for k in chosen if k + 1 not in chosen)
+    return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))

@@ -1,6 +1,7 @@
 """Numbers and links in words, the same on the command line and in a report."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 Table = tuple[list[str], list[list[object]]]
 """The titles of the columns, and the rows."""
@@ -30,3 +31,7 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str
     cells = [list(header), *([number(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def title_line(path: Path, simulated: bool | None) -> str:
+    return str(path) if simulated is None else f"{path} ({origin(simulated)})"

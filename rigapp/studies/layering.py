@@ -1,0 +1,95 @@
+"""One functional network from several layers: each an observable compared by a measure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, get_args
+
+from analysis.functional.layers import combine_layers, infer_layers
+from analysis.functional.options import Measure, Observable
+from analysis.results import Inference
+from analysis.scoring import Links
+from analysis.signals import Progress, no_progress
+from rigapp.recording import Recording, Volts
+from rigapp.studies import network_wording
+from rigapp.studies.batch import Failure, Workers
+from rigapp.studies.blocks import over_blocks
+from rigapp.studies.documents import jsonable
+from rigapp.studies.network_results import NetworkStudy
+from rigapp.studies.networks import gather, intended_links, scored
+from rigapp.studies.scope import WHOLE, Scope
+from rigapp.studies.wording import aligned
+
+Layer = tuple[Observable, Measure]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LayeredStudy(NetworkStudy):
+    """The network that the layers agree on, at each step and pooled."""
+
+    layers: dict[Layer, NetworkStudy]
+    """The network of each layer by itself."""
+
+    def to_json(self) -> dict[str, Any]:
+        layers = [
+            {"observable": observable, "measure": measure}
+            | {name: jsonable(getattr(study, name)) for name in ("verdict", "reason", "links", "score")}
+            | {"steps": [{"verdict": step.verdict, "links": jsonable(step.links)} for step in study.steps]}
+            for (observable, measure), study in self.layers.items()
+        ]
+        return super().to_json() | {"layers": layers}
+
+
+def layers(
+    recording: Recording,
+    measures: Sequence[Measure] = get_args(Measure),
+    observables: Sequence[Observable] = get_args(Observable),
+    rule: str = "vote",
+    *,
+    truth: Links | None = None,
+    scope: Scope = WHOLE,
+    workers: Workers | None = None,
+    progress: Progress = no_progress,
+    **options: object,
+) -> LayeredStudy:
+    """Keep the links that most layers find (`rule="vote"`), or that all do ("intersect").
+
+    `options`, such as `threshold`, are those of the methods cc, mi and miop, and hold for every layer.
+    """
+    wiring = intended_links(recording, truth)
+    analyse = partial(
+        _of_block,
+        rule=rule,
+        rate_hz=recording.rate_hz,
+        delays_s=recording.delays_s,
+        names=tuple(recording.channels),
+        measures=tuple(measures),
+        observables=tuple(observables),
+        **dict(sorted(options.items())),
+    )
+    found = over_blocks(recording, analyse, scope, workers, progress)
+
+    def study_of(layer: Layer | None, method: str, given: dict[str, object]) -> NetworkStudy:
+        own = {
+            k: each if isinstance(each, Failure) else [b[layer] for b in each] for k, each in found.items()
+        }
+        return scored(gather(recording, own, method, given | options), wiring)
+
+    return LayeredStudy(
+        **vars(study_of(None, "layers", {"measures": measures, "observables": observables, "rule": rule})),
+        layers={(o, m): study_of((o, m), m, {"observable": o}) for o in observables for m in measures},
+    )
+
+
+def describe(study: LayeredStudy) -> Iterator[str]:
+    """Yield the lines that `rigapp layers` prints."""
+    yield from network_wording.describe(study)
+    named = {f"{measure} of {observable}": each for (observable, measure), each in study.layers.items()}
+    yield from ("", *aligned(*network_wording.method_table(named)))
+
+
+def _of_block(
+    x: Volts, rule: Any, progress: Progress = no_progress, **settings: Any
+) -> dict[Layer | None, Inference]:
+    found = infer_layers(x, progress=progress, **settings)
+    return {None: combine_layers(list(found.values()), rule), **found}
