@@ -112,3 +112,47 @@ def kuramoto(wiring, seed, strength=0.03, samples=10_000):
 
     start = random.uniform(0, 2 * np.pi, (1, len(wiring)))
     return np.sin(_flow(slopes, start, random, step=0.3, every=1, noise=0.05, samples=samples))
+
+
+def roessler(wiring, seed, strength=0.02, samples=10_000, every=4):
+    """Rössler's own smooth equations, which are not the circuit's."""
+    random, pull = np.random.default_rng(seed), _diffusion(wiring, strength)
+    omega = random.normal(1, 0.03, len(wiring))
+
+    def slopes(state):
+        x, y, z = state
+        return np.array([-omega * y - z + pull @ x, omega * x + 0.2 * y, 0.2 + z * (x - 5.7)])
+
+    start = np.abs(random.normal(0, 1, (3, len(wiring)))) * random.choice([-3, 3], len(wiring)) ** [
+        [1],
+        [1],
+        [0],
+    ]
+    noise = np.array([[0.01], [0.01], [0]])
+    return _flow(slopes, start, random, step=0.07, every=every, noise=noise, samples=samples)
+
+
+def chua(wiring, seed, strength=0.1, samples=10_000):
+    random, pull = np.random.default_rng(seed), _diffusion(wiring, strength)
+    alpha = random.uniform(8.8, 9.4, len(wiring))
+
+    def slopes(state):
+        x, y, z = state
+        diode = -5 / 7 * x - 3 / 7 * np.clip(x, -1, 1)
+        return np.array([alpha * (y - x - diode) + pull @ x, x - y + z, -100 / 7 * y])
+
+    start = random.normal(0, 0.1, (3, len(wiring)))
+    return _flow(slopes, start, random, step=0.03, every=3, noise=0.003, samples=samples)
+
+
+def neurons(wiring, seed, strength=0.02, samples=10_000):
+    """Noisy FitzHugh-Nagumo neurons that fire at their own rates, joined by gap junctions."""
+    random, pull = np.random.default_rng(seed), _diffusion(wiring, strength)
+    current = random.uniform(0.35, 0.7, len(wiring))
+
+    def slopes(state):
+        v, w = state
+        return np.array([v - v**3 / 3 - w + current + pull @ v, 0.08 * (v + 0.7 - 0.8 * w)])
+
+    start = random.normal(0, 1, (2, len(wiring)))
+    return _flow(slopes, start, random, step=0.25, every=3, noise=np.array([[0.05], [0]]), samples=samples)

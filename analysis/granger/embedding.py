@@ -1,81 +1,84 @@
-"""Signals cut into rows of a past and a future, and the columns that a prediction is built from."""
+"""Signals cut into rows of a past and a future."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.signals import Array
 
-# Each delayed value is a mean over this many spacings. Means damp measurement noise, and widening them
-# reaches far back with few columns.
 WIDTHS = (1, 1, 1, 1, 2, 2, 4, 4)
-# Where a whitened coordinate starts to saturate, so that a glitch is not raised to a high power.
-_SATURATION = 4.0
+"""Each delayed value is a mean over so many spacings, which damps noise and reaches far with few columns."""
+BLOCKS = 96
+_FEWEST_BOXES = 200
+_SCALE_CHANNELS = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Rows:
-    """Values around some instants, scaled to unit variance. The instants run along the last axis."""
+    """Values around some instants, in each channel's standard deviations. Instants are the last axis."""
 
     past: Array
     """Channels x delays x instants, the latest first."""
     future: Array
-    """Channels x instants."""
+    """Channels x horizons x instants: the mean over the spacing that ends at each horizon."""
+    instants: NDArray[np.intp]
+    """Blocks x instants in a block: the first sample of each row's future."""
+
+    @property
+    def count(self) -> int:
+        return self.instants.size
 
 
-def instants(samples: int, spacing: int, delays: int, horizon: int, most: int) -> np.ndarray:
-    """Return up to `most` evenly spread sample numbers that have room for a past and a future."""
-    first, last = spacing * sum(WIDTHS[:delays]), samples - spacing * horizon
-    count = min(most, (last - first) // max(1, spacing // 2) + 1)
-    return np.linspace(first, last, max(count, 0)).round().astype(np.intp)
+def spread(channels: int, most: int) -> list[int]:
+    """Return up to `most` evenly spread channels, to stand for all of them."""
+    return [int(k) for k in np.linspace(0, channels - 1, min(most, channels)).round()]
 
 
-def running_sum(signal: Array) -> Array:
-    """Return the sums of the first 0, 1, 2... samples of the centred signal."""
-    sums = np.zeros(len(signal) + 1)
-    sums[1:] = signal
-    sums[1:] -= sums[1:].mean()
-    return np.cumsum(sums, out=sums)
+def time_scale(x: Array) -> int:
+    """Return the power of two, in samples, over which the signals change most.
+
+    This is the peak of the Allan variance: about 0.4 of the period of an oscillator, and 1 for a map.
+    """
+    peaks = []
+    for channel in spread(x.shape[1], _SCALE_CHANNELS):
+        means, variances = x[:, channel].copy(), []
+        while len(means) >= _FEWEST_BOXES or not variances:
+            early, late = means[:-1:2], means[1::2]
+            variances.append(np.mean((late - early) ** 2))
+            means = (early + late) / 2
+        peaks.append(np.argmax(variances))
+    return int(2 ** round(float(np.median(peaks))))
 
 
-def cut(sums, at: np.ndarray, spacing: int, delays: int, horizon: int) -> Rows:
-    """Cut rows from each channel's `running_sum`. The future is the mean over the `horizon`-th spacing."""
-    edges = at - spacing * np.cumsum((0, *WIDTHS[:delays]))[:, None]
-    end = at + spacing * horizon
-    pasts, futures = [], []
-    for channel in sums:
-        pasts.append(_standardise(-np.diff(channel[edges], axis=0)))
-        futures.append(_standardise(channel[end] - channel[end - spacing]))
-    return Rows(np.array(pasts), np.array(futures))
+def cut(x: Array, *, spacing: int, delays: int, horizons: tuple[int, ...], most: int) -> Rows:
+    """Cut up to `most` rows, in blocks that are spread over the whole of `x`. Horizons are in spacings."""
+    edges = -spacing * np.cumsum((0, *WIDTHS[:delays]))
+    ends = spacing * np.array(horizons)
+    reach, ahead = -edges[-1], ends.max()
+    room = len(x) - reach - ahead + 1
+    stride = int(np.clip(room // most, max(1, spacing // 2), 2 * spacing))
+    count = min(most, room // stride)
+    length = math.ceil(count / BLOCKS)
+    starts = reach + np.linspace(0, room - length * stride, count // length).round().astype(np.intp)
+    within = stride * np.arange(length)
+    opening = np.concatenate([edges[1:], ends - spacing])[:, None] + within + reach
+    closing = np.concatenate([edges[:-1], ends])[:, None] + within + reach
+    values = np.empty((x.shape[1], len(opening), len(starts), length))
+    sums = np.zeros((closing.max() + 1, x.shape[1]))
+    for block, start in enumerate(starts - reach):
+        np.cumsum(x[start : start + len(sums) - 1] - x[0], axis=0, out=sums[1:])
+        values[:, :, block] = (sums[closing] - sums[opening]).transpose(2, 0, 1)
+    values = values.reshape(*values.shape[:2], -1)
+    values -= values.mean(axis=2, keepdims=True)
+    scale = values[:, 0].std(axis=1)
+    values /= np.where(scale > 0, scale, 1.0)[:, None, None]
+    return Rows(past=values[:, :delays], future=values[:, delays:], instants=starts[:, None] + within)
 
 
-def _standardise(values: Array) -> Array:
-    centred = values - values.mean(axis=-1, keepdims=True)
-    scale = centred.std(axis=-1, keepdims=True)
-    return centred / np.where(scale > 0, scale, 1.0)
-
-
-def whitening(past: Array) -> Array:
-    """Return the matrix that turns delayed values into uncorrelated ones of unit variance."""
-    variances, axes = np.linalg.eigh(past @ past.T / past.shape[1])
-    return (axes / np.sqrt(np.maximum(variances, 1e-8))).T
-
-
-def monomials(coordinates: Array, degree: int) -> Array:
-    """Return every product of up to `degree` softly bounded coordinates, lowest degree first."""
-    from math import comb
-
-    bounded = np.tanh(coordinates / _SATURATION) * (_SATURATION / 2)
-    count = len(bounded)
-    columns = np.empty((comb(count + degree, count), bounded.shape[1]))
-    columns[0] = 1.0
-    # The products of the last degree that start with coordinate k or a later one begin at starts[k].
-    starts, filled = [0] * count, 1
-    for _ in range(degree):
-        end = filled
-        for k in range(count):
-            lower = columns[starts[k] : end]
-            starts[k] = filled
-            np.multiply(lower, bounded[k], out=columns[filled : filled + len(lower)])
-            filled += len(lower)
-    return columns
+def whitening(covariance: Array) -> Array:
+    """Return the matrix that gives uncorrelated values of unit variance, the largest component first."""
+    variances, axes = np.linalg.eigh(covariance)
+    matrix: Array = (axes / np.sqrt(np.maximum(variances, 1e-10))).T[::-1]
+    return matrix

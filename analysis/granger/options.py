@@ -1,8 +1,33 @@
 """The options of this method, importable without a numerical library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from numbers import Integral
+
+from analysis.errors import AnalysisError
+
+MOST_DELAYS = 8
+HIGHEST_DEGREE = 8
 
 
 @dataclass(frozen=True, kw_only=True)
 class GrangerOptions:
-    pass
+    """Whatever is unset is chosen from the data."""
+
+    spacing: int | None = field(default=None, metadata={"help": "Samples between two delayed values."})
+    delays: int | None = field(
+        default=None, metadata={"help": "How many delayed values of each other channel to predict from."}
+    )
+    horizon: int | None = field(default=None, metadata={"help": "How many spacings ahead to predict."})
+    degree: int | None = field(
+        default=None, metadata={"help": "The degree of the polynomial in a channel's own past."}
+    )
+
+    def __post_init__(self) -> None:
+        limits = {"spacing": 100_000, "delays": MOST_DELAYS, "horizon": 1000, "degree": HIGHEST_DEGREE}
+        for name, most in limits.items():
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, Integral) and 1 <= int(value) <= most):
+                raise AnalysisError(
+                    f"{name} must be a whole number from 1 to {most}, not {value!r}. "
+                    "Leave it unset to have it chosen from the data."
+                )
