@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +10,8 @@ from numpy.typing import ArrayLike
 from analysis.errors import AnalysisError
 from analysis.methods import METHODS
 from analysis.results import Inference
-from analysis.signals import Progress, Signals, as_samples_by_channels, no_progress
+from analysis.screening import SYNCHRONY_REMEDY, Screening, screen
+from analysis.signals import Progress, no_progress
 
 
 def infer(
@@ -27,7 +27,7 @@ def infer(
     """Infer the network behind `x` (samples x channels).
 
     `delays_s` gives each channel's lag behind the sample clock, where it is known. `options` are the
-    fields of `METHODS[method].options`.
+    fields of `METHODS[method].options`. Dead, constant and duplicated channels are named and left out.
     """
     if method not in METHODS:
         raise AnalysisError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
@@ -37,18 +37,30 @@ def infer(
         raise AnalysisError(
             f"Method {method} has no option {unknown[0]}. It takes {', '.join(allowed) or 'none'}."
         )
-    if not (math.isfinite(rate_hz) and rate_hz > 0):
-        raise AnalysisError(f"rate_hz must be above 0, not {rate_hz}.")
-    values = as_samples_by_channels(x)
-    positions = np.arange(values.shape[1])
-    signals = Signals(
-        x=values,
-        rate_hz=float(rate_hz),
-        delays_s=None if delays_s is None else np.asarray(delays_s, float),
-        positions=positions,
-        names=tuple(names or (f"column {k}" for k in positions)),
+    chosen = entry.options(**options)
+    screening = screen(x, rate_hz, delays_s, names)
+    count = len(screening.signals.positions)
+    if count < 2:
+        result = Inference(method=method, verdict="undetermined", scores=np.zeros((count, count)), links=[])
+    else:
+        result = importlib.import_module(entry.module).infer(screening.signals, chosen, progress)
+    return as_screened(result, screening)
+
+
+def as_screened(result: Inference, screening: Screening) -> Inference:
+    """Number a method's result by the caller's channels, and void its links where the data cannot decide."""
+    reason = screening.obstacle
+    # A method that measures its errors can tell for itself how much the last differences still show.
+    if reason is None and screening.synchronised and (result.errors is None or result.verdict != "ok"):
+        reason = f"The circuits are synchronised, so a link looks like any other pair. {SYNCHRONY_REMEDY}"
+    positions = screening.signals.positions.tolist()
+    return dataclasses.replace(
+        result,
+        verdict="undetermined" if reason else result.verdict,
+        reason=reason or result.reason,
+        links=[] if reason else [(positions[i], positions[j]) for i, j in result.links],
+        scores=screening.spread(result.scores),
+        strengths=None if result.strengths is None else screening.spread(result.strengths),
+        errors=None if result.errors is None else screening.spread(result.errors),
+        left_out=screening.left_out | {positions[k]: why for k, why in result.left_out.items()},
     )
-    result: Inference = importlib.import_module(entry.module).infer(
-        signals, entry.options(**options), progress
-    )
-    return result

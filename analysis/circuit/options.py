@@ -5,4 +5,4 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class CircuitOptions:
-    pass
+    """The circuit fit takes every setting from the data."""

@@ -1,0 +1,219 @@
+"""The regression for one circuit, on the stretches of its signal that stay below the knee.
+
+Each stretch is whitened for the noise that the recurrence leaves, which makes least squares the maximum of the
+likelihood. Nothing is assumed of what happens between two stretches.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from analysis.circuit.equation import MARGIN, ORDER, TAPS, Equation
+from analysis.circuit.traces import Traces
+from analysis.signals import Array
+
+Indices = NDArray[np.intp]
+
+_LONGEST_CYCLES = 2.5
+"""Noise in the dynamics has erased what a stretch remembers beyond this, so longer ones are cut."""
+_ROW_STEP = 8
+"""Stretches are padded to a multiple of this, so that a few matrix products whiten them all."""
+_BATCH_VALUES = 2**21
+_OUTLIER = 8.0
+"""A stretch with this many times the usual squared residual holds a glitch, and is dropped."""
+
+
+class Columns:
+    """Where each kind of column lies in a circuit's regression."""
+
+    def __init__(self, channels: int, drives: int = 0) -> None:
+        sizes = [channels, channels, channels, 1, ORDER, 1, 2, drives]
+        parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+        self.links, self.quadratures, self.ghosts, self.late_ghost = parts[:4]
+        self.recurrence, self.offset, self.powers, self.drives = parts[4:]
+        self.count = sum(sizes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regression:
+    """The whitened columns' products. The circuit's own entry among the ghosts is the left-hand side."""
+
+    columns: Columns
+    gram: Array
+    rows: int
+    residual_variance: float
+    noise: Array
+    """The variances of `Equation.noise_shapes` that explain the residuals."""
+    link_noise: Array
+    """What white noise of unit variance on each channel adds to its link column's square."""
+    dropped_share: float
+
+
+def regress(
+    traces: Traces,
+    i: int,
+    equation: Equation,
+    delays: Array,
+    known: Array | None,
+    drives: Array | None = None,
+) -> Regression:
+    """Build circuit i's regression about `equation`.
+
+    `known` holds the columns' coefficients from the pass before. `drives` are further terms of dx/dt to try,
+    a row each, on the sample clock.
+    """
+    channels = len(traces.x)
+    columns = Columns(channels, 0 if drives is None else len(drives))
+    whitener = _Whitener(equation, delays[i] - np.append(delays, 0), i)
+    free = np.setdiff1d(np.arange(columns.count), [i, columns.quadratures[i], columns.ghosts[i]])
+    gram = np.zeros((columns.count, columns.count))
+    products, covered = np.zeros((2, whitener.rows, whitener.rows))
+    starts, lengths = _stretches(traces.reach[i] < equation.linear_below, whitener.rows)
+    batches = max(1, -(-int(lengths.sum()) // max(_BATCH_VALUES // columns.count, 20 * columns.count)))
+    fitted = 0
+    for batch in np.array_split(np.arange(len(starts)), batches):
+        groups = [
+            (whitener.design(traces.x, drives, starts[group], used, columns, known), used)
+            for group, used in _by_length(batch, lengths)
+        ]
+        batch_gram = sum((_gram(design) for design, _ in groups), np.zeros_like(gram))
+        for _ in range(3):
+            weights = np.zeros(columns.count)
+            weights[columns.ghosts[i]] = 1
+            weights[free] = -solve(batch_gram[np.ix_(free, free)], batch_gram[free, columns.ghosts[i]])
+            residuals = [np.tensordot(weights, design, 1) for design, _ in groups]
+            glitches = _glitches(residuals, [used for _, used in groups])
+            if not any(each.any() for each in glitches):
+                break
+            for (design, used), residual, bad in zip(groups, residuals, glitches, strict=True):
+                batch_gram -= _gram(design[:, bad])
+                design[:, bad] = used[bad] = residual[bad] = 0
+        gram += batch_gram
+        fitted += len(free)
+        for (_, used), residual in zip(groups, residuals, strict=True):
+            rows = used.shape[1]
+            products[:rows, :rows] += residual.T @ residual
+            covered[:rows, :rows] += used.T @ used
+    rows = int(covered.trace())
+    products *= rows / max(rows - fitted, 1)
+    return Regression(
+        columns=columns,
+        gram=gram,
+        rows=rows,
+        residual_variance=max(float(products.trace()) / max(rows, 1), 1e-12),
+        noise=_noise_variances(whitener.shapes, products, covered),
+        link_noise=(whitener.links**2).sum(axis=1) @ covered.diagonal(),
+        dropped_share=1 - rows / max(int(lengths.sum()), 1),
+    )
+
+
+def solve(gram: Array, products: Array) -> Array:
+    """Solve normal equations, with just enough ridge for columns that are empty or repeat others."""
+    solution: Array = np.linalg.solve(gram + np.diag(1e-12 * gram.diagonal() + 1e-30), products)
+    return solution
+
+
+class _Whitener:
+    """The matrices (samples x rows) that take a stretch's samples straight to whitened columns.
+
+    Whitening is causal, so a shorter stretch uses their leading corner.
+    """
+
+    def __init__(self, equation: Equation, advances: Array, i: int) -> None:
+        self.i, self.equation = i, equation
+        self.rows = rows = _ROW_STEP * round(_LONGEST_CYCLES * 2 * np.pi / equation.omega / _ROW_STEP + 0.5)
+        forces = equation.forces(advances)
+        shapes = equation.noise_shapes(forces[0, i], rows)
+        whitening = np.linalg.inv(np.linalg.cholesky(np.tensordot(equation.noise, shapes, 1)))
+        self.shapes = whitening @ shapes @ whitening.T
+        self.offset = whitening.sum(axis=1)
+        by_tap = np.zeros((TAPS, rows + TAPS - 1, rows))
+        for tap in range(TAPS):
+            by_tap[tap, tap : tap + rows] = whitening.T
+        in_phase, in_quadrature = np.tensordot(forces, by_tap, 1)
+        self.links, self.quadratures, self.drives = in_phase[:-1], in_quadrature[:-1], in_phase[-1]
+        recurrence = equation.recurrence()
+        filters = np.vstack([recurrence, np.roll(recurrence, -1), equation.recurrence_slopes()])
+        self.own, self.late, *self.slopes = np.tensordot(filters, by_tap, 1)
+
+    def design(
+        self,
+        x: Array,
+        drives: Array | None,
+        starts: Indices,
+        used: Array,
+        columns: Columns,
+        known: Array | None,
+    ) -> Array:
+        """Return the columns (columns x stretches x rows) of the stretches that begin at `starts`."""
+        rows, i, channels = used.shape[1], self.i, len(x)
+        corner = np.s_[..., : rows + TAPS - 1, :rows]
+        windows = sliding_window_view(x, rows + TAPS - 1, axis=1)[:, starts - MARGIN]
+        design = np.zeros((columns.count, *used.shape))
+        for kind, matrices in enumerate((self.links, self.quadratures, self.own)):
+            np.matmul(windows, matrices[corner], out=design[kind * channels : (kind + 1) * channels])
+        # The first channel of a scan holds the ghost of the scan before.
+        design[columns.late_ghost] = windows[self.equation.ghost_source] @ self.late[corner]
+        design[columns.offset] = self.offset[:rows]
+        own = windows[i]
+        design[columns.powers] = np.array([own * own, own * own * own]) @ self.links[i][corner]
+        if drives is not None:
+            design[columns.drives] = (
+                sliding_window_view(drives, rows + TAPS - 1, axis=1)[:, starts - MARGIN] @ self.drives[corner]
+            )
+        if known is not None:
+            # The recurrence is fitted to x less its likeliest noise. Fitted to x itself, it would be biased.
+            residual = (design[columns.ghosts[i]] - np.tensordot(known, design[: len(known)], 1)) * used
+            own = own - self.equation.noise[0] * residual @ self.own[corner].T
+        design[columns.recurrence] = [-own @ slope[corner] for slope in self.slopes]
+        design *= used
+        return design
+
+
+def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices]:
+    """Return each stretch's first sample, and how many recurrences it holds."""
+    inside = below.copy()
+    inside[:MARGIN] = inside[-(MARGIN + _ROW_STEP + 1) :] = False
+    starts, stops = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2).T
+    lengths = np.maximum(stops - starts - (ORDER - 1), 0)
+    pieces = -(-lengths // longest)
+    run = np.repeat(np.arange(len(starts)), pieces)
+    piece = np.arange(len(run)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+    first, last = (lengths[run] * (piece + end) // pieces[run] for end in (0, 1))
+    return starts[run] + first, last - first
+
+
+def _by_length(batch: Indices, lengths: Indices) -> Iterator[tuple[Indices, Array]]:
+    """Group stretches by padded length. With each group comes a matrix that is 0 at the padding, else 1."""
+    padded = -(-lengths[batch] // _ROW_STEP) * _ROW_STEP
+    for rows in np.flatnonzero(np.bincount(padded)):
+        group = batch[padded == rows]
+        yield group, (np.arange(rows) < lengths[group, None]).astype(float)
+
+
+def _gram(design: Array) -> Array:
+    flat = design.reshape(len(design), -1)
+    return flat @ flat.T
+
+
+def _glitches(residuals: list[Array], used: list[Array]) -> list[NDArray[np.bool_]]:
+    # A few rows are added to each count, or the shortest stretches would be dropped by chance.
+    sizes = [(r * r).sum(axis=1) / (u.sum(axis=1) + 4) for r, u in zip(residuals, used, strict=True)]
+    usual = np.median(np.concatenate(sizes)) if sizes else 0.0
+    return [size > _OUTLIER * usual for size in sizes]
+
+
+def _noise_variances(shapes: Array, products: Array, covered: Array) -> Array:
+    """One step of Fisher scoring for the variances, none of which may be negative."""
+    flat = shapes.reshape(len(shapes), -1)
+    information, scores = (flat * covered.ravel()) @ flat.T, flat @ products.ravel()
+    kept = np.ones(len(shapes), bool)
+    while True:
+        variances = np.zeros(len(shapes))
+        variances[kept] = solve(information[np.ix_(kept, kept)], scores[kept])
+        if (variances >= 0).all():
+            return variances
+        kept[np.argmin(variances * np.sqrt(information.diagonal()))] = False

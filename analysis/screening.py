@@ -1,0 +1,147 @@
+"""What every method needs checked first: channels that cannot take part, and data that can decide nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from analysis.errors import AnalysisError
+from analysis.signal_health import CircuitHealth, health
+from analysis.signals import Array, Signals, as_samples_by_channels
+
+SYNCHRONY_REMEDY = "Lower the coupling until their signals differ, or sweep it up from zero."
+
+_FEWEST_CYCLES = 20
+_EXCERPT_VALUES = 400_000
+_SMOOTH = 0.5
+"""The correlation of successive samples above which a signal is a sampled flow, and not a map or noise."""
+_FAINT = 0.05
+_IN_STEP = 0.005
+"""Channels are synchronised if their common signal leaves less than this share of their variance."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening:
+    channels: int
+    signals: Signals
+    """The channels that take part."""
+    left_out: dict[int, str]
+    obstacle: str | None
+    """Why no method can decide on these signals, and what to change."""
+    synchronised: bool
+
+    def spread(self, matrix: Array) -> Array:
+        """Return a matrix over the channels that took part as one over all, with zeros for the others."""
+        whole = np.zeros((self.channels, self.channels))
+        whole[np.ix_(self.signals.positions, self.signals.positions)] = matrix
+        return whole
+
+
+def screen(
+    x: ArrayLike, rate_hz: float, delays_s: ArrayLike | None = None, names: Sequence[str] | None = None
+) -> Screening:
+    """Check the input, and leave out dead, constant and duplicated channels."""
+    values = as_samples_by_channels(x)
+    samples, channels = values.shape
+    names = [f"column {k}" for k in range(channels)] if names is None else names
+    circuits = health(values, rate_hz, names=names).circuits
+    delays = None if delays_s is None else np.asarray(delays_s, float)
+    if delays is not None and (delays.shape != (channels,) or not (abs(delays) * rate_hz < samples).all()):
+        raise AnalysisError(
+            f"delays_s must hold one delay for each of the {channels} channels, in seconds and shorter than "
+            f"the recording, but it is {delays_s}."
+        )
+
+    length = max(_EXCERPT_VALUES // channels, 10_000)
+    rows = _standardised(values[max(0, (samples - length) // 2) :][:length])
+    smoothness = np.einsum("ij,ij->i", rows[:, 1:], rows[:, :-1])
+    left_out = _unusable(circuits, rows @ rows.T, smoothness)
+    kept = np.array([k for k in range(channels) if k not in left_out], np.intp)
+    flows = kept.size > 0 and np.median(smoothness[kept]) > _SMOOTH
+    obstacle = None
+    if len(kept) < 2:
+        obstacle = (
+            f"Only {len(kept)} of the {channels} channels are live and distinct. {next(iter(left_out.values()))} "
+            "If the circuits are synchronised or have run to their rails, lower the coupling."
+        )
+    elif flows:
+        obstacle = _at_rails([circuits[k] for k in kept]) or _too_few_cycles(values, kept)
+    return Screening(
+        channels=channels,
+        signals=Signals(
+            x=values[:, kept] if left_out else values,
+            rate_hz=float(rate_hz),
+            delays_s=None if delays is None else delays[kept],
+            positions=kept,
+            names=tuple(names[k] for k in kept),
+        ),
+        left_out=left_out,
+        obstacle=obstacle,
+        synchronised=bool(flows) and len(kept) > 1 and _in_step(rows[kept]),
+    )
+
+
+def _standardised(values: Array) -> Array:
+    """Return a row for each channel, with zero mean and unit length, or all zero if it is constant."""
+    rows = np.ascontiguousarray(values.T - values[0, :, None])
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-300)[:, None]
+    return rows
+
+
+def _unusable(circuits: tuple[CircuitHealth, ...], correlation: Array, smoothness: Array) -> dict[int, str]:
+    rms = np.array([circuit.rms_v for circuit in circuits])
+    usual_rms, usual_smoothness = np.quantile([rms, smoothness], 0.75, axis=1, method="higher")
+    likeness = abs(correlation - np.diag(correlation.diagonal()))
+    left_out: dict[int, str] = {}
+    for k, circuit in enumerate(circuits):
+        twins = [j for j in np.flatnonzero(likeness[k, :k] > 1 - 1e-9) if j not in left_out]
+        faults = [f for f in circuit.findings if f.status == "fault" and f.kind in ("dead", "copy")]
+        # A faint channel may merely be in other units, but then it is as clean as the rest and its own.
+        noise_or_ghost = smoothness[k] < 0.9 * usual_smoothness or likeness[k].max() > 0.995
+        check = "Check its circuit's power and its lead to the card."
+        if rms[k] == 0:
+            left_out[k] = f"{circuit.name} is constant at {circuit.mean_v:.3g}. {check}"
+        elif twins:
+            left_out[k] = f"{circuit.name} duplicates {circuits[twins[0]].name}. Check the list of channels."
+        elif rms[k] < _FAINT * usual_rms and noise_or_ghost:
+            left_out[k] = f"{circuit.name} is dead: {rms[k]:.2g} rms against {usual_rms:.2g}. {check}"
+        elif faults and likeness[k].max() <= 1 - 1e-9:
+            left_out[k] = f"{circuit.name}: {faults[0]}"
+    return left_out
+
+
+def _at_rails(circuits: list[CircuitHealth]) -> str | None:
+    clipped = [circuit.name for circuit in circuits if any(f.kind == "clipped" for f in circuit.findings)]
+    if len(clipped) < len(circuits) / 4:
+        return None
+    return (
+        f"{len(clipped)} of {len(circuits)} channels are clipped at their rails, the first being {clipped[0]}. "
+        "Lower the coupling if the circuits have run away, or else widen the card's input range."
+    )
+
+
+def _too_few_cycles(values: Array, kept: NDArray[np.intp]) -> str | None:
+    counts = []
+    for k in kept[:: -(-len(kept) // 5)]:
+        series = values[:, k] - values[:, k].mean()
+        # Only swings well past the mean count, so noise adds none.
+        above = series[abs(series) > 0.3 * series.std()] > 0
+        counts.append(np.count_nonzero(np.diff(above)) // 2)
+    cycles = int(np.median(counts))
+    if cycles >= _FEWEST_CYCLES:
+        return None
+    return f"The signals hold only about {cycles} cycles, which is too few. Record some hundreds."
+
+
+def _in_step(rows: Array) -> bool:
+    """Whether the usual channel is all but a copy of the others' mean, give or take a small delay."""
+    left = []
+    total = rows.sum(axis=0)
+    for row in rows[:: -(-len(rows) // 5)]:
+        others = total - row
+        shifted = np.array([others[:-2], others[1:-1], others[2:]])
+        products = shifted @ row[1:-1]
+        left.append(1 - products @ np.linalg.lstsq(shifted @ shifted.T, products)[0])
+    return bool(np.median(left) < _IN_STEP)
