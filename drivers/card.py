@@ -91,6 +91,7 @@ class Card:
             mode = TerminalConfiguration[terminal]
             simultaneous = self._device.ai_simultaneous_sampling_supported
             self._check_inputs(inputs, mode)
+            self._check_range(range_v)
             self._check_rate(1 if simultaneous else len(inputs), rate_hz)
             task = self._task = self._driver.new_task("signals")
             channels = [
@@ -163,6 +164,10 @@ class Card:
                     f"{name} of {self._label} cannot be used as {mode.name}. Set card.terminal to "
                     f"{' or '.join(allowed.name for allowed in modes)}, or choose other inputs."
                 )
+
+    def _check_range(self, range_v: float) -> None:
+        if range_v > (widest_v := max(self._device.ai_voltage_rngs)):
+            raise DeviceError(f"{self._label} reads up to {widest_v:g} V. Set card.range_v to that or less.")
 
     def _check_rate(self, channels: int, rate_hz: float) -> None:
         limit_hz = min(self._device.ai_max_multi_chan_rate, channels * self._device.ai_max_single_chan_rate)

@@ -59,7 +59,7 @@ def translated(device: str, *, running: bool = False) -> Iterator[None]:
         raise DeviceError(f"{device} refused the rig file's settings: {said}") from None
 
 
-class _Deadline(grpc.UnaryUnaryClientInterceptor):
+class _Deadline(grpc.UnaryUnaryClientInterceptor):  # type: ignore[misc]
     """nidaqmx sets no deadline, so a dead network would hold a call for ever."""
 
     def intercept_unary_unary(self, continuation: Callable[..., Any], details: Any, request: Any) -> Any:

@@ -61,6 +61,6 @@ class Circuits:
         kicks = self._random.standard_normal((samples, 2, settings.count))
         kicks *= settings.noise_v_per_sqrt_s / math.sqrt(rate_hz)
         out = np.empty((samples, settings.count))
-        delays = np.zeros(settings.count) + delays_s
+        delays = np.full(settings.count, delays_s, float)
         integrate(self.state, model, 1 / (rate_hz * substeps), substeps, delays, kicks, out)
         return out

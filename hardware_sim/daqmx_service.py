@@ -41,7 +41,7 @@ class DaqmxService:
             "GetTaskAttributeString": lambda r: {"value": r.task.name},
             "GetPhysicalChanAttributeInt32": self._terminal_modes,
         }
-        for kind in ("String", "Double", "Bool", "UInt32"):
+        for kind in ("String", "Double", "DoubleArray", "Bool", "UInt32"):
             calls[f"GetDeviceAttribute{kind}"] = self._device_attribute
         for kind in ("Double", "DoubleArray", "UInt32"):
             calls[f"GetChanAttribute{kind}"] = self._channel_attribute
@@ -125,6 +125,7 @@ class DaqmxService:
                 0x298C: card.model.aggregate_rate_hz,  # for one channel
                 0x298D: card.model.aggregate_rate_hz,
                 0x298F: False,  # samples its channels simultaneously
+                0x2990: [end for range_v in card.model.ranges_v for end in (-range_v, range_v)],
                 0x231E: f"{DEVICE}/ai0:{card.model.inputs - 1}",
                 0x2322: ", ".join(f"{DEVICE}/{line}" for line in card.output_lines()),
             },

@@ -4,6 +4,7 @@ from .bench.controls import Controls as Controls
 from .bench.plan import Plan as Plan
 from .bench.sweeping import resume as resume
 from .bench.sweeping import sweep as sweep
+from .errors import DeviceError as DeviceError
 from .errors import RigappError as RigappError
 from .formats.exporting import export as export
 from .formats.loading import load as load

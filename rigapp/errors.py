@@ -1,7 +1,7 @@
 """Failures that a user can act on."""
 
 from analysis.errors import AnalysisError
-from drivers.errors import DeviceError
+from drivers.errors import DeviceError as DeviceError
 
 
 class RigappError(Exception):

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -42,3 +43,22 @@ def command(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def bench_with():
+    """Connect through the real drivers to a simulator in this process. Keywords are a rig's sections."""
+    from hardware_sim.server import serve
+    from rigapp.bench.connection import Bench
+    from rigapp.bench.simulation import simulator_settings
+    from rigapp.rig_file import make_rig
+
+    with ExitStack() as stack:
+
+        def connect(*faults, fast=True, **sections):
+            sections["simulator"] = {"faults": faults, **sections.get("simulator", {})}
+            rig = make_rig(sections)
+            address = stack.enter_context(serve(simulator_settings(rig, fast=fast)))
+            return stack.enter_context(closing(Bench(rig, address, fast=fast)))
+
+        yield connect

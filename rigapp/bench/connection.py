@@ -48,6 +48,7 @@ class Bench:
         self.silent = False
         """Whether the last block showed a bench with no power."""
         self._server = server
+        self._lost: DeviceError | None = None
         self.facts = self._connect()
         self.simulator: SimulatorControl | None = None
         self.wiring = rig.intended_links
@@ -90,11 +91,13 @@ class Bench:
         self._bank.tap = None
 
     def home(self) -> None:
+        self._require_card()
         self._bank.home()
         self.settle()
 
     def set_tap(self, tap: int) -> None:
         """Move there, homing first if the position is unknown."""
+        self._require_card()
         if tap != self.tap:
             self._bank.move_to(tap)
             self.settle()
@@ -111,6 +114,7 @@ class Bench:
 
     def read(self, at_most: int | None = None) -> Block:
         """Return the next samples. A block is either all settled or not at all."""
+        self._require_card()
         if not self.fast and time.monotonic() - self._counted[0] > 1:
             self._count_acquired()
         wanted = min(max(self.block_s * self.rate_hz, self.backlog), _LONGEST_READ_S * self.rate_hz)
@@ -158,6 +162,7 @@ class Bench:
                 self.settle()
                 return
         self.forget_tap()
+        self._lost = error
         deadline_s = time.monotonic() + self.rig.card.reconnect_s
         while True:
             self._card.close()
@@ -169,7 +174,13 @@ class Bench:
                     raise error from None
                 time.sleep(0.01 if self.fast else _RETRY_PAUSE_S)
         if facts != self.facts:
+            self._card.close()
             raise DeviceError(f"The card came back as another one, or with other settings: {facts}.")
+        self._lost = None
+
+    def _require_card(self) -> None:
+        if self._lost:
+            raise DeviceLostError(str(self._lost))
 
     def _connect(self) -> CardFacts:
         card, lines = self.rig.card, self.rig.potentiometers
@@ -207,8 +218,9 @@ class Bench:
         length = max(_SILENCE_SAMPLES, round(_SILENCE_S * self.rate_hz))
         if len(counts) < length:
             return self.silent
-        loud = (np.abs(self.facts.volts(counts)) >= self.rig.card.silent_below_v).any(axis=1)
-        return bool(np.diff(np.flatnonzero(loud), prepend=-1, append=len(loud)).max() > length)
+        loud = np.abs(self.facts.volts(counts)).max(axis=1) >= self.rig.card.silent_below_v
+        edges = np.concatenate(([-1], np.flatnonzero(loud), [len(loud)]))
+        return bool(np.diff(edges).max() > length)
 
 
 @contextmanager

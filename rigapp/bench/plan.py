@@ -54,7 +54,7 @@ class Plan:
         if self.order not in get_args(Order):
             raise RigappError(f"order must be one of {', '.join(get_args(Order))}, not {self.order!r}.")
         self._keep_settings_as_tuples()
-        count = len(self.couplings or self.taps or USUAL_TAPS) * self.repeats
+        count = len(self.couplings or self._taps) * self.repeats
         if not 1 <= count <= MAX_STEPS:
             raise RigappError(f"With {self.repeats} repeats there are {count} steps. Plan 1 to {MAX_STEPS}.")
         if self.free and count != 1:
@@ -62,7 +62,7 @@ class Plan:
 
     def step_taps(self, rig: "Rig") -> list[int]:
         """The tap of each step, in the order taken."""
-        taps = [_nearest_tap(rig, k) for k in self.couplings or ()] or list(self.taps or USUAL_TAPS)
+        taps = [_nearest_tap(rig, k) for k in self.couplings or ()] or list(self._taps)
         if self.order != "given":
             taps.sort(reverse=self.order == "down")
         if self.order == "up-down":
@@ -77,6 +77,10 @@ class Plan:
         if seconds:
             return max(1, round(seconds * rate_hz))
         return int(self.samples) if self.samples else None if self.free else USUAL_SAMPLES
+
+    @property
+    def _taps(self) -> Sequence[int]:
+        return self.taps or ((0,) if self.free else USUAL_TAPS)
 
     def _keep_settings_as_tuples(self) -> None:
         for name, kind in (("taps", int), ("couplings", float)):

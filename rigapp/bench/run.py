@@ -47,15 +47,16 @@ class Run:
         self._disk_seen_s = 0.0
         self._started_s, self._first_fraction = time.monotonic(), self._fraction()
 
-    def execute(self) -> None:
+    def execute(self, *, park: bool = True) -> None:
+        self._parks = park
         try:
             while self._next_step():
                 self._take_step(self._to_do[0])
         except _Aborted:
             self._end("finished" if self._log.step_samples is None else "aborted", "Stopped by the user.")
         except BaseException as error:
-            interrupted = isinstance(error, KeyboardInterrupt)
-            with suppress(OSError, DeviceError):
+            interrupted = not isinstance(error, Exception)
+            with suppress(OSError):
                 self._end("aborted" if interrupted else "failed", str(error) or "Stopped by the user.")
             raise
         else:
@@ -188,7 +189,8 @@ class Run:
         self._controls.show(state="parking")
         unparked = None
         try:
-            self._park()
+            if self._parks:
+                self._park()
         except DeviceError as error:
             unparked = f"The coupling could not be parked: {error} Then run `rigapp park`."
         self._store_notes()

@@ -12,7 +12,7 @@ from analysis.signal_health import health
 from analysis.signals import Progress, no_progress
 from rigapp.bench.connection import Bench, open_bench
 from rigapp.bench.controls import Controls
-from rigapp.bench.plan import Plan, cost
+from rigapp.bench.plan import NOMINAL_FREQUENCY_HZ, Plan, cost
 from rigapp.bench.recorder import Recorder, new_log
 from rigapp.bench.run import Run
 from rigapp.bench.supply_watch import watching_supply
@@ -23,7 +23,7 @@ from rigapp.rig_file import RigSource, differences, load_rig, parse_rig
 from rigapp.runs.finalising import finalise
 from rigapp.runs.log import RunLog
 from rigapp.runs.opening import StoredRun, open_run, run_name
-from rigapp.runs.ownership import check_room, owning, refuse_taken_name
+from rigapp.runs.ownership import check_room, new_run, owning
 
 FilePath = str | PathLike[str]
 # These have no bearing on what is measured, and may need mending between an interruption and its resume.
@@ -48,16 +48,16 @@ def sweep(
     `rig` is a rig file, a `Rig` or an open bench, and by default the simulated rig. `fast` and `seed` are for
     a simulator that this call starts.
     """
-    path, plan = Path(out), plan or Plan()
+    plan, controls = plan or Plan(), controls or Controls()
     settings = rig.rig if isinstance(rig, Bench) else load_rig(rig)
     taps = plan.step_taps(settings)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with owning(path):
-        refuse_taken_name(path)
-        check_room(path, cost(settings, taps, plan.step_samples(settings.card.rate_hz) or 0).file_bytes)
-        with _connected(rig, fast=fast, seed=seed) as bench:
-            samples = plan.step_samples(bench.rate_hz, *([_frequency_hz(bench)] if plan.cycles else []))
-            _carry_out(bench, path, new_log(bench, plan, taps, samples), controls or Controls(), progress)
+    size = cost(settings, taps, plan.step_samples(settings.card.rate_hz) or 0).file_bytes
+    with new_run(Path(out), size) as path, _connected(rig, fast=fast, seed=seed) as bench:
+        frequency_hz = _frequency_hz(bench) if plan.cycles else NOMINAL_FREQUENCY_HZ
+        log = new_log(bench, plan, taps, plan.step_samples(bench.rate_hz, frequency_hz))
+        with _recording(bench, path, log, controls) as recorder:
+            bench.forget_tap()
+            Run(bench, path, log, recorder, controls, progress).execute()
     return open_run(path)
 
 
@@ -70,7 +70,7 @@ def resume(
     progress: Progress = no_progress,
 ) -> Recording:
     """Take the steps that a run lacks. Without `rig`, it uses the rig file that the run has stored."""
-    path = run_name(Path(run))
+    path, controls = run_name(Path(run)), controls or Controls()
     # Reading it first leaves no lock file beside something that is no run.
     StoredRun(path)
     with owning(path):
@@ -90,28 +90,38 @@ def resume(
                     f"Then: {log.card}. Now: {bench.facts}."
                 )
             finalise(path)
-            _carry_out(bench, path, log, controls or Controls(), progress, resumed=True)
+            with _recording(bench, path, log, controls) as recorder:
+                recorder.tell("seam", "Resumed. The potentiometers are homed again.")
+                bench.forget_tap()
+                Run(bench, path, log, recorder, controls, progress).execute()
     return open_run(path)
 
 
-def _carry_out(
-    bench: Bench, path: Path, log: RunLog, controls: Controls, progress: Progress, *, resumed: bool = False
-) -> None:
-    recorder = Recorder(path, log, controls.on_event)
+def record_in_place(out: FilePath, bench: Bench, controls: Controls) -> Recording:
+    """Record until stopped, at the tap that the bench is at, and leave it there."""
+    if (tap := bench.tap) is None:
+        raise RigappError("The coupling is unknown. Set it first, so that the recording can be labelled.")
+    with new_run(Path(out), 0) as path:
+        log = new_log(bench, Plan(taps=[tap], free=True), [tap], None)
+        with _recording(bench, path, log, controls) as recorder:
+            Run(bench, path, log, recorder, controls, no_progress).execute(park=False)
+    return open_run(path)
+
+
+@contextmanager
+def _recording(bench: Bench, path: Path, log: RunLog, controls: Controls) -> Iterator[Recorder]:
+    """Keep the journal, the PC's wakefulness and the supply's watch while a run lasts, and finalise it."""
     try:
         with ExitStack() as stack:
-            stack.enter_context(closing(recorder))
+            recorder = stack.enter_context(closing(Recorder(path, log, controls.on_event)))
             stack.enter_context(keep.running(on_fail="pass"))
             if bench.supply_address:
                 supply_v = bench.rig.instruments.supply_v
                 stack.enter_context(watching_supply(bench.supply_address, supply_v, recorder.tell))
-            if resumed:
-                recorder.tell("seam", "Resumed. The potentiometers are homed again.")
-            bench.forget_tap()
-            Run(bench, path, log, recorder, controls, progress).execute()
+            yield recorder
     except OSError as error:
         raise RigappError(
-            f"Writing {path} failed: {error.strerror or error}. Its finished steps are safe. Mend the cause, "
+            f"Writing {path} failed: {error.strerror or error}. Any finished steps are safe. Mend the cause, "
             f"and go on with `rigapp sweep --resume {path}`."
         ) from None
     except BaseException:

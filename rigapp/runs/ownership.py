@@ -33,6 +33,18 @@ def owning(path: Path) -> Iterator[None]:
         lock.release()
 
 
+@contextmanager
+def new_run(path: Path, size_bytes: int) -> Iterator[Path]:
+    """Own a name that is not yet taken, on a disk with room for a run of that size."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _refuse_taken_name(path)
+    with owning(path):
+        # Another program may have taken it while we waited for the lock.
+        _refuse_taken_name(path)
+        check_room(path, size_bytes)
+        yield path
+
+
 def is_being_written(path: Path) -> bool:
     lock = _lock(path)
     if not Path(lock.lock_file).exists():
@@ -44,15 +56,15 @@ def is_being_written(path: Path) -> bool:
         return True
 
 
-def refuse_taken_name(path: Path) -> None:
+def _refuse_taken_name(path: Path) -> None:
     if path.exists() or path.is_symlink():
         raise RigappError(f"{path} exists already, and is never overwritten. Choose another name.")
     if path.suffix == SUFFIX:
         raise RigappError(f"The ending {SUFFIX} is kept for unfinished runs. Choose a name such as run.h5.")
     if journal_of(path).exists():
         raise RigappError(
-            f"{path} exists already, as a run that is unfinished. Choose another name, or go on with "
-            f"`rigapp sweep --resume {path}`."
+            f"{path} exists already, as a run that is still going or was interrupted. Choose another name, "
+            f"or go on with `rigapp sweep --resume {path}`."
         )
 
 
