@@ -1,5 +1,7 @@
 from .errors import AnalysisError as AnalysisError
 from .functional.layers import combine_layers as combine_layers
+from .functional.layers import infer_layers as infer_layers
+from .functional.method import lag_curve as lag_curve
 from .functional.similarity import Similarity as Similarity
 from .functional.similarity import similarity as similarity
 from .higher_order.inference import interactions as interactions
@@ -17,7 +19,9 @@ from .scoring import Score as Score
 from .scoring import score as score
 from .signal_health import Health as Health
 from .signal_health import health as health
+from .synchronisation import Hysteresis as Hysteresis
 from .synchronisation import Synchrony as Synchrony
+from .synchronisation import hysteresis as hysteresis
 from .synchronisation import synchrony as synchrony
 from .wiring_check import WiringCheck as WiringCheck
 from .wiring_check import check_wiring as check_wiring

@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from analysis.errors import AnalysisError
-from analysis.functional.options import Observable
-from analysis.signals import Array, as_samples_by_channels
+from analysis.signals import Array, as_samples_by_channels, check_rate
 from analysis.skew import remove_skew
 
 # The Hilbert transform's error falls as one over the distance from an end, to about 0.01 rad at ten cycles.
@@ -56,8 +55,7 @@ def hilbert_phases(x: ArrayLike, rate_hz: float, delays_s: ArrayLike | None = No
     samples = len(values)
     if samples < _FEWEST_SAMPLES:
         raise AnalysisError(f"A phase needs at least {_FEWEST_SAMPLES} samples, but there are {samples}.")
-    if not (math.isfinite(rate_hz) and rate_hz > 0):
-        raise AnalysisError(f"rate_hz must be above 0, not {rate_hz}.")
+    check_rate(rate_hz)
     cycles_per_sample = main_frequencies_hz(values, 1.0)
     oscillating = np.flatnonzero(cycles_per_sample)
     typical = np.median(cycles_per_sample[oscillating]) if oscillating.size else 1.0
@@ -76,11 +74,3 @@ def hilbert_phases(x: ArrayLike, rate_hz: float, delays_s: ArrayLike | None = No
 def instantaneous_frequencies_hz(phases: Array, rate_hz: float) -> Array:
     """Return the speed of unwrapped phases from each sample to the next, which is one row fewer."""
     return np.diff(phases, axis=0) * (rate_hz / (2 * np.pi))
-
-
-def observe(x: Array, rate_hz: float, observable: Observable, delays_s: ArrayLike | None = None) -> Array:
-    """Return one of the 2015 paper's three observables of the signals, free of skew."""
-    if observable == "x":
-        return remove_skew(x, rate_hz, delays_s)
-    phases = hilbert_phases(x, rate_hz, delays_s)
-    return phases if observable == "phase" else instantaneous_frequencies_hz(phases, rate_hz)

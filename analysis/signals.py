@@ -38,6 +38,11 @@ def share(progress: Progress, part: int, parts: int) -> Progress:
     return lambda fraction: progress((part + fraction) / parts)
 
 
+def check_rate(rate_hz: float) -> None:
+    if not 0 < rate_hz < np.inf:
+        raise AnalysisError(f"rate_hz must be above 0, not {rate_hz}.")
+
+
 def as_samples_by_channels(x: ArrayLike, *, min_channels: int = 2) -> Array:
     """Return `x` as finite floats, or raise an `AnalysisError` that says what is wrong with it."""
     given = np.asarray(x)

@@ -11,24 +11,19 @@ _CONSTANT = 1e-12
 _SHORTEST_PIECE = 64
 
 
-def lagged_correlation(firsts: Array, seconds: Array, max_lag: int) -> Array:
-    """Return |r| from two arrays of windows x channels x samples.
+def lagged_correlation(series: Array, max_lag: int) -> Array:
+    """Return |r| from an array of channels x samples.
 
-    With M = samples - max_lag, entry [v, w, i, j, lag] compares `firsts[v, i, :M]` with
-    `seconds[w, j, lag : lag + M]`. It is zero where i = j, and where either stretch is constant.
+    With M = samples - max_lag, entry [i, j, lag] compares `series[i, :M]` with `series[j, lag : lag + M]`.
+    It is zero where i = j, and where either stretch is constant.
     """
-    _, channels, samples = seconds.shape
-    compared = samples - max_lag
-    first = _unit(firsts.reshape(-1, samples)[:, :compared])
-    second = _unit(seconds.reshape(-1, samples))
+    compared = series.shape[1] - max_lag
+    first, second = _unit(series[:, :compared]), _unit(series)
     spreads = _sliding_sums(second**2, compared) - _sliding_sums(second, compared) ** 2 / compared
-    products = np.abs(_lagged_products(first, second, max_lag))
-    products /= np.sqrt(np.where(spreads > _CONSTANT, spreads, np.inf))
-    correlation = np.minimum(products, 1, out=products).reshape(
-        len(firsts), channels, -1, channels, max_lag + 1
-    )
-    correlation[:, range(channels), :, range(channels)] = 0
-    return correlation.swapaxes(1, 2)
+    correlation = np.abs(_lagged_products(first, second, max_lag))
+    correlation *= 1 / np.sqrt(np.where(spreads > _CONSTANT, spreads, np.inf))
+    correlation[np.diag_indices(len(series))] = 0
+    return np.minimum(correlation, 1, out=correlation)
 
 
 def _unit(series: Array) -> Array:

@@ -7,6 +7,7 @@ commonest symbol follow from the totals.
 """
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -26,44 +27,39 @@ _PASSES_A_BYTE = 17
 _VECTOR_BYTES = 64
 
 
-def lagged_information(
-    firsts: Symbols, seconds: Symbols, max_lag: int, threads: int | None, progress: Progress
+def mean_information(
+    windows: Sequence[Symbols], max_lag: int, threads: int | None, progress: Progress
 ) -> Array:
-    """Return the plug-in mutual information in nats, from two arrays of windows x channels x samples.
+    """Return the plug-in mutual information in nats, averaged over windows of channels x samples.
 
-    With M = samples - max_lag, entry [v, w, i, j, lag] compares `firsts[v, i, :M]` with
-    `seconds[w, j, lag : lag + M]`. Where i = j it is zero.
+    With M = samples - max_lag, entry [i, j, lag] compares `window[i, :M]` with `window[j, lag : lag + M]`.
+    Where i = j it is zero.
     """
-    windows, channels, samples = seconds.shape
+    channels, samples = windows[0].shape
     compared = samples - max_lag
-    # The second series' windows are interleaved, so that one slice holds every lag of all of them.
-    used = windows * (max_lag + 1)
     counts = np.arange(compared + 1)
     n_log_n = counts * np.log(np.maximum(counts, 1))
-    passes = [
-        _passes(series[:compared], windows, windows * samples) for series in firsts.reshape(-1, samples)
-    ]
-    information = np.zeros((len(firsts), channels, channels, used))
+    information = np.zeros((channels, channels, max_lag + 1))
 
     def compare_with(j: int) -> None:
-        rows, totals = _marks(seconds[:, j].T.ravel(), windows, windows * compared)
+        rows, totals = _marks(window[j], compared)
         second_sums = n_log_n[totals].sum(axis=0) - n_log_n[compared]
-        for index, (offsets, bounds, sizes) in enumerate(passes):
-            v, i = divmod(index, channels)
+        for i, (offsets, bounds, sizes) in enumerate(passes):
             if i != j:
-                sums = _joint_less_first_sums(rows, totals, offsets, bounds, sizes, n_log_n)
-                information[v, i, j] = sums - second_sums
+                information[i, j] += _joint_less_first_sums(rows, totals, offsets, bounds, sizes, n_log_n)
+                information[i, j] -= second_sums
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
-        for done, _ in enumerate(pool.map(compare_with, range(channels)), 1):
-            progress(done / channels)
-    information = np.maximum(information / compared, 0)
-    return np.moveaxis(information.reshape(*information.shape[:3], -1, windows), -1, 1)
+        for k, window in enumerate(windows):
+            passes = [_passes(series[:compared], samples) for series in window]
+            for done, _ in enumerate(pool.map(compare_with, range(channels)), 1):
+                progress((k + done / channels) / len(windows))
+    return np.maximum(information / (compared * len(windows)), 0)
 
 
 @njit(cache=True, nogil=True)
 def _tally(series: Symbols) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Renumber the symbols that occur from 0, the commonest first. Return each one's number, and the counts."""
+    """Number the symbols that occur from 0, the commonest first. Return the numbers and the counts."""
     counts = np.zeros(256, np.int64)
     for symbol in series:
         counts[symbol] += 1
@@ -81,7 +77,7 @@ def _tally(series: Symbols) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 
 
 @njit(cache=True, nogil=True)
-def _passes(series: Symbols, stride: int, blank: int) -> tuple[Offsets, NDArray[np.int64], NDArray[np.int64]]:
+def _passes(series: Symbols, blank: int) -> tuple[Offsets, NDArray[np.int64], NDArray[np.int64]]:
     """Group the times by symbol, as offsets into a row of marks, a pass to a line.
 
     Symbol a has the lines `bounds[a] : bounds[a + 1]`, filled up with the offset of a `blank` slice.
@@ -95,30 +91,29 @@ def _passes(series: Symbols, stride: int, blank: int) -> tuple[Offsets, NDArray[
     for time in range(len(series)):
         a = numbers[series[time]]
         if a:
-            offsets[filled[a]] = time * stride
+            offsets[filled[a]] = time
             filled[a] += 1
     return offsets.reshape(-1, _SLICES_A_PASS), bounds, sizes
 
 
 @njit(cache=True, nogil=True)
-def _marks(series: Symbols, stride: int, compared: int) -> tuple[NDArray[np.uint8], Counts]:
-    """Return the rows of marks, of symbols 1 and 2, 3 and 4 and so on, and each symbol's count at each lag."""
+def _marks(series: Symbols, compared: int) -> tuple[NDArray[np.uint8], Counts]:
+    """Return the rows of marks, of symbols 1 and 2, 3 and 4 and so on, and the counts at each lag."""
     numbers, sizes = _tally(series)
-    width = len(series) - compared + stride
+    width = len(series) - compared + 1
     rows = np.zeros((len(sizes) // 2, len(series) + width + _VECTOR_BYTES), np.uint8)
     totals = np.zeros((2 * len(rows) + 1, width), np.uint32)
     for k in range(len(series)):
         b = numbers[series[k]]
         if b:
             rows[(b - 1) // 2, k] = 1 if b % 2 else 16
-    for first in range(stride):
-        for k in range(first, compared, stride):
-            totals[numbers[series[k]], first] += 1
+    for k in range(compared):
+        totals[numbers[series[k]], 0] += 1
     for k in range(len(series) - compared):
         for b in range(len(totals)):
-            totals[b, k + stride] = totals[b, k]
-        totals[numbers[series[k]], k + stride] -= 1
-        totals[numbers[series[k + compared]], k + stride] += 1
+            totals[b, k + 1] = totals[b, k]
+        totals[numbers[series[k]], k + 1] -= 1
+        totals[numbers[series[k + compared]], k + 1] += 1
     return rows, totals
 
 
@@ -131,7 +126,7 @@ def _joint_less_first_sums(
     sizes: NDArray[np.int64],
     n_log_n: Array,
 ) -> Array:
-    """Return, at each lag, the sum of n log n over the joint counts less that over the first series' counts."""
+    """Return, at each lag, the sum of n log n over the joint counts less that over the first series'."""
     width = totals.shape[1]
     sums = np.zeros(width)
     rest = np.zeros((len(sizes), width), np.uint32)

@@ -1,31 +1,27 @@
 """The similarity of each pair of channels, after Tirabassi et al., Sci. Rep. 5, 10829 (2015)."""
 
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.errors import AnalysisError
-from analysis.functional.options import Measure
+from analysis.functional.options import Measure, check_choice
 from analysis.functional.symbols import MOST_BINS, PATTERN_LENGTH, binned, ordinal_patterns
-from analysis.signals import Array, Progress, as_samples_by_channels, no_progress, share
+from analysis.signals import Array, Progress, as_samples_by_channels, no_progress
 
 LONGEST_DEFAULT_LAG = 600
 """The paper's T / 5 at T = 3000. Lags that went on growing with T would make the time quadratic."""
 
-FEWEST_COMPARED = 4
+_FEWEST_COMPARED = 4
 _MOST_CURVE_VALUES = 100_000_000
-
-Prepared = NDArray[np.float64] | NDArray[np.uint8]
-"""Windows x channels x samples, as a measure compares them: values for CC, symbols for MI and MIOP."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Similarity:
     measure: Measure
     matrix: Array
-    """Each pair's highest similarity over the lags. Symmetric, with a zero diagonal. MI and MIOP are in nats."""
+    """Each pair's highest value over the lags, in nats for MI and MIOP. Symmetric, with a zero diagonal."""
     lags: NDArray[np.intp]
     """Entry [i][j] is the lag of that highest value, in samples: positive where j follows i."""
     curves: Array
@@ -37,7 +33,7 @@ class Similarity:
     """For MI only."""
 
     def curve(self, i: int, j: int) -> tuple[NDArray[np.intp], Array]:
-        """Return the lags from -max_lag to max_lag, positive where j follows i, and the similarity at each."""
+        """Return the lags from -max_lag to max_lag, positive where j follows i, and the value at each."""
         lags = np.arange(-self.max_lag, self.max_lag + 1)
         return lags, np.concatenate([self.curves[j, i, :0:-1], self.curves[i, j]])
 
@@ -61,14 +57,13 @@ def similarity(
     phases need. MI and MIOP use `threads` cores, by default all.
     """
     values = as_samples_by_channels(x)
-    if measure not in get_args(Measure):
-        raise AnalysisError(f"There is no measure {measure!r}. Choose from {', '.join(get_args(Measure))}.")
+    check_choice("measure", measure, Measure)
     samples, channels = values.shape
-    shortest = FEWEST_COMPARED + (PATTERN_LENGTH - 1 if measure == "miop" else 0)
-    _check_count("windows", windows, 1, max(samples // shortest, 1), f" for {samples} samples")
-    length = samples // windows
-    if length < shortest:
+    shortest = _FEWEST_COMPARED + (PATTERN_LENGTH - 1 if measure == "miop" else 0)
+    if samples < shortest:
         raise AnalysisError(f"{measure} needs at least {shortest} samples, but there are {samples}.")
+    _check_count("windows", windows, 1, samples // shortest, f" for {samples} samples")
+    length = samples // windows
     if max_lag is None:
         max_lag = min(length // 5, LONGEST_DEFAULT_LAG, length - shortest)
     _check_count("max_lag", max_lag, 0, length - shortest, f" for windows of {length} samples")
@@ -77,13 +72,23 @@ def similarity(
         _check_count("bins", bins, 2, MOST_BINS)
     if threads is not None:
         _check_count("threads", threads, 1, 1024)
-    bins = (bins or min(round(length ** (1 / 3)), MOST_BINS)) if measure == "mi" else None
+    bins = int(bins or min(round(length ** (1 / 3)), MOST_BINS)) if measure == "mi" else None
 
-    curves = np.zeros((channels, channels, max_lag + 1))
-    for k in range(windows):
-        window = prepare(values[k * length : (k + 1) * length], measure, 1, bins, detrend)
-        curves += compare(window, window, max_lag, threads, share(progress, k, windows))[0, 0]
-    curves /= windows
+    # The paper's scaling to unit variance changes none of the three measures, so it is left out.
+    series = (_window(values[k * length : (k + 1) * length], detrend) for k in range(windows))
+    # Imported here, so that CC does not wait for numba, nor MI for scipy.
+    if measure == "cc":
+        from analysis.functional.correlation import lagged_correlation
+
+        curves = np.zeros((channels, channels, max_lag + 1))
+        for done, window in enumerate(series, 1):
+            curves += lagged_correlation(window, max_lag) / windows
+            progress(done / windows)
+    else:
+        from analysis.functional.information import mean_information
+
+        symbols = [ordinal_patterns(window) if bins is None else binned(window, bins) for window in series]
+        curves = mean_information(symbols, int(max_lag), threads, progress)
     peaks, lags = curves.max(axis=2), curves.argmax(axis=2)
     leads = (peaks > peaks.T) | np.triu(peaks == peaks.T)
     return Similarity(
@@ -91,45 +96,21 @@ def similarity(
         matrix=np.maximum(peaks, peaks.T),
         lags=np.where(leads, lags, -lags.T),
         curves=curves,
-        windows=windows,
-        window_samples=length,
-        max_lag=max_lag,
+        windows=int(windows),
+        window_samples=int(length),
+        max_lag=int(max_lag),
         bins=bins,
     )
 
 
-def prepare(x: Array, measure: Measure, windows: int, bins: int | None, detrend: bool) -> Prepared:
-    """Cut `x` into windows and make them ready for `compare`.
-
-    The paper's scaling to unit variance changes none of the three measures, so it is left out.
-    """
-    length = len(x) // windows
-    series = np.ascontiguousarray(x[: windows * length].reshape(windows, length, -1).swapaxes(1, 2))
+def _window(x: Array, detrend: bool) -> Array:
+    """Return channels x samples."""
+    series = np.ascontiguousarray(x.T)
     if detrend:
-        time = np.arange(length) - (length - 1) / 2
-        series = series - series[..., :1]
-        series -= (series @ time / (time @ time))[..., None] * time
-    if measure == "miop":
-        return ordinal_patterns(series)
-    return series if bins is None else binned(series, bins)
-
-
-def compare(
-    firsts: Prepared, seconds: Prepared, max_lag: int, threads: int | None, progress: Progress
-) -> Array:
-    """Return entry [v, w, i, j, lag]: window v of channel i against window w of channel j, `lag` later."""
-    # Imported here, so that CC does not wait for numba, nor MI for scipy.
-    if firsts.dtype == np.uint8:
-        from analysis.functional.information import lagged_information
-
-        return lagged_information(
-            np.asarray(firsts, np.uint8), np.asarray(seconds, np.uint8), max_lag, threads, progress
-        )
-    from analysis.functional.correlation import lagged_correlation
-
-    correlation = lagged_correlation(np.asarray(firsts, float), np.asarray(seconds, float), max_lag)
-    progress(1.0)
-    return correlation
+        time = np.arange(len(x)) - (len(x) - 1) / 2
+        series = series - series[:, :1]
+        series -= np.outer(series @ time / (time @ time), time)
+    return series
 
 
 def _check_count(name: str, value: object, least: int, most: int, condition: str = "") -> None:

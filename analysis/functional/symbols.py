@@ -23,7 +23,7 @@ def binned(series: Array, bins: int) -> Symbols:
 
 
 def ordinal_patterns(series: Array) -> Symbols:
-    """Give each run of four samples a number that stands for their order. Of two equal ones, the first is less.
+    """Number each run of four samples by their order. Of two equal samples, the first is less.
 
     Bandt and Pompe, Phys. Rev. Lett. 88, 174102 (2002). Each bit of the number is one comparison.
     """

@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import hilbert
 
 from analysis.errors import AnalysisError
-from analysis.observables import hilbert_phases, main_frequencies_hz, observe
+from analysis.observables import hilbert_phases, instantaneous_frequencies_hz, main_frequencies_hz
 from analysis.skew import EDGE_SAMPLES, remove_skew, shift
 
 RATE_HZ = 20_000.0
@@ -48,5 +48,6 @@ def test_phases_are_scipys_without_the_ends():
 
 
 def test_frequency_follows_a_chirp():
-    frequency_hz = observe(np.cos(2 * np.pi * (1000 * TIME_S + 500 * TIME_S**2)), RATE_HZ, "frequency")
+    phases = hilbert_phases(np.cos(2 * np.pi * (1000 * TIME_S + 500 * TIME_S**2)), RATE_HZ)
+    frequency_hz = instantaneous_frequencies_hz(phases, RATE_HZ)
     assert frequency_hz[len(frequency_hz) // 2, 0] == pytest.approx(1150, abs=2)

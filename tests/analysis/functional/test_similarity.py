@@ -7,8 +7,7 @@ from scipy.signal import detrend
 from sklearn.metrics import mutual_info_score
 
 from analysis.errors import AnalysisError
-from analysis.functional.similarity import compare, prepare, similarity
-from analysis.signals import no_progress
+from analysis.functional.similarity import similarity
 
 MEASURES = ["cc", "mi", "miop"]
 
@@ -53,14 +52,6 @@ def test_counts_past_a_byte_and_a_word(measure, bins):
     lags = [0, 63, 64, 130]
     found = similarity(x, measure, 1, 130, bins).curves[1, 0, lags]
     assert found == pytest.approx(slow_curve(x[:, 1], x[:, 0], measure, 130, bins, lags), abs=1e-9)
-
-
-@pytest.mark.parametrize("measure", MEASURES)
-def test_windows_are_compared_across_time(measure):
-    x = walks(300, 2)
-    windows = prepare(x, measure, 3, 5 if measure == "mi" else None, False)
-    found = compare(windows, windows, 6, None, no_progress)[2, 0, 0, 1]
-    assert found == pytest.approx(slow_curve(x[200:, 0], x[:100, 1], measure, 6, 5), abs=1e-10)
 
 
 def test_tied_values_are_ranked_in_order_of_time():
