@@ -1,5 +1,6 @@
 """The passes of the circuit fit: quick ones on a short piece to try the model, then on all samples."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -103,12 +104,18 @@ def one_pass(
     known: list[Array] | None,
     expected_b: float,
     progress: Progress,
+    drives: Callable[[int], Array] | None = None,
 ) -> Fit:
-    """Take one Gauss-Newton step from `equations`, `delays` and the last pass's coefficients."""
+    """Take one Gauss-Newton step from `equations`, `delays` and the last pass's coefficients.
+
+    `drives` gives further terms to try in each circuit's dx/dt.
+    """
     rows = []
     for i, equation in enumerate(equations):
         progress(i / len(equations))
-        regression = regress(traces, i, equation, delays, known[i] if known else None)
+        regression = regress(
+            traces, i, equation, delays, known[i] if known else None, drives(i) if drives else None
+        )
         rows.append(Row(regression, i, equation.ghost_source))
     omega = float(np.median(traces.omegas))
     lead = np.arctan(equations[0].b / omega)

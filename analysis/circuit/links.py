@@ -20,6 +20,10 @@ _LEAD_SPREAD = 0.2
 """How far the phase that b gives to all links may lie from what the diodes showed, in radians."""
 _LASTING_ERROR = 0.012
 """The share of a circuit's links that can leak to other pairs, as a ghost of 1 % in a neighbour does."""
+_RESOLUTION = 6e-5
+"""As a share of the angular frequency: no model of a real circuit holds better, however long the recording."""
+_LEAST_MISFIT = 1.2
+"""The pieces of a long stretch share their end samples, so variances come out too small by about this."""
 _GHOST_SCORE = 4.5
 
 
@@ -91,6 +95,8 @@ class Links:
     """How far the links' phases run ahead of what b gives, in radians."""
     coefficients: list[Array]
     """Of all the columns of each circuit's regression."""
+    drives: list[Array]
+    """For each circuit, the coefficients of the further terms that were tried."""
     drive_errors: list[Array]
     misfits: Array
     """For each circuit, by what factor its errors had to be widened."""
@@ -122,7 +128,7 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
     card_noise = np.array([row.regression.noise[0] for row in rows])
     strengths, errors = np.zeros((2, count, count))
     misfits, noise_shares = np.zeros((2, count))
-    coefficients, drive_errors = [], []
+    coefficients, drives, drive_errors = [], [], []
     for row, slope in zip(rows, slopes, strict=True):
         phases = slope @ step
         slack = np.sqrt(_PHASE_SLACK**2 + ((slope @ uncertainty) * slope).sum(axis=1))
@@ -136,17 +142,21 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
         bias = of_links @ (noise * k)
         noise_shares[row.i] = np.linalg.eigvalsh(of_links * np.sqrt(np.outer(noise, noise)))[-1]
 
-        misfits[row.i] = np.sqrt(max(misfit, 1))
+        misfits[row.i] = np.sqrt(max(misfit, _LEAST_MISFIT))
         random = misfits[row.i] * np.sqrt(abs(covariance.diagonal()))
         strengths[row.i, row.others] = k + bias
-        errors[row.i, row.others] = np.sqrt(random[row.k] ** 2 + bias**2 + _LASTING_ERROR**2 * (k @ k))
-        drive_errors.append(random[row.q.stop :])
+        drives.append(estimate[row.q.stop :])
+        pull = np.linalg.norm(np.append(k, drives[-1] * traces.drive_scale))
+        lasting = np.hypot(_LASTING_ERROR * pull, _RESOLUTION * traces.omegas[row.i])
+        errors[row.i, row.others] = np.sqrt(random[row.k] ** 2 + bias**2 + lasting**2)
+        drive_errors.append(np.hypot(random[row.q.stop :], lasting / traces.drive_scale))
     return Links(
         strengths=strengths,
         errors=errors,
         delays=delays + step[:-1],
         lead=float(step[-1]),
         coefficients=coefficients,
+        drives=drives,
         drive_errors=drive_errors,
         misfits=misfits,
         noise_shares=noise_shares,

@@ -18,6 +18,8 @@ class Traces:
     """Arrays are channels x samples. Inside the fit, time is counted in these samples."""
 
     x: Array
+    means: Array
+    """What was taken off each channel to centre it."""
     reach: Array
     """The highest level that x reaches between each sample and the next."""
     tops: Array
@@ -31,6 +33,11 @@ class Traces:
     positions: Array
     polarity: float
     """-1 if the signals were turned over, else 1."""
+
+    @property
+    def drive_scale(self) -> float:
+        """About how many times larger than x a cubic term of dx/dt is."""
+        return float(np.median(self.tops) ** 2)
 
     def middle(self, samples: int) -> "Traces":
         """Return at most so many samples from the middle."""
@@ -54,16 +61,18 @@ def make_traces(signals: Signals) -> Traces:
     omegas = np.clip(omegas, np.pi / _SAMPLES_PER_CYCLE / 2, 2.5)
     polarity = _polarity(values[: 4096 * averaged : averaged])
     x = np.empty((values.shape[1], len(values) // averaged))
-    reach = np.empty_like(x)
+    reach, means = np.empty_like(x), np.empty(len(x))
     for k, omega in enumerate(omegas):
         series = values[: x.shape[1] * averaged, k] * polarity
-        series -= series.mean()
+        means[k] = series.mean()
+        series -= means[k]
         turns = [series[turn::averaged] for turn in range(averaged)]
         x[k], highest = np.mean(turns, axis=0), np.max(turns, axis=0)
         halfway = (x[k, :-1] + x[k, 1:]) / (2 * np.cos(omega / 2))
         reach[k] = np.append(np.maximum(np.maximum(highest[:-1], highest[1:]), halfway), np.inf)
     return Traces(
         x=x,
+        means=means,
         reach=reach,
         tops=np.quantile(x[:, :: 1 + x.shape[1] // 8192], 0.997, axis=1),
         omegas=omegas,

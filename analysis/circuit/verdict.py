@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.circuit.fitting import Fit
 from analysis.circuit.traces import Traces
-from analysis.decision import THRESHOLD, Decision
+from analysis.decision import Decision
 from analysis.screening import SYNCHRONY_REMEDY
 
 _MOST_NOISE_SHARE = 0.6

@@ -1,0 +1,159 @@
+"""Links that change during a recording, from inference in sliding windows."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.errors import AnalysisError
+from analysis.inference import infer
+from analysis.observables import main_frequencies_hz
+from analysis.results import Inference, Link
+from analysis.signals import Array, Progress, as_samples_by_channels, no_progress
+
+_WINDOW_CYCLES = 400
+_SHORTEST_WINDOW = 1000
+_SAMPLES_PER_CHANNEL = 100
+_MOST_WINDOWS = 100_000
+_LASTING_WINDOWS = 2
+"""A link must stay cut or made for so many decided windows. One alone may be a slip of the method."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkChange:
+    link: Link
+    kind: Literal["cut", "made"]
+    time_s: float
+    within_s: float
+    """The change lies no farther than this from `time_s`."""
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinkHistory:
+    """The network in each window, and the changes in order of time."""
+
+    times_s: Array
+    """The middle of each window."""
+    window_s: float
+    windows: list[Inference]
+    changes: list[LinkChange]
+
+
+def track_links(
+    x: ArrayLike,
+    rate_hz: float,
+    method: str = "auto",
+    *,
+    window_s: float | None = None,
+    delays_s: ArrayLike | None = None,
+    names: Sequence[str] | None = None,
+    progress: Progress = no_progress,
+    **options: object,
+) -> LinkHistory:
+    """Infer the network in windows that overlap by half, and locate each link that is cut or made.
+
+    By default a window holds 400 cycles. The other arguments are those of `infer`.
+    """
+    values = as_samples_by_channels(x)
+    for name, value in (("rate_hz", rate_hz), ("window_s", window_s)):
+        if value is not None and not (math.isfinite(value) and value > 0):
+            raise AnalysisError(f"{name} must be above 0, not {value}.")
+    length = window_samples(values, rate_hz) if window_s is None else round(window_s * rate_hz)
+    count = round(2 * len(values) / max(length, 1)) - 1
+    if not (length > values.shape[1] and 2 * _LASTING_WINDOWS <= count <= _MOST_WINDOWS):
+        raise AnalysisError(
+            f"Windows of {length / rate_hz:g} s do not suit {len(values) / rate_hz:g} s of signals. Following "
+            f"links takes {2 * _LASTING_WINDOWS} to {_MOST_WINDOWS} windows that overlap by half, each of "
+            "some hundreds of cycles. Change the window, or record for longer."
+        )
+    starts = np.linspace(0, len(values) - length, count).round().astype(int)
+    windows = []
+    for k, start in enumerate(starts):
+        progress(k / count)
+        windows.append(
+            infer(
+                values[start : start + length],
+                rate_hz,
+                method,
+                delays_s=delays_s,
+                names=names,
+                progress=no_progress,
+                **options,
+            )
+        )
+    return history(windows, [(start / rate_hz, (start + length) / rate_hz) for start in starts], names)
+
+
+def window_samples(x: Array, rate_hz: float) -> int:
+    """Return the default length of a window for signals like `x`, which it divides into four at least."""
+    cycles = _WINDOW_CYCLES * rate_hz / (np.median(main_frequencies_hz(x, rate_hz)) or rate_hz)
+    return max(1, min(round(max(cycles, _SHORTEST_WINDOW, _SAMPLES_PER_CHANNEL * x.shape[1])), len(x) // 4))
+
+
+def history(
+    windows: Sequence[Inference], bounds_s: Sequence[tuple[float, float]], names: Sequence[str] | None = None
+) -> LinkHistory:
+    """Find the changes in the results of windows, given in order with the start and stop of each."""
+    if not windows or len(windows) != len(bounds_s):
+        raise AnalysisError(f"There are {len(windows)} windows and {len(bounds_s)} bounds. Give one each.")
+    names = [f"column {k}" for k in range(len(windows[0].scores))] if names is None else names
+    times_s, window_s = np.mean(bounds_s, axis=1), float(np.median(np.diff(bounds_s)))
+    methods = Counter(window.method for window in windows if window.verdict == "ok")
+    method = max(methods, key=methods.__getitem__, default=None)
+    decided = [k for k, window in enumerate(windows) if window.verdict == "ok" and window.method == method]
+    linked = {k: set(windows[k].links) for k in decided}
+    measured = all(windows[k].strengths is not None for k in decided)
+    changes = []
+    for link in sorted(set().union(*linked.values())):
+        levels = np.array([_level(window, link, measured) for window in windows])
+        seen = [k for k in decided if not any(end in windows[k].left_out for end in link)]
+        for before, after in pairwise(_spells(seen, {k for k in seen if link in linked[k]})):
+            cut = link in linked[before[-1]]
+            old, new = (float(np.median(levels[spell])) for spell in (before[-5:], after[:5]))
+            # A link that hovers about the threshold has not changed.
+            if (new if cut else old) > 0.4 * (old if cut else new):
+                continue
+            first, last = before[-1], after[0]
+            time_s = (times_s[first] + times_s[last]) / 2
+            within_s = (times_s[last] - times_s[first] + window_s) / 2
+            if measured:
+                # A window's strength is the mean over its time, so the area under the strengths dates the step.
+                near = np.arange(before[-min(3, len(before))], after[min(2, len(after) - 1)] + 1)
+                near = near[np.isfinite(levels[near])]
+                old_share = np.clip((levels[near] - new) / (old - new), 0, 1)
+                time_s = times_s[near[0]] + np.trapezoid(old_share, times_s[near])
+                within_s = np.diff(times_s[near]).max() / 2 + window_s / 4
+            kind: Literal["cut", "made"] = "cut" if cut else "made"
+            changes.append(
+                LinkChange(
+                    link=link,
+                    kind=kind,
+                    time_s=float(time_s),
+                    within_s=float(within_s),
+                    message=f"The link between {names[link[0]]} and {names[link[1]]} was {kind} at "
+                    f"{time_s:.3f} s, within {within_s:.2g} s.",
+                )
+            )
+    changes.sort(key=lambda change: change.time_s)
+    return LinkHistory(times_s=times_s, window_s=window_s, windows=list(windows), changes=changes)
+
+
+def _level(window: Inference, link: Link, measured: bool) -> float:
+    """A pair's strength where the method measures one, else its score. NaN if this window has none."""
+    matrix = window.strengths if measured else window.scores
+    if matrix is None or any(end in window.left_out for end in link):
+        return math.nan
+    return float(matrix[link] + matrix[link[::-1]]) / 2
+
+
+def _spells(windows: list[int], linked: set[int]) -> list[list[int]]:
+    """Split `windows` where the link comes or goes for good."""
+    runs = [list(run) for _, run in groupby(windows, linked.__contains__)]
+    lasting = [k for run in runs if len(run) >= _LASTING_WINDOWS for k in run]
+    return [list(run) for _, run in groupby(lasting, linked.__contains__)]
