@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 from rigapp.errors import RigappError
 from rigapp.gui.main_window import MainWindow
+from rigapp.gui.reanalysis.page import ReanalysePage
+from rigapp.gui.recordings import RecordingsPage
 
 # Painting takes the interpreter's lock many times a frame, and waits this long for a busy task at each.
 _SWITCH_INTERVAL_S = 0.0005
@@ -18,7 +20,10 @@ _SWITCH_INTERVAL_S = 0.0005
 
 def make_window(rig: Path | None = None) -> MainWindow:
     window = MainWindow(rig)
-    window.add_pages([])
+    recordings, reanalyse = RecordingsPage(window.shell), ReanalysePage(window.shell)
+    window.recording_requested.connect(reanalyse.open)
+    reanalyse.opened.connect(recordings.remember)
+    window.add_pages([recordings, reanalyse])
     return window
 
 

@@ -1,13 +1,14 @@
 """The frame around the pages: header, banner and status bar."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QMainWindow, QStackedWidget, QTabBar, QWidget
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QMainWindow, QStackedWidget, QTabBar
 
 from rigapp.gui import theme
 from rigapp.gui.page import Page, Shell, add_shortcut
@@ -24,8 +25,20 @@ FIRST_SIZE = (1340, 690)
 _STATUS_MS = 6000
 
 
+class _Relay(logging.Handler):
+    """Passes on what the readers of files would print on a terminal."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._tell = tell
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._tell(record.getMessage())
+
+
 class MainWindow(QMainWindow):
     recording_requested = Signal(Path)
+    _warned = Signal(str)
 
     def __init__(self, rig_path: Path | None = None) -> None:
         super().__init__()
@@ -54,6 +67,9 @@ class MainWindow(QMainWindow):
         self.task_bar = TaskBar(self.shell.tasks)
         self.statusBar().addPermanentWidget(self.task_bar)
         self.statusBar().setFixedHeight(26)
+        self._warned.connect(banner.warning)
+        self._warnings = _Relay(self._warned.emit)
+        logging.getLogger("rigapp.formats").addHandler(self._warnings)
         self.setWindowTitle("rigapp")
         self.setAcceptDrops(True)
         self._stack.setFocus()
@@ -105,10 +121,9 @@ class MainWindow(QMainWindow):
         self.shell.settings.set("dark", theme.is_dark())
 
     def show_shortcuts(self) -> QDialog:
-        owners: dict[str, QWidget] = {"Everywhere": self, **self.pages}
-        cards = [
-            card(title, _shortcut_list(owner), None) for title, owner in owners.items() if owner.actions()
-        ]
+        actions = {"Everywhere": self.actions()}
+        actions |= {title: _bound_actions(page) for title, page in self.pages.items()}
+        cards = [card(title, _shortcut_list(own), None) for title, own in actions.items() if own]
         dialog = QDialog(self)
         dialog.setWindowTitle("Shortcuts")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -132,6 +147,7 @@ class MainWindow(QMainWindow):
         if self._closed:
             return
         self._closed = True
+        logging.getLogger("rigapp.formats").removeHandler(self._warnings)
         # Each step runs whatever became of the one before, last listed first.
         with ExitStack() as steps:
             for page in self.pages.values():
@@ -175,9 +191,13 @@ class MainWindow(QMainWindow):
             settings.set(f"pages/{title}", page.save_state())
 
 
-def _shortcut_list(owner: QWidget) -> QFormLayout:
+def _bound_actions(page: Page) -> list[QAction]:
+    return [action for action in page.findChildren(QAction) if not action.shortcut().isEmpty()]
+
+
+def _shortcut_list(actions: list[QAction]) -> QFormLayout:
     form = QFormLayout(horizontalSpacing=16)
-    for action in owner.actions():
+    for action in actions:
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         form.addRow(label(keys, "muted"), label(action.text()))
     return form

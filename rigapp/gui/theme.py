@@ -6,7 +6,7 @@ its colours from `colours()`, and one that must be restyled by hand uses `follow
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -116,8 +116,9 @@ def apply(dark: bool) -> None:
     if not application.styleSheet():
         application.setStyle("Fusion")
     application.setPalette(_palette(chosen))
-    sheet = Template(files(__package__).joinpath("theme.qss").read_text("utf-8"))
-    application.setStyleSheet(sheet.substitute(asdict(chosen), orange=ORANGE, purple=PURPLE))
+    sheet = Template(Path(__file__).with_suffix(".qss").read_text("utf-8"))
+    tick = Path(__file__).with_name("tick.svg").as_posix()
+    application.setStyleSheet(sheet.substitute(asdict(chosen), orange=ORANGE, purple=PURPLE, tick=tick))
     _choice.changed.emit()
 
 

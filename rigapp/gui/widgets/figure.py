@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QMarginsF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSizePolicy, QStackedLayout, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QMenu, QSizePolicy, QStackedWidget, QWidget
 
 from rigapp.errors import RigappError
 from rigapp.gui import theme
@@ -25,6 +25,8 @@ _IMAGE_SCALE = 3
 class Figure(QFrame):
     """A subclass gives the `canvas`, and says how to `draw` it and what its `numbers` are."""
 
+    kinds: tuple[str, ...] = tuple(_KINDS)
+
     def __init__(self, title: str, canvas: QWidget, *, empty: str = "", tip: str = "") -> None:
         super().__init__()
         theme.set_role(self, "card")
@@ -38,13 +40,14 @@ class Figure(QFrame):
         self._message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._export = button("Export", "Save this as an image, a vector drawing or numbers", role="quiet")
         menu = QMenu(self)
-        menu.addAction("Copy image", lambda: QApplication.clipboard().setImage(self._image()))
-        for suffix, kind in _KINDS.items():
-            menu.addAction(f"{kind}…", partial(self._choose_file, suffix))
+        if ".png" in self.kinds:
+            menu.addAction("Copy image", lambda: QApplication.clipboard().setImage(self._image()))
+        for suffix in self.kinds:
+            menu.addAction(f"{_KINDS[suffix]}…", partial(self._choose_file, suffix))
         self._export.setMenu(menu)
         self.tools = row()
         """Room in the title's row for a control or two."""
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(canvas)
         self._stack.addWidget(self._message)
         layout = column(row((self._title, 1), self.tools, self._export), (self._stack, 1))

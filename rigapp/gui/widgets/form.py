@@ -15,6 +15,7 @@ from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import choice, label, set_tip
 
 _UNITS = {"hz": "Hz", "s": "s", "ms": "ms", "v": "V", "ohm": "Ω", "rad": "rad"}
+_SYMBOLS = {"fdr": "FDR", "n": "n"}
 _UNSET = "automatic"
 
 
@@ -23,7 +24,7 @@ def caption(name: str) -> str:
     *words, last = name.split("_")
     if words and last in _UNITS and "per" not in words:
         return f"{' '.join(words).capitalize()} ({_UNITS[last]})"
-    return name.replace("_", " ").capitalize()
+    return _SYMBOLS.get(name) or name.replace("_", " ").capitalize()
 
 
 def form_layout() -> QFormLayout:

@@ -35,12 +35,14 @@ class NetworkView(Drawing):
 
     def __init__(self, title: str, *, empty: str = "", tip: str = "") -> None:
         super().__init__(title, empty=empty, tip=tip)
+        self.canvas.setStyleSheet("font-size: 11px")
         self.kinds: dict[Link, str] = {}
         """Every link that is drawn, as "link", "as intended", "extra", "missing" or "intended"."""
         self.triangles: list[Triangle] = []
         self._names: Sequence[str] = ()
         self._left_out: set[int] = set()
         self._key: list[str] = []
+        self._caption = ""
         self._selected: Link | None = None
         self._first_node: int | None = None
 
@@ -71,6 +73,11 @@ class NetworkView(Drawing):
         self.show_message("")
         self.canvas.update()
 
+    def set_caption(self, caption: str) -> None:
+        """A warning that is drawn with the network, and so stays on an exported figure."""
+        self._caption = caption
+        self.canvas.update()
+
     def select(self, pair: Link | None) -> None:
         self._selected = pair
         self.canvas.update()
@@ -79,7 +86,8 @@ class NetworkView(Drawing):
         """Where each node is on the canvas."""
         count = len(self._names)
         across, down = self._margins()
-        centre = QPointF(self.canvas.width() / 2, (self.canvas.height() - _KEY_HEIGHT) / 2)
+        height = self.canvas.height() - _KEY_HEIGHT * (1 + bool(self._caption))
+        centre = QPointF(self.canvas.width() / 2, height / 2)
         radius = max(10.0, min(centre.x() - across, centre.y() - down))
         return [centre + _direction(k, count) * radius for k in range(count)]
 
@@ -123,6 +131,8 @@ class NetworkView(Drawing):
                 painter.drawLines(lines)
         self._draw_nodes(painter, places)
         self._draw_key(painter)
+        box = QRectF(0, self.canvas.height() - 2 * _KEY_HEIGHT, self.canvas.width(), _KEY_HEIGHT)
+        write(painter, box, self._caption, colour=theme.colours().warning)
 
     def _name_width(self) -> int:
         return min(
@@ -132,7 +142,7 @@ class NetworkView(Drawing):
     def _node_radius(self) -> float:
         """Large enough to hold the name where there is room, and otherwise a dot with the name beside it."""
         room = 1.2 * (min(self.canvas.width(), self.canvas.height()) - 50) / max(1, len(self._names))
-        holding = max(11.0, self._name_width() / 2 + 4)
+        holding = max(10.0, self._name_width() / 2 + 2)
         return holding if holding <= min(room, 20) else max(1.5, min(room, 5.0))
 
     def _margins(self) -> tuple[float, float]:

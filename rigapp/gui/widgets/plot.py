@@ -35,7 +35,7 @@ class Plot(Figure):
         super().__init__(title, self.view, empty=empty, tip=tip)
         self.item = self.view.getPlotItem()
         self.item.hideButtons()
-        self.item.layout.setContentsMargins(0, 6, 10, 0)
+        self.item.layout.setContentsMargins(0, 6, 10, 2)
         self.curves: dict[str, Any] = {}
         self._legend = None
         if legend:
@@ -43,8 +43,8 @@ class Plot(Figure):
             self._legend = pg.LegendItem(colCount=6, horSpacing=4, verSpacing=0)
             self._legend.layout.setContentsMargins(0, 0, 0, 0)
             self._legend.setParentItem(self.item)
-            self._legend.anchor((1, 0), (1, 0), (-10, 0))
-            self.item.layout.setContentsMargins(0, 26, 10, 0)
+            self._legend.anchor((1, 0), (1, 0), (-10, -2))
+            self.item.layout.setContentsMargins(0, 22, 10, 2)
         self._fit = button("Fit", "Undo the zoom", self.fit, "quiet")
         self._fit.hide()
         self.tools.addWidget(self._fit)
@@ -62,6 +62,10 @@ class Plot(Figure):
                 siPrefixEnableRanges=_PREFIXED_RANGES.get(unit, ()),
                 color=theme.colours().muted,
             )
+
+    @property
+    def axes(self) -> tuple[Axis, Axis]:
+        return self._axes["bottom"], self._axes["left"]
 
     def set_ranges(self, x: tuple[float, float] | None = None, y: tuple[float, float] | None = None) -> None:
         """Say what Fit returns to. An axis without a range follows the data."""

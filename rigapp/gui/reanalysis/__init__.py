@@ -1,0 +1,1 @@
+"""The Reanalyse page. `view.py` says how a view joins it."""

@@ -1,0 +1,76 @@
+"""The answer to the latest question that a view asked, worked out in the background."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+from rigapp.gui.tasks import Progress, Tasks
+from rigapp.gui.widgets.banner import explain
+
+Result = TypeVar("Result")
+
+
+class NotReady(Exception):
+    """There is nothing to show yet, or nothing to show at all."""
+
+    def __init__(self, heading: str, text: str = "", retry: Callable[[], None] | None = None) -> None:
+        super().__init__(text or heading)
+        self.heading, self.text, self.retry = heading, text, retry
+
+
+class Waiting(NotReady):
+    """The work runs."""
+
+
+class Computation(Generic[Result]):
+    def __init__(self, tasks: Tasks, changed: Callable[[], object], *, quiet: bool = False) -> None:
+        self._tasks, self._changed, self._quiet = tasks, changed, quiet
+        self._key = f"computation {id(self)}"
+        self.forget()
+
+    def forget(self) -> None:
+        self._tasks.cancel(self._key)
+        self._question: object = None
+        self._result: Result | None = None
+        self._obstacle: Callable[[], NotReady] = partial(Waiting, "")
+
+    def known(self, question: object) -> Result | None:
+        return self._result if question == self._question else None
+
+    def answer(self, question: object, title: str, work: Callable[[Progress], Result]) -> Result:
+        """Return the result or raise `NotReady`. A new question starts `work`; its end calls `changed`."""
+        if question != self._question:
+            self._question, self._result = question, None
+            self._obstacle = partial(Waiting, f"{title}…", "The rest of the window can be used meanwhile.")
+            self._tasks.start(
+                title,
+                work,
+                self._done,
+                failed=lambda error: self._stop("This could not be analysed", explain(error)),
+                stopped=lambda: self._stop("Cancelled", "What was finished is kept for the next run."),
+                key=self._key,
+                quiet=self._quiet,
+            )
+        if self._result is None:
+            raise self._obstacle()
+        return self._result
+
+    def _done(self, result: Result) -> None:
+        self._result = result
+        self._changed()
+
+    def _stop(self, heading: str, text: str) -> None:
+        self._obstacle = partial(NotReady, heading, text, self.forget)
+        self._changed()
+
+
+def cached_study(name: str, *arguments: object, **options: object) -> Callable[[Progress], Any]:
+    """The work of calling `rigapp.<name>`, with the command line's store of earlier results."""
+
+    def work(progress: Progress) -> Any:
+        import rigapp
+
+        with rigapp.Workers() as workers:
+            return getattr(rigapp, name)(*arguments, workers=workers, progress=progress, **options)
+
+    return work

@@ -1,0 +1,106 @@
+"""The Reanalyse page: opens a file, asks how to read it if need be, and hands it to the workspace."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget
+
+from rigapp.formats.options import ReadOptions
+from rigapp.gui.page import Page, Shell
+from rigapp.gui.reanalysis.reading_form import ReadingForm, fields_named_in
+from rigapp.gui.widgets import dialogs
+from rigapp.gui.widgets.controls import GAP, button, column
+from rigapp.gui.widgets.notice import Notice
+
+if TYPE_CHECKING:
+    from rigapp.gui.reanalysis.subject import Subject
+    from rigapp.gui.reanalysis.workspace import Workspace
+
+_EMPTY = (
+    "No recording is open",
+    "Drop a file anywhere on this window: one of rigapp's runs, LabVIEW's LVM or TDMS, a table of text, "
+    "an oscilloscope's CSV, MATLAB, NumPy or HDF5.",
+)
+
+
+class ReanalysePage(Page):
+    title, hint = "Reanalyse", "Look at a recording again, and infer its network"
+    opened = Signal(Path)
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.workspace: Workspace | None = None
+        self._state: dict[str, Any] = {}
+        self.notice = Notice(
+            *_EMPTY,
+            button("Open a file…", "Choose a recording (Ctrl+O)", self._choose, "primary"),
+            button("Browse recordings", "Search your runs", lambda: shell.show_page("Recordings")),
+        )
+        self.reading_form = ReadingForm()
+        self.reading_form.accepted.connect(self.open)
+        self.reading_form.rejected.connect(self._show_what_is_open)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.notice)
+        self._stack.addWidget(self.reading_form)
+        self.setLayout(column(self._stack, margin=GAP))
+
+    def open(self, path: Path, reading: ReadOptions | None = None) -> None:
+        path, options = path.absolute(), reading or ReadOptions()
+
+        def work(progress: object) -> "Subject":
+            from rigapp.gui.reanalysis.subject import open_subject
+
+            return open_subject(path, options)
+
+        def failed(error: Exception) -> None:
+            if reading or fields_named_in(str(error)):
+                self._ask(path, options, str(error))
+            else:
+                self._show_what_is_open()
+                self.shell.banner.error(error, ("Read options…", lambda: self._ask(path, options)))
+
+        self.shell.show_page(self.title)
+        self.shell.banner.dismiss()
+        self.notice.say(f"Opening {path.name[:60]}…")
+        self._stack.setCurrentWidget(self.notice)
+        self.shell.tasks.start(
+            f"Opening {path.name}",
+            work,
+            self._show,
+            failed=failed,
+            stopped=self._show_what_is_open,
+            key="open",
+        )
+
+    def save_state(self) -> dict[str, Any]:
+        return self.workspace.save_state() if self.workspace else self._state
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self._state = state
+
+    def _choose(self) -> None:
+        if path := dialogs.file_to_open(self, "Open a recording"):
+            self.shell.open_recording(path)
+
+    def _ask(self, path: Path, reading: ReadOptions, problem: str = "") -> None:
+        self._stack.setCurrentWidget(self.reading_form)
+        self.reading_form.ask(path, reading, problem)
+
+    def _show(self, subject: "Subject") -> None:
+        if self.workspace:
+            self.workspace.open(subject)
+        else:
+            # Made at first use, so that the window does not wait for it.
+            from rigapp.gui.reanalysis.workspace import Workspace
+
+            self.workspace = Workspace(self, subject, self._state)
+            self.workspace.reading_requested.connect(self._ask)
+            self._stack.addWidget(self.workspace)
+        self._show_what_is_open()
+        self.opened.emit(subject.path)
+
+    def _show_what_is_open(self) -> None:
+        self.notice.say(*_EMPTY)
+        self._stack.setCurrentWidget(self.workspace or self.notice)
+        self.setFocus()

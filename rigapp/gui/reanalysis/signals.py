@@ -1,0 +1,235 @@
+"""The traces of a step of any length, and the marking of spans to leave out."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QScrollBar
+
+from rigapp.gui import theme
+from rigapp.gui.page import add_shortcut
+from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.reanalysis.view import View
+from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_tip
+from rigapp.gui.widgets.figure import Table
+from rigapp.gui.widgets.plot import Plot
+from rigapp.outline import Outline, Trace
+from rigapp.studies.command_line import command_line
+from rigapp.studies.scope import Span
+
+_FIRST_SAMPLES, _FEWEST_SAMPLES = 1500, 8
+_BAR_STEPS = 10**9
+_MOST_NAMES = 32
+
+
+class TracePlot(Plot):
+    """Channels one under another, all on one scale."""
+
+    def __init__(self) -> None:
+        super().__init__("Signals", ("Time", "s"), ("Channel", ""), tip="Drag to scroll. The wheel zooms.")
+        self.trace: Trace | None = None
+        self._names: list[str] = []
+        self._rate_hz, self._lane_v = 1.0, 0.0
+        self.item.setMouseEnabled(y=False)
+        self.item.disableAutoRange()
+        self.item.vb.sigRangeChangedManually.disconnect()
+
+    def start(self, names: list[str], rate_hz: float) -> None:
+        self._lane_v, self._rate_hz, self.trace = 0.0, rate_hz, None
+        if names != self._names:
+            self.clear()
+            self._names = names
+            lanes = range(0, len(names), math.ceil(len(names) / _MOST_NAMES))
+            self.name_ticks("left", [-k for k in lanes], [names[k][:16] for k in lanes])
+            self.item.setYRange(0.45 - len(names), 0.55, padding=0)
+
+    def show_trace(self, trace: Trace, left_out: frozenset[int]) -> None:
+        if not len(trace.values):
+            return
+        self.trace = trace
+        low, high = np.fmin.reduce(trace.values), np.fmax.reduce(trace.values)
+        kept = [k for k in range(len(low)) if k not in left_out] or slice(None)
+        widest = float(np.nan_to_num(high - low)[kept].max()) or 1.0
+        # The scale holds still while the user scrolls, unless the traces no longer suit it.
+        if not 0.3 * self._lane_v < widest <= self._lane_v:
+            self._lane_v = float(f"{1.15 * widest:.2g}")
+            self._middles_v = (low + high) / 2
+            self.set_axes(("Time", "s"), (f"Channel, {self._lane_v:g} V apart", ""))
+        lanes = (trace.values - self._middles_v) / self._lane_v
+        for k, name in enumerate(self._names):
+            # A channel that is left out may be wild, and must not cover the others.
+            curve = self.set_curve(name, trace.positions / self._rate_hz, lanes[:, k].clip(-1, 1) - k)
+            curve.setOpacity(0.2 if k in left_out else 1)
+
+    def numbers(self) -> Table:
+        header = ["Time (s)", *(f"{name} (V)" for name in self._names)]
+        if self.trace is None:
+            return header, []
+        return header, np.column_stack([self.trace.positions / self._rate_hz, self.trace.values]).tolist()
+
+
+class SignalsView(View):
+    title, hint = "Signals", "Scroll through the traces, and mark spans to leave out"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.plot = TracePlot()
+        self.plot.item.vb.sigXRangeChanged.connect(self._read)
+        self._shown: tuple[object, ...] = ()
+        self._outline: Outline | None = None
+        self._reading = self._moved_meanwhile = self._summarising = False
+        self._shades: list[Any] = []
+        self.marker = pg.LinearRegionItem(
+            brush=theme.tint(theme.SKY, 0.2),
+            hoverBrush=theme.tint(theme.SKY, 0.3),
+            pen=pg.mkPen(theme.BLUE, width=2),
+            hoverPen=pg.mkPen(theme.ORANGE, width=3),
+        )
+        self.plot.item.addItem(self.marker, ignoreBounds=True)
+        self.bar = QScrollBar(Qt.Orientation.Horizontal)
+        set_tip(self.bar, "Scroll through the step (Left, Right)")
+        self.bar.valueChanged.connect(self._follow_bar)
+        self.mark = button("Mark a span", "Choose a span to leave out of the analysis (M)", self._show_marker)
+        self.mark.setCheckable(True)
+        self.leave_out = button("Leave it out", "Of this step", lambda: self._leave_out(desk.step), "primary")
+        self.leave_out_of_all = button(
+            "…of every step", "Leave it out of each", lambda: self._leave_out(None)
+        )
+        self.note = clipped_label(role="muted")
+        zoom = (
+            button("−", "Zoom out (-)", lambda: self.zoom(2)),
+            button("+", "Zoom in (+)", lambda: self.zoom(0.5)),
+            button("Whole", "Show the whole step (0)", lambda: self.show_span(0, self._duration_s)),
+        )
+        tools = row(self.mark, self.leave_out, self.leave_out_of_all, (self.note, 1), *zoom)
+        self.setLayout(column((self.plot, 1), self.bar, tools))
+        for keys, part in zip(("-", "+", "0", "M"), (*zoom, self.mark), strict=True):
+            add_shortcut(self, keys, part.toolTip(), part.click)
+        add_shortcut(self, "Left", "Scroll back", lambda: self.scroll_by(-0.25))
+        add_shortcut(self, "Right", "Scroll on", lambda: self.scroll_by(0.25))
+        self._show_marker()
+
+    @property
+    def span_s(self) -> tuple[float, float]:
+        start_s, stop_s = self.plot.item.vb.viewRange()[0]
+        return start_s, stop_s
+
+    def refresh(self) -> None:
+        desk, whole = self.desk, self.desk.subject.whole
+        if (id(whole.steps), desk.step) != self._shown:
+            same_file = self._shown[:1] == (id(whole.steps),)
+            self._shown, self._steps = (id(whole.steps), desk.step), whole.steps
+            self._outline, self._summarising = Outline(whole.steps[desk.step], len(whole.channels)), False
+            desk.shell.tasks.cancel("outline")
+            self.plot.start(whole.channels, whole.rate_hz)
+            shortest_s = min(_FEWEST_SAMPLES / whole.rate_hz, self._duration_s)
+            self.plot.item.setLimits(xMin=0, xMax=self._duration_s, minXRange=shortest_s)
+            self.marker.setBounds((0, self._duration_s))
+            if not same_file:
+                self.mark.setChecked(False)
+                self._show_marker()
+                self.show_span(0, _FIRST_SAMPLES / whole.rate_hz)
+        self._shade_spans()
+        self._read()
+
+    def command(self) -> str:
+        return command_line("info", self.desk.subject.path, reading=self.desk.subject.reading_of_kept)
+
+    def show_span(self, start_s: float, stop_s: float) -> None:
+        self.plot.item.setXRange(start_s, stop_s, padding=0)
+
+    def zoom(self, factor: float) -> None:
+        self.plot.item.vb.scaleBy(x=factor)
+
+    def scroll_by(self, screens: float) -> None:
+        start_s, stop_s = self.span_s
+        self.plot.item.vb.translateBy(x=screens * (stop_s - start_s))
+
+    @property
+    def _duration_s(self) -> float:
+        whole = self.desk.subject.whole
+        return whole.steps[self.desk.step].samples / whole.rate_hz
+
+    def _follow_bar(self, value: int) -> None:
+        start_s, stop_s = self.span_s
+        moved_to_s = value / _BAR_STEPS * self._duration_s
+        self.show_span(moved_to_s, moved_to_s + stop_s - start_s)
+
+    def _read(self) -> None:
+        """One read runs at a time and each is drawn, so that a drag shows frames on its way."""
+        if not (outline := self._outline):
+            return
+        start, stop = (round(time_s / self._duration_s * _BAR_STEPS) for time_s in self.span_s)
+        with QSignalBlocker(self.bar):
+            self.bar.setRange(0, _BAR_STEPS - (stop - start))
+            self.bar.setPageStep(stop - start)
+            self.bar.setSingleStep((stop - start) // 10 + 1)
+            self.bar.setValue(start)
+        self._moved_meanwhile = self._reading
+        if self._reading:
+            return
+        self._reading = True
+        first, last = (int(time_s * self.desk.subject.whole.rate_hz) for time_s in self.span_s)
+        self.desk.shell.tasks.start(
+            "Reading the traces",
+            lambda progress: outline.trace(first, last + 2),
+            lambda trace: self._draw(outline, trace),
+            failed=self._fail,
+            quiet=True,
+        )
+
+    def _draw(self, outline: Outline, trace: Trace) -> None:
+        self._reading = False
+        if self._moved_meanwhile:
+            self._read()
+        if outline is not self._outline:
+            return
+        self.plot.show_trace(trace, self.desk.subject.left_out)
+        self.note.setText(
+            "" if trace.exact else "Drawn from short pieces until the whole step has been read."
+        )
+        if not trace.exact and not self._summarising:
+            self._summarising = True
+            self.desk.shell.tasks.start(
+                "Reading the whole step", outline.summarise, lambda _: self._read(), key="outline"
+            )
+
+    def _fail(self, error: Exception) -> None:
+        self._reading = False
+        self.plot.clear()
+        self.desk.shell.banner.error(error)
+        if self._moved_meanwhile:
+            self._read()
+
+    def _show_marker(self) -> None:
+        marking, (start_s, stop_s) = self.mark.isChecked(), self.span_s
+        self.marker.setRegion(np.interp((0.4, 0.6), (0, 1), (start_s, stop_s)))
+        self.marker.setVisible(marking)
+        self.leave_out.setVisible(marking)
+        self.leave_out_of_all.setVisible(marking and len(self.desk.subject.whole.steps) > 1)
+
+    def _leave_out(self, step: int | None) -> None:
+        subject = self.desk.subject
+        digits = math.ceil(math.log10(subject.whole.rate_hz))
+        with self.desk.shell.banner.catching():
+            start_s, stop_s = (round(float(time_s), digits) for time_s in self.marker.getRegion())
+            self.desk.set_subject(replace(subject, spans=(*subject.spans, Span(start_s, stop_s, step))))
+            self.mark.click()
+
+    def _shade_spans(self) -> None:
+        while self._shades:
+            self.plot.item.removeItem(self._shades.pop())
+        for span in self.desk.subject.spans:
+            if span.step in (None, self.desk.step):
+                shade = pg.LinearRegionItem(
+                    (span.start_s, span.stop_s),
+                    movable=False,
+                    brush=theme.tint(theme.GREY, 0.55),
+                    pen=theme.GREY,
+                )
+                shade.setZValue(5)
+                self.plot.item.addItem(shade, ignoreBounds=True)
+                self._shades.append(shade)

@@ -1,0 +1,66 @@
+"""The open recording, less what the user leaves out of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from rigapp.errors import RigappError
+from rigapp.formats.options import ReadOptions
+from rigapp.formats.selection import Selection, select
+from rigapp.recording import Recording
+from rigapp.studies.command_line import command_line
+from rigapp.studies.scope import Scope, Span
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Subject:
+    path: Path
+    reading: ReadOptions
+    whole: Recording
+    """As it was read, with the wiring of `truth_path` if there is one."""
+    truth_path: Path | None = None
+    first_node: int | None = None
+    left_out: frozenset[int] = frozenset()
+    """Positions in `whole.channels`."""
+    spans: tuple[Span, ...] = ()
+
+    @cached_property
+    def recording(self) -> Recording:
+        """What the studies are given."""
+        if len(self._kept) < 2:
+            raise RigappError(f"This needs at least two channels, but there is {len(self._kept) or 'none'}.")
+        return select(self.whole, ReadOptions(channels=self._kept)) if self.left_out else self.whole
+
+    def scope(self, step: int | None = None) -> Scope:
+        return Scope(steps=None if step is None else (step,), leave_out=self.spans)
+
+    def command(self, name: str, step: int | None = None, **options: object) -> str:
+        """The command that studies one step, or all, of the same channels and spans."""
+        return command_line(name, self.path, reading=self.reading_of_kept, scope=self.scope(step), **options)
+
+    @property
+    def truth_keywords(self) -> dict[str, Any]:
+        return {"truth": self.truth_path, "first_node": self.first_node}
+
+    @property
+    def reading_of_kept(self) -> ReadOptions:
+        if not self.left_out:
+            return self.reading
+        in_file = self.whole.all_channels if isinstance(self.whole, Selection) else self.whole.channels
+        # --channels parts names at commas, so such a name goes by its position.
+        words = [str(in_file.index(name) + 1) if "," in name else name for name in self._kept]
+        return replace(self.reading, channels=words)
+
+    @property
+    def _kept(self) -> list[str]:
+        return [name for k, name in enumerate(self.whole.channels) if k not in self.left_out]
+
+
+def open_subject(path: Path, reading: ReadOptions) -> Subject:
+    from rigapp.formats.loading import load
+
+    recording = load(path, **vars(reading))
+    if not recording.steps:
+        raise RigappError(f"{path} has no finished step yet. Open it again when it has one.")
+    return Subject(path=path, reading=reading, whole=recording)

@@ -1,0 +1,76 @@
+"""What the chosen method finds at each step, against the coupling."""
+
+from typing import TYPE_CHECKING
+
+from rigapp.gui import theme
+from rigapp.gui.reanalysis.computation import NotReady
+from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.reanalysis.view import Verdict, View, panes
+from rigapp.gui.widgets.controls import column
+from rigapp.gui.widgets.plot import Plot
+from rigapp.gui.widgets.table import TableCard
+
+if TYPE_CHECKING:
+    from rigapp.studies.network_results import NetworkStudy
+
+_K = ("Coupling K", "")
+
+
+class SweepView(View):
+    title, hint = "Against coupling", "Links, accuracy and measured strength at each step of a sweep"
+    steps, uses_method = "all", True
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.verdict = Verdict()
+        self.links = Plot("Links found", _K, ("Links", ""), legend=True)
+        self.accuracy = Plot("Against the true wiring", _K, ("Rate", ""), legend=True)
+        self.accuracy.set_ranges(y=(0, 1))
+        self.strength = Plot("Measured strength of a link", _K, ("Strength", "1/s"))
+        self.table = TableCard("Steps", tip="Double-click a step to see its network")
+        self.table.table.row_activated.connect(self._show_step)
+        rows = [self.links, self.accuracy], [self.strength, self.table]
+        self.setLayout(column(self.verdict, (panes(*rows), 1)))
+
+    def study(self) -> "NetworkStudy":
+        if len(self.desk.subject.whole.steps) == 1:
+            raise NotReady("This recording has one step", "Open a sweep to see results against the coupling.")
+        return self.desk.networks()
+
+    def command(self) -> str:
+        subject = self.desk.subject
+        return subject.command("infer", **self.desk.method.keywords(), **subject.truth_keywords)
+
+    def refresh(self) -> None:
+        study = self.study()
+        from rigapp.studies.network_wording import doubts, headline, step_table
+        from rigapp.studies.steps import axis_of
+
+        axis, rows = axis_of(study.steps), study.to_rows()
+        for plot in (self.links, self.accuracy, self.strength):
+            plot.clear()
+            plot.set_axes((axis.label, ""), plot.axes[1])
+        self.accuracy.show_message("The true wiring is not known. Load it with Wiring, at the top left.")
+        self.strength.show_message("This method measures no strengths. Choose circuit or auto.")
+        for plot, name, key in (
+            (self.links, "found", "link_count"),
+            (self.accuracy, "TPR", "tpr"),
+            (self.accuracy, "FPR", "fpr"),
+            (self.accuracy, "AUC", "auc"),
+            (self.strength, "mean", "measured_coupling_per_s"),
+        ):
+            if any(row[key] is not None for row in rows):
+                plot.set_curve(name, axis.values, [row[key] for row in rows], style="line+points")
+        if study.truth is not None:
+            wired = [len(study.truth)] * len(rows)
+            self.links.set_curve("wired", axis.values, wired, colour=theme.GREY, style="dashed")
+        if open_at := [x for x, step in zip(axis.values, study.steps, strict=True) if step.verdict != "ok"]:
+            self.links.set_curve(
+                "undetermined", open_at, [0] * len(open_at), colour=theme.ORANGE, style="points"
+            )
+        self.table.set_table(*step_table(study))
+        self.verdict.say(headline(study), *doubts(study), doubtful=True)
+
+    def _show_step(self, step: int) -> None:
+        self.desk.go_to(step)
+        self.desk.view_requested.emit("Network")

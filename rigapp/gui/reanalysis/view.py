@@ -1,0 +1,118 @@
+"""How a view joins the Reanalyse page: derive from `View`, and list it in `workspace.VIEWS`."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
+
+from rigapp.gui.reanalysis.computation import NotReady
+from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.tasks import Progress
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets.controls import GAP, button, card, clipped_label, column, label, set_tip
+from rigapp.gui.widgets.figure import Figure
+
+if TYPE_CHECKING:
+    from rigapp.studies.documents import Study
+    from rigapp.studies.network_results import NetworkStudy
+
+Export = tuple[str, str, Callable[[Path, Progress], object]]
+"""A menu's text, the end of the file's name, and what writes to a path. It is called in the background."""
+
+
+class View(QWidget):
+    title = ""
+    hint = ""
+    steps: Literal["one", "one or all", "all"] = "one"
+    uses_method = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.controls: QWidget | None = None
+        """Its own settings, which stand in the side panel."""
+
+    def refresh(self) -> None:
+        """Show what the desk asks for, or raise `NotReady` or an error that says why not."""
+        raise NotImplementedError
+
+    def command(self) -> str:
+        """The command line that gives the same numbers."""
+        raise NotImplementedError
+
+    def study(self) -> "Study":
+        """The result that `command` prints."""
+        raise NotReady("This view has no results", "Its figure has an Export button of its own.")
+
+    def exports(self) -> list[Export]:
+        """The files that only this view can write."""
+        return []
+
+
+class Verdict(QWidget):
+    """The result in a line, and under it the reason or what to do."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heading, self._detail = clipped_label(role="heading"), label(role="muted", wrap=True)
+        self._detail.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._detail.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        # Of one height, so that the figures under it stand still from step to step.
+        self._detail.setFixedHeight(30)
+        lines = column(self._heading, self._detail)
+        lines.setSpacing(1)
+        frame = card("", lines)
+        frame.setContentsMargins(0, -4, 0, -6)
+        self.setLayout(column(frame))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    @property
+    def text(self) -> str:
+        return f"{self._heading.text()}\n{self._detail.text()}"
+
+    def say(self, heading: str, *details: str | None, doubtful: bool = False) -> None:
+        lines = [line for line in details if line]
+        self._heading.setText(heading)
+        self._detail.setText(" ".join(lines))
+        set_role(self._detail, "warning" if doubtful else "muted")
+        set_tip(self, "\n".join(lines))
+
+    def say_of_network(self, study: "NetworkStudy") -> None:
+        from rigapp.studies.network_wording import evidence, headline
+
+        if study.verdict == "ok":
+            faulty = study.wiring_check is not None and not study.wiring_check.ok
+            self.say(headline(study), *evidence(study), doubtful=faulty)
+        else:
+            self.say("Undetermined.", study.reason, *evidence(study), doubtful=True)
+
+
+def panes(*rows: Sequence[QWidget], heights: tuple[int, ...] = ()) -> QSplitter:
+    """Rows of figures, whose borders can be dragged, and any of which can be given all the room."""
+    lines = [_splitter(Qt.Orientation.Horizontal, each) for each in rows]
+    whole = _splitter(Qt.Orientation.Vertical, lines)
+    whole.setSizes([1000 * height for height in heights or (1,) * len(rows)])
+    parts = [part for each in rows for part in each]
+
+    def enlarge(figure: QWidget, alone: bool) -> None:
+        for part in parts:
+            part.setVisible(part is figure or not alone)
+
+    for part in parts:
+        if isinstance(part, Figure):
+            toggle = button("⤢", "Give this figure all the room, or go back", role="quiet")
+            toggle.setCheckable(True)
+            toggle.toggled.connect(partial(enlarge, part))
+            part.tools.addWidget(toggle)
+    return whole
+
+
+def _splitter(direction: Qt.Orientation, parts: Sequence[QWidget]) -> QSplitter:
+    splitter = QSplitter(direction, handleWidth=GAP)
+    for part in parts:
+        splitter.addWidget(part)
+    splitter.setSizes([1000] * len(parts))
+    return splitter

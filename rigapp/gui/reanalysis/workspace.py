@@ -1,0 +1,149 @@
+"""The side panel, the step bar and the views of an open recording."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
+
+from rigapp.errors import EXPLAINED
+from rigapp.formats.options import ReadOptions
+from rigapp.gui.page import Page, add_shortcut
+from rigapp.gui.reanalysis.computation import NotReady, Waiting
+from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.reanalysis.exports import ExportMenu
+from rigapp.gui.reanalysis.file_card import FileCard
+from rigapp.gui.reanalysis.layers import LayersView
+from rigapp.gui.reanalysis.network import NetworkInferenceView
+from rigapp.gui.reanalysis.omissions import Omissions
+from rigapp.gui.reanalysis.signals import SignalsView
+from rigapp.gui.reanalysis.step_bar import StepBar
+from rigapp.gui.reanalysis.subject import Subject
+from rigapp.gui.reanalysis.sweep import SweepView
+from rigapp.gui.reanalysis.synchrony import SynchronyView
+from rigapp.gui.reanalysis.view import View
+from rigapp.gui.widgets.controls import as_tip, button, card, column, panel, row, scrolling
+from rigapp.gui.widgets.notice import Notice
+
+VIEWS: tuple[type[View], ...] = (SignalsView, NetworkInferenceView, SweepView, LayersView, SynchronyView)
+
+_SIDE_WIDTH = 250
+# An answer from the cache comes sooner than this, and replaces the one before without a flicker.
+_PATIENCE_MS = 150
+
+
+class Workspace(QWidget):
+    reading_requested = Signal(Path, ReadOptions)
+
+    def __init__(self, page: Page, subject: Subject, state: dict[str, Any]) -> None:
+        super().__init__()
+        desk = self.desk = Desk(self, page.shell, subject)
+        self.views: dict[str, View] = {}
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        for position, kind in enumerate(VIEWS):
+            self.tabs.setTabToolTip(self.tabs.addTab(kind.title), as_tip(f"{kind.hint} (Alt+{position + 1})"))
+            add_shortcut(self, f"Alt+{position + 1}", kind.title, partial(self.show_view, kind.title))
+        self.file_card = FileCard(
+            desk, lambda: self.reading_requested.emit(desk.subject.path, desk.subject.reading)
+        )
+        self.omissions, self.step_bar = Omissions(desk), StepBar(desk)
+        self._settings = column(desk.method)
+        self._settings_card = card("Method", self._settings)
+        self.retry = button("Run again", "Start the work again", self._run_again, "primary")
+        self._obstacle = NotReady("")
+        self.notice = Notice("", "", self.retry)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.notice)
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(self._show_obstacle)
+        self.export_menu = ExportMenu(desk, lambda: self.view)
+        export = button("Export", "Write the report, these results or the samples to a file")
+        export.setMenu(self.export_menu)
+        self.copy = button(
+            "Copy command", "The command line that gives this (Ctrl+Shift+C)", self.copy_command
+        )
+        cards = card("", self.file_card), self._settings_card, card("Channels and spans", self.omissions)
+        side = scrolling(panel(column(*cards, None)))
+        side.setFixedWidth(_SIDE_WIDTH)
+        main = column(row(self.tabs, None, self.copy, export), self.step_bar, (self._stack, 1))
+        main.setSpacing(5)
+        self.setLayout(row(side, (main, 1)))
+        add_shortcut(self, "PgUp", "The step before", lambda: self.step_bar.move_by(-1))
+        add_shortcut(self, "PgDown", "The next step", lambda: self.step_bar.move_by(1))
+        add_shortcut(self, "A", "One step or all", self.step_bar.switch_all)
+        add_shortcut(self, "Ctrl+Shift+C", "Copy the command line", self.copy.click)
+        add_shortcut(self, "Ctrl+E", "Write the report", self.export_menu.write_report)
+        self.show_view(state.get("view", ""))
+        desk.method.choice.setCurrentText(str(state.get("method", "")))
+        self.tabs.currentChanged.connect(self.refresh)
+        desk.changed.connect(self.refresh)
+        desk.view_requested.connect(self.show_view)
+
+    @property
+    def view(self) -> View:
+        """The one in front, which is made when it is first needed."""
+        kind = VIEWS[self.tabs.currentIndex()]
+        if kind.title not in self.views:
+            made = self.views[kind.title] = kind(self.desk)
+            self._stack.addWidget(made)
+            if made.controls:
+                self._settings.addWidget(made.controls)
+        return self.views[kind.title]
+
+    def open(self, subject: Subject) -> None:
+        self._stack.setCurrentWidget(self.notice)
+        self.desk.set_subject(subject)
+
+    def show_view(self, title: str) -> None:
+        with suppress(ValueError):
+            self.tabs.setCurrentIndex([kind.title for kind in VIEWS].index(title))
+
+    def save_state(self) -> dict[str, Any]:
+        return {"view": VIEWS[self.tabs.currentIndex()].title, "method": self.desk.method.name}
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        view = self.view
+        self.file_card.refresh()
+        self.omissions.refresh()
+        self.step_bar.refresh(view.steps)
+        self.desk.method.setVisible(view.uses_method)
+        for each in self.views.values():
+            if each.controls:
+                each.controls.setVisible(each is view)
+        self._settings_card.setVisible(view.uses_method or view.controls is not None)
+        try:
+            view.refresh()
+        except (NotReady, *EXPLAINED) as error:
+            known = isinstance(error, NotReady)
+            self._obstacle = error if known else NotReady("This cannot be analysed", str(error))
+            if not (isinstance(error, Waiting) and self._stack.currentWidget() is view):
+                self._show_obstacle()
+            elif not self._patience.isActive():
+                self._patience.start()
+        else:
+            self._patience.stop()
+            self._stack.setCurrentWidget(view)
+
+    def copy_command(self) -> None:
+        with self.desk.shell.banner.catching():
+            command = self.view.command()
+            QApplication.clipboard().setText(command)
+            self.desk.shell.show_status(f"Copied: {command}")
+
+    def _show_obstacle(self) -> None:
+        self.notice.say(self._obstacle.heading, self._obstacle.text)
+        self.retry.setVisible(self._obstacle.retry is not None)
+        self._stack.setCurrentWidget(self.notice)
+
+    def _run_again(self) -> None:
+        if self._obstacle.retry:
+            self._obstacle.retry()
+        self.refresh()
