@@ -1,8 +1,17 @@
 """What the names, units and settings in a file mean."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+
+Setting = tuple[str, float, str]
+"""A label, its value and its unit, such as ("Sample Interval", 50, "us")."""
+
+STEP_COLUMNS = ("step", "tap", "coupling")
+"""In a tidy table, a change in any of these begins a new step."""
+RUN_COLUMNS = ("skew_s", "simulated")
+"""In a tidy table, these hold one value for the whole recording."""
 
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "μ": 1e-6, "n": 1e-9, "p": 1e-12}
 _PREFIXES |= {"milli": 1e-3, "micro": 1e-6, "nano": 1e-9}
@@ -12,22 +21,26 @@ _VOLTS = {p + v: f for p, f in (_PREFIXES | {"k": 1e3}).items() for v in ("v", "
 _HERTZ = {
     p + hz: f
     for p, f in {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}.items()
-    for hz in ("hz", "s/s", "sa/s", "sps", "samples/s")
+    for hz in ("hz", "s/s", "sa/s", "sps", "samples/s", "samples/sec", "samples/second")
 }
+_OTHER_UNITS = ("sequence", "rad", "radians", "deg", "a.u.", "au", "counts", "unit", "units", "-")
 
 _TIME = re.compile(
-    r"((elapsed|rel|relative|abs|absolute|sample|date|unix|epoch) ?)?time( ?stamps?|s| axis| vector)?"
+    r"((elapsed|rel|relative|abs|absolute|sample|date|unix|epoch) ?)?time( ?stamps?|s| axis| ?vec(tor)?)?"
     r"|zeit|tiempo|temps|tempo|x value|x axis|elapsed|seconds?"
 )
 _INDEX = re.compile(
-    r"(index|idx|sequence|seq|sample|row|frame|scan|point)s? ?(no|nr|num|number|index|id)?|unnamed 0"
+    r"(index|idx|sequence|seq|sample|row|frame|scan|point) ?(no|nr|num|number|index|id)?|unnamed 0"
 )
+_COMMENT = re.compile(r"(comment|note|remark|annotation)s?")
+_PLACEHOLDER = re.compile(r"(col(umn)?|var|untitled|unnamed)? ?\d*")
 _RATE = re.compile(
     r"(sampl(e|es|ing)|scan|acquisition)? ?rate|sampl(e|ing) ?freq(uency)?|f ?s|sr|srate|sfreq"
+    r"|f ?sampl(e|ing)|sampled at|samples per second"
 )
 _INTERVAL = re.compile(
     r"(sampl(e|ing)|time) ?(interval|period|step|increment)|d ?t|delta ?[tx]|(wf |x ?|t ?)?inc(rement)?"
-    r"|t ?interval|signal ?resolution"
+    r"|t ?interval|sampl(e|ing) ?time|signal ?resolution"
 )
 
 
@@ -48,21 +61,23 @@ def volts_in(unit: str) -> float | None:
 
 
 def is_unit(text: str) -> bool:
-    others = ("sequence", "rad", "radians", "deg", "a.u.", "au", "counts", "-")
-    return bool(
-        seconds_in(text) or volts_in(text) or _bare(text) in others or re.fullmatch(r"[(\[].*[)\]]", text)
-    )
+    known = seconds_in(text) or volts_in(text) or _bare(text) in _OTHER_UNITS
+    return bool(known or re.fullmatch(r"[(\[].*[)\]]", text))
 
 
 def split_unit(label: str) -> tuple[str, str]:
     """Part "CH1 (mV)", "t/ms", "time_us" or "C1 in V" into name and unit. Other units stay in the name."""
+    if seconds_in(label) and len(label) > 1:
+        return label, label
     if match := re.fullmatch(r"(.*?)\s*(?:[(\[]\s*(\w+)\s*[)\]]|(?:\bin |[/_, ]\s*)([^\W_]+))", label):
         name, unit = match[1], match[2] or match[3]
         # Without brackets, "node_s" and "probe V" are names.
-        timed = seconds_in(unit) and (match[2] or not name or names_time(name) or _plain(name) == "t")
+        timed = (names_time(name) or _plain(name) == "t") and (seconds_in(unit) or match[2])
         in_volts = volts_in(unit) and (match[2] or len(unit) > 1 or " in " in label)
-        if timed or in_volts or _bare(unit) in _HERTZ:
+        if timed or in_volts or (match[2] and seconds_in(unit)):
             return name, unit
+    if match := re.fullmatch(r"(?i)(time|t)([muµμn]s)", label):
+        return match[1], match[2]
     return label, ""
 
 
@@ -74,24 +89,38 @@ def names_index(name: str) -> bool:
     return bool(_INDEX.fullmatch(_plain(name)))
 
 
-def stated_rate_hz(settings: Mapping[str, tuple[float, str]]) -> float | None:
-    """Return the rate that settings such as {"Sample Interval": (50, "us")} give, or None if they differ."""
-    rates = []
-    for label, (value, unit) in settings.items():
-        name, named_unit = re.fullmatch(  # type: ignore[union-attr]
-            r"(.*?)(?: (?:in )?([kmg]?hz|[muμn]?s|sec|[km]?sa? s))?", _plain(label)
-        ).groups("")
-        if _RATE.fullmatch(_plain(label)):
-            name, named_unit = _plain(label), ""
-        unit = _bare(unit) or named_unit.replace(" ", "/")
-        if not 0 < value < float("inf"):
+def names_comments(name: str) -> bool:
+    return bool(_COMMENT.fullmatch(_plain(name)))
+
+
+def is_placeholder(name: str) -> bool:
+    """Whether a program made the name up for a column that had none."""
+    return bool(_PLACEHOLDER.fullmatch(_plain(name)))
+
+
+def stated_rates_hz(settings: Iterable[Setting]) -> list[float]:
+    """Return the rate that each setting gives, of those that give one."""
+    rates_hz = []
+    for label, value, given_unit in settings:
+        name, unit = _plain(label), _bare(given_unit)
+        if not _RATE.fullmatch(name) and (
+            named := re.fullmatch(r"(.*?) (?:in )?([kmg]?hz|[muμn]?s|sec|[km]?sa? s)", name)
+        ):
+            name, unit = named[1], unit or named[2].replace(" ", "/")
+        if not 0 < value < math.inf:
             continue
         if _RATE.fullmatch(name) and (hertz := _HERTZ.get(unit or "hz")):
-            rates.append(value * hertz)
+            rates_hz.append(value * hertz)
         # An interval of exactly 1 with no unit is what LabVIEW writes for samples that have no timing.
         elif _INTERVAL.fullmatch(name) and (seconds := seconds_in(unit or "s")) and (value != 1 or unit):
-            rates.append(float(f"{1 / (value * seconds):.14g}"))
-    return rates[0] if rates and max(rates) < 1.02 * min(rates) else None
+            rates_hz.append(_rate_of_interval(value * seconds))
+    return rates_hz
+
+
+def _rate_of_interval(interval_s: float) -> float:
+    """Intervals are often kept to seven digits, and 3.333333e-5 s means 30000 Hz."""
+    round_hz = float(f"{1 / interval_s:.4g}")
+    return round_hz if math.isclose(round_hz * interval_s, 1, rel_tol=5e-7) else 1 / interval_s
 
 
 def distinct(names: Sequence[str]) -> list[str]:

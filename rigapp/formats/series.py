@@ -1,6 +1,6 @@
 """What every reader finds in a file, before time is told from signals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,13 +10,20 @@ from rigapp.recording import Volts
 
 Source = Callable[[int, int], Volts]
 
+_OVERLOAD = 9e37
+"""SCPI instruments write 9.9e37 for a reading out of range, and 9.91e37 for none."""
+
+
+def present(values: Volts) -> NDArray[np.bool_]:
+    return (values < _OVERLOAD) & (values > -_OVERLOAD)
+
 
 @dataclass(frozen=True)
 class InMemory:
-    values: NDArray[np.generic]
+    values: Volts
 
     def __call__(self, start: int, stop: int) -> Volts:
-        return np.asarray(self.values[start:stop], dtype=np.float64)
+        return self.values[start:stop]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,19 +32,23 @@ class Series:
 
     names: list[str]
     """Empty for a column that has none. A name may still carry its unit."""
-    units: list[str] | None = None
+    units: list[str]
     samples: int
     source: Source
-    rate_hz: float | None = None
-    """The rate that the file states apart from any time column."""
-    timing_doubt: str | None = None
-    """Why the samples may not be evenly spaced, where the reader knows of a reason."""
+    rates_hz: Sequence[float] = ()
+    """Each rate that the file states for all its columns, apart from any time column."""
+    column_rates_hz: Mapping[int, float] = field(default_factory=dict)
+    lengths: Mapping[int, int] = field(default_factory=dict)
+    """Of the columns that end early."""
+    breaks: Sequence[int] = ()
+    """The rows at which the file says that a new acquisition begins."""
     lines: NDArray[np.int64] | None = None
     """The line of the file that each row came from."""
     broken_rows: Mapping[int, str] = field(default_factory=dict)
     """Rows that cannot be trusted in any column, each with the cause."""
     unreadable: Mapping[tuple[int, int], str] = field(default_factory=dict)
     """The text that stood in place of a number, by row and column."""
+    warnings: Sequence[str] = ()
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"

@@ -1,125 +1,151 @@
-"""Tell a time or index column from a signal, and take the sample rate from it."""
+"""Settle the sample rate among a file's time columns, its settings and the user's word."""
 
+import logging
 import math
-import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from rigapp.errors import RigappError
 from rigapp.formats import labels
-from rigapp.recording import Volts
+from rigapp.formats.axes import Column
+from rigapp.formats.errors import MissingRateError
+from rigapp.formats.options import ReadOptions
+from rigapp.formats.ramps import fit_ramp, rate_of
+from rigapp.formats.series import Series
 
-_FEW_ROWS = 20
-"""In fewer rows than this, a signal can rise all the way by chance."""
+log = logging.getLogger(__name__)
+
+_SAME = 1e-3
+"""Files round their sample interval, so rates that differ by less than this are one rate."""
 
 
 @dataclass(frozen=True)
-class Ramp:
-    """The straight line through a column."""
-
-    start: float
-    step: float
-    scatter: float
-    """The largest distance of a value from the line."""
-    exact: bool
-    """The column lies on the line as well as its digits allow."""
-    uneven_at: int | None
-    """The row after the worst step, if the steps differ by more than rounding or a little jitter."""
+class Timing:
+    rate_hz: float | None = None
+    firm: bool = True
+    """False where seconds are only assumed, so that --rate knows better."""
+    doubt: str | None = None
 
 
-def fit_ramp(values: Volts) -> Ramp:
-    rows = np.arange(len(values)) - (len(values) - 1) / 2
-    centred = values - values[0]
-    centred -= centred.mean()
-    step = float(rows @ centred / (rows @ rows))
-    scatter = float(np.abs(centred - step * rows).max())
-    steps = np.diff(values)
-    odd = np.abs(steps - np.median(steps))
-    rounded = step > 0 and scatter <= 0.75 * _last_digit(values)
-    regular = scatter <= 0.3 * step and odd.max() < 0.5 * step
-    # Coarse digits make many steps odd, and lost samples only a few.
-    coarse = rounded and len(values) >= _FEW_ROWS and np.mean(odd >= 0.5 * step) > 0.02
-    even = step > 0 and (regular or coarse)
-    exact = even and rounded and (len(values) >= _FEW_ROWS or scatter < 0.02 * step)
-    return Ramp(float(values[0]), step, scatter, bool(exact), None if even else int(odd.argmax()) + 1)
-
-
-def _last_digit(values: Volts) -> float:
-    """The unit to which the largest values were rounded, in decimal text or in binary."""
-    largest = values[-200:] if abs(values[-1]) >= abs(values[0]) else values[:200]
-    size = float(np.abs(largest).max()) or 1.0
-    # Oscilloscopes print single-precision times with more digits than they have.
-    floor = min(size * 2**-22, 0.2 * abs(float(values[-1] - values[0])) / len(values))
-    if np.array_equal(largest, largest.astype(np.float32)):
-        floor = size * 2**-22
-    for power in range(math.floor(math.log10(size)), math.floor(math.log10(size)) - 14, -1):
-        units = largest / 10.0**power
-        if np.abs(units - units.round()).max() < 0.02:
-            return max(10.0**power, floor)
-    return floor
-
-
-def rate_of(ramp: Ramp, samples: int, unit_s: float) -> float:
-    """Return the roundest rate that the column allows, so that rounded times at 30 kHz give 30000."""
-    rate_hz = 1 / (ramp.step * unit_s)
-    doubt = 2 * ramp.scatter / (ramp.step * (samples - 1)) + 2e-15
-    rounded = (float(f"{rate_hz:.{digits}g}") for digits in range(1, 18))
-    return next(rate for rate in rounded if abs(rate - rate_hz) <= doubt * rate_hz)
-
-
-def axis_columns(names: list[str], units: list[str], values: Volts) -> list[int]:
-    """Return the columns that count time or samples, by their names or by the way they rise."""
-    steps = np.diff(values[:5000], axis=0)
-    up, down = ((sign * steps > 0).sum(axis=0) / max(len(steps), 1) for sign in (1, -1))
-    found = [
-        k
-        for k, name in enumerate(names)
-        if labels.names_time(name)
-        or labels.names_index(name)
-        or (name.casefold() in ("t", "") and labels.seconds_in(units[k]))
-        or (up[k] > 10 * down[k] and (name.casefold() == "t" or labels.seconds_in(units[k])))
-    ]
-    others = [k for k in range(len(names)) if k not in found]
-    if len(values) < 3 or len(others) < 2:
-        return found
-    stems = [re.sub(r"\d+", "0", name) for name in names]
-    ramps = {
-        k: fit_ramp(values[np.isfinite(values[:, k]), k])
-        for k in others
-        # One of x1, x2, ... is a channel, whatever it looks like.
-        if up[k] > 0.02 and down[k] <= 0.02 * up[k] and not (stems[k] and stems.count(stems[k]) > 1)
-        if not labels.volts_in(units[k])
-    }
-    climbing = [k for k in others if abs(up[k] - down[k]) > 0.5 and not (k in ramps and ramps[k].exact)]
-    if len(values) < _FEW_ROWS:
-        climbing = []
-    are_phases = len(climbing) > (others[0] in climbing) or all(k in ramps for k in others)
-    if not are_phases:
-        first = [k for k in ramps if k == 0 and up[k] > 0.2 and len(values) >= _FEW_ROWS]
-        return sorted({*found, *first, *(k for k, ramp in ramps.items() if ramp.exact)})
-    if (
-        found
-        or 0 not in ramps
-        or len({round(ramp.step / ramps[0].step, 9) for ramp in ramps.values()}) == 1 < len(ramps)
-    ):
-        return found
-    return [0] if _is_time_beside_phases(values[:, 0], ramps[0]) else []
-
-
-def _is_time_beside_phases(column: Volts, ramp: Ramp) -> bool:
-    """Unwrapped phases rise too, and that of an oscillator with no input is as straight as time."""
-    if not ramp.exact:
-        steps = np.diff(column)
-        odd = np.abs(steps / (np.median(steps) or 1.0) - 1)
-        has_gaps = np.all((odd < 1e-6) | (odd > 0.5)) and np.mean(odd < 1e-6) > 0.9
-        return bool(has_gaps and np.all(steps >= 0))
-    per_unit = rate_of(ramp, len(column), 1.0)
-    round_step = any(math.isclose(float(f"{x:.3g}"), x, rel_tol=1e-7) for x in (per_unit, ramp.step))
-    from_zero = abs(math.remainder(ramp.start / ramp.step, 1)) < 1e-3
-    if round_step != from_zero:
+def stated_timing(series: Series, channels: Mapping[int, str]) -> Timing:
+    """What the file's settings say of these columns."""
+    own = {channels[k]: rate_hz for k, rate_hz in series.column_rates_hz.items() if k in channels}
+    if own and not math.isclose(min(own.values()), max(own.values()), rel_tol=_SAME):
+        slow, fast = min(own, key=own.__getitem__), max(own, key=own.__getitem__)
         raise RigappError(
-            "Its first column rises evenly, and could be time or an unwrapped phase. "
-            "Say which with --time-column 1 or --time-column none."
+            f"Channel {slow} is sampled at {own[slow]:g} Hz and {fast} at {own[fast]:g} Hz. "
+            "Choose channels of one rate with --channels."
         )
-    return round_step
+    rates_hz = list(own.values()) or series.rates_hz
+    if rates_hz and max(rates_hz) > 1.02 * min(rates_hz):
+        return Timing(doubt=f"It states two rates, {min(rates_hz):g} Hz and {max(rates_hz):g} Hz.")
+    return Timing(min(rates_hz, key=lambda rate_hz: len(f"{rate_hz:.12g}"), default=None))
+
+
+def clock_timing(
+    series: Series, rows: range, axes: Sequence[Column], stretches: Sequence[range], stated: Timing
+) -> Timing:
+    """What the first of `axes` says, if it agrees with the rest. Its values may cover only the first rows."""
+    clock = axes[0]
+    stretches = [stretch for stretch in stretches if len(stretch) > 1]
+    if not stretches:
+        return stated
+    longest = max(stretches, key=len)
+    doubt = _unevenness(series, rows, clock, stretches, longest) or _disagreement(axes)
+    if doubt := doubt or _wrong_end(series, rows, clock):
+        return Timing(doubt=doubt)
+    unit_s = labels.seconds_in(clock.unit)
+    if unit_s is None and (clock.whole_numbers or clock.unit):
+        return stated
+    rate_hz = rate_of(fit_ramp(clock.values[longest.start : longest.stop]), len(longest), unit_s or 1.0)
+    if stated.rate_hz is None:
+        return Timing(rate_hz, firm=unit_s is not None)
+    # A time column that names no unit may be in ms, us or ns.
+    ratios = [stated.rate_hz / rate_hz / factor for factor in ((1,) if unit_s else (1, 1e3, 1e6, 1e9))]
+    if not any(math.isclose(ratio, 1, rel_tol=0.05) for ratio in ratios):
+        return Timing(
+            doubt=f"It states a rate of {stated.rate_hz:g} Hz, but its time column gives {rate_hz:g} Hz."
+        )
+    # A stated interval has few digits, and a long time column many.
+    return Timing(rate_hz) if 1e-6 < abs(ratios[0] - 1) < 0.06 else stated
+
+
+def _unevenness(
+    series: Series, rows: range, clock: Column, stretches: Sequence[range], longest: range
+) -> str | None:
+    times = clock.values
+    usual = float(np.median(np.diff(times[longest.start : longest.stop])))
+    ramps = {stretch: fit_ramp(times[stretch.start : stretch.stop]) for stretch in stretches}
+    for stretch, ramp in ramps.items():
+        if ramp.uneven_at is not None or not math.isclose(ramp.step, ramps[longest].step, rel_tol=0.01):
+            at = stretch.start + (ramp.uneven_at or 1)
+            last = rows.stop if stretch is stretches[-1] else rows[stretch.stop]
+            return (
+                f"Its time is uneven: it goes from {times[at - 1]:.12g} to {times[at]:.12g} in "
+                f"{series.place(rows[at])}, where the usual step is {usual:.6g}. To read one side of that, "
+                f"add --rows {rows[stretch.start] + 1}:{rows[at]} or --rows {rows[at] + 1}:{last}."
+            )
+    return None
+
+
+def _disagreement(axes: Sequence[Column]) -> str | None:
+    """Some files give each channel a time column of its own."""
+    clock = axes[0]
+    for other in axes[1:]:
+        alike = other.unit == clock.unit and not (other.whole_numbers or clock.whole_numbers)
+        if alike and len(other.known) > 1 and clock.ramp.step > 0 and other.ramp.step > 0:
+            decades = math.log10(other.ramp.step / clock.ramp.step)
+            if abs(math.remainder(decades, 3)) > 0.005:
+                return (
+                    f"Its time columns disagree: column {clock.index + 1} steps by {clock.ramp.step:.6g} "
+                    f"and column {other.index + 1} by {other.ramp.step:.6g}."
+                )
+    return None
+
+
+def _wrong_end(series: Series, rows: range, clock: Column) -> str | None:
+    """Samples lost beyond the part that was checked show in the last time."""
+    if len(clock.values) == len(rows):
+        return None
+    ramp = clock.ramp
+    last = series.source(rows.stop - 1, rows.stop)[0, clock.index]
+    allowed = 0.5 * ramp.step + 2 * ramp.scatter * len(rows) / len(clock.values)
+    if abs(last - ramp.start - ramp.step * (len(rows) - 1)) <= allowed:
+        return None
+    return (
+        f"Its time is uneven: {len(rows)} steps of {ramp.step:.6g} do not end at {last:.12g}. "
+        "Read an unbroken stretch with --rows FIRST:LAST."
+    )
+
+
+def settled_rate_hz(path: Path, found: Timing, options: ReadOptions) -> float:
+    """One --rate can serve a batch in which only some files lack a rate, so a file's own rate stands."""
+    given_hz = options.rate_hz
+    if given_hz is None:
+        if found.doubt:
+            raise RigappError(f"{found.doubt} If the samples are evenly spaced after all, give --rate HZ.")
+        if found.rate_hz is None:
+            raise MissingRateError(
+                f"{path}: It does not say its sample rate. Give it with --rate HZ (in Python, rate_hz)."
+            )
+        return found.rate_hz
+    if options.force_rate:
+        return float(given_hz)
+    if found.doubt:
+        log.warning("%s: %s It is read as evenly sampled at %g Hz.", path, found.doubt, given_hz)
+    if found.rate_hz is None or math.isclose(given_hz, found.rate_hz, rel_tol=_SAME):
+        return float(given_hz)
+    if not found.firm:
+        log.warning(
+            "%s: --rate %g is used. Its time column names no unit, and in seconds would give %g Hz.",
+            *(path, given_hz, found.rate_hz),
+        )
+        return float(given_hz)
+    log.warning(
+        "%s: Its own rate of %g Hz is used, not --rate %g. Add --force-rate to overrule the file.",
+        *(path, found.rate_hz, given_hz),
+    )
+    return found.rate_hz

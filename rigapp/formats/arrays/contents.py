@@ -1,0 +1,114 @@
+"""What a file of named arrays holds, whatever its format. Names are paths such as "run1/x3"."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigapp.formats.labels import Setting
+from rigapp.recording import Volts
+
+Values = NDArray[Any]
+
+MATLAB_OBJECT = "a MATLAB object, such as a table or timeseries"
+SLASH = "\0"
+"""Stands for a slash inside one part of a path."""
+
+
+@dataclass(frozen=True)
+class Held:
+    values: Values
+
+    def __call__(self, index: tuple[slice, ...]) -> Values:
+        return self.values[index]
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    name: str
+    shape: tuple[int, ...]
+    read: Callable[[tuple[slice, ...]], Values]
+    """Takes a slice for each axis. It can be pickled, and leaves no file open."""
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """The shape without axes of length one, of which MATLAB gives every vector one."""
+        return tuple(size for size in self.shape if size != 1)
+
+    @property
+    def parent(self) -> str:
+        return self.name.rpartition("/")[0]
+
+    def rows(self, start: int, stop: int, axis: int = 0) -> Values:
+        """Return samples x columns, where samples run along that axis of `sizes`."""
+        along = [k for k, size in enumerate(self.shape) if size != 1][axis]
+        index = tuple(slice(start, stop) if k == along else slice(None) for k in range(len(self.shape)))
+        part = np.moveaxis(self.read(index), along, 0)
+        return part.reshape(len(part), int(np.prod(part.shape[1:])))
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    """Variables as the columns of one table. Each comes with the axis along which its samples run."""
+
+    parts: list[tuple[Variable, int]]
+    width: int
+
+    def __call__(self, start: int, stop: int) -> Volts:
+        values = np.full((stop - start, self.width), np.nan)
+        column = 0
+        for variable, axis in self.parts:
+            part = variable.rows(start, stop, axis)
+            values[: len(part), column : column + part.shape[1]] = part
+            column += part.shape[1]
+        return values
+
+
+@dataclass
+class Contents:
+    variables: list[Variable] = field(default_factory=list)
+    numbers: dict[str, float] = field(default_factory=dict)
+    texts: dict[str, list[str]] = field(default_factory=dict)
+    refused: dict[str, str] = field(default_factory=dict)
+    """What each array is that cannot be signals."""
+    ordered: bool = True
+    """False if the format keeps names in the order of the alphabet, with x10 before x2."""
+
+    def add(self, name: str, value: object) -> None:
+        """Sort in a value that is in memory, and all that is nested in it."""
+        if isinstance(value, Mapping):
+            for key, each in value.items():
+                self.add(f"{name}/{key}".lstrip("/"), each)
+            return
+        array = np.fromiter(value, object) if isinstance(value, list) else np.asarray(value)
+        if array.dtype.names:
+            self.add(name, {key: array[key] for key in array.dtype.names})
+        elif array.dtype.kind in "SU" or (array.size and all(isinstance(x, str | bytes) for x in array.flat)):
+            self.texts[name] = [
+                (text.decode(errors="replace") if isinstance(text, bytes) else str(text)).rstrip(" \0")
+                for text in array.flat
+            ]
+        elif array.dtype.kind == "O":
+            if array.ndim:
+                self.add(name, {str(k): each for k, each in enumerate(array.flat, 1)})
+        elif array.dtype.kind in "mM":
+            self.add(f"{name} (s)", (array - array.flat[:1]) / np.timedelta64(1, "s"))
+        elif array.size == 1 and array.dtype.kind in "biuf":
+            self.numbers[name] = float(array.item())
+        else:
+            self.add_array(Variable(name, array.shape, Held(array)), array.dtype)
+
+    def add_array(self, variable: Variable, dtype: np.dtype[Any]) -> None:
+        if dtype.kind not in "biuf":
+            self.refused[variable.name] = "complex" if dtype.kind == "c" else "not numbers"
+        elif len(variable.sizes) > 2:
+            self.refused[variable.name] = " x ".join(map(str, variable.sizes))
+        elif variable.sizes and all(variable.sizes):
+            self.variables.append(variable)
+
+    def settings_of(self, owner: str) -> list[Setting]:
+        """The single numbers that belong to a variable or group, or with "" to the file."""
+        named = ((*name.rpartition("/")[::2], value) for name, value in self.numbers.items())
+        return [(label, value, "") for parent, label, value in named if parent == owner]

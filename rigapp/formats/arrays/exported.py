@@ -1,0 +1,77 @@
+"""The description that our NPZ, MAT and TDMS exports carry, by which they load back as they were."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rigapp.formats.arrays.contents import Contents, SideBySide
+from rigapp.formats.errors import naming, parsing
+from rigapp.formats.series import Source
+from rigapp.recording import Recording, Step, Volts
+
+DESCRIPTION = "rigapp"
+SIGNALS = "signals"
+"""The one matrix of NPZ and MAT, in which step follows step. TDMS has a group for each step instead."""
+
+
+def group_name(position: int) -> str:
+    return f"step {position + 1}"
+
+
+def description(recording: Recording) -> str:
+    notes = recording.log.of_kind("note") if recording.log else []
+    return json.dumps(
+        {
+            **{name: getattr(recording, name) for name in _FIELDS},
+            "steps": [{name: getattr(step, name) for name in _STEP_FIELDS} for step in recording.steps],
+            "notes": [note.text for note in notes],
+        }
+    )
+
+
+_FIELDS = ("channels", "rate_hz", "complete", "delays_s", "wiring", "simulated")
+_STEP_FIELDS = ("tap", "coupling", "samples")
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    path: Path
+    source: Source
+    first_row: int
+
+    def __call__(self, start: int, stop: int) -> Volts:
+        with naming(self.path):
+            return self.source(self.first_row + start, self.first_row + stop)
+
+
+def restored(path: Path, contents: Contents) -> Recording | None:
+    """None if the file is no export of ours, or if its arrays have been changed in size since."""
+    if DESCRIPTION not in contents.texts:
+        return None
+    with parsing("an export of rigapp"):
+        told = json.loads(contents.texts[DESCRIPTION][0])
+        width, lengths = len(told["channels"]), [step["samples"] for step in told["steps"]]
+        sources = _sources(path, contents, width, lengths)
+        if not sources:
+            return None
+        told["delays_s"] = told["delays_s"] and tuple(told["delays_s"])
+        told["wiring"] = told["wiring"] and [(i, j) for i, j in told["wiring"]]
+        steps = [Step(**step, source=source) for step, source in zip(told["steps"], sources, strict=True)]
+        return Recording(path=path, steps=steps, **{name: told[name] for name in _FIELDS})
+
+
+def _sources(path: Path, contents: Contents, width: int, lengths: list[int]) -> list[_Stretch]:
+    whole = tuple(size for size in (sum(lengths), width) if size != 1)
+    for matrix in (each for each in contents.variables if each.name == SIGNALS and each.sizes == whole):
+        starts = np.cumsum([0, *lengths[:-1]]).tolist()
+        return [_Stretch(path, SideBySide([(matrix, 0)], width), start) for start in starts]
+    groups = [
+        [each for each in contents.variables if each.parent == group_name(k)] for k in range(len(lengths))
+    ]
+    if any(
+        [each.shape for each in group] != [(n,)] * width for group, n in zip(groups, lengths, strict=True)
+    ):
+        return []
+    return [_Stretch(path, SideBySide([(each, 0) for each in group], width), 0) for group in groups]

@@ -1,0 +1,30 @@
+"""Read MATLAB files up to version 7. Those of version 7.3 are HDF5."""
+
+import math
+import warnings
+from pathlib import Path
+
+import scipy.io
+
+from rigapp.formats.arrays.contents import MATLAB_OBJECT, Contents
+from rigapp.formats.errors import parsing
+from rigapp.formats.options import refuse_if_too_large
+
+
+def read(path: Path) -> Contents:
+    contents = Contents()
+    refuse_if_too_large(path.stat().st_size)
+    with parsing("a MATLAB file"), path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore", scipy.io.matlab.MatReadWarning)
+        variables = scipy.io.loadmat(file, simplify_cells=True)
+    for name, value in variables.items():
+        if isinstance(value, scipy.io.matlab.MatlabOpaque):
+            contents.refused[name] = MATLAB_OBJECT
+        elif not name.startswith("__"):
+            contents.add(name, value.toarray() if _is_small_sparse(value) else value)
+    return contents
+
+
+def _is_small_sparse(value: object) -> bool:
+    """Wirings are often kept as sparse matrices."""
+    return hasattr(value, "toarray") and math.prod(getattr(value, "shape", ())) <= 2**22

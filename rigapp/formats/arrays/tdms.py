@@ -1,0 +1,73 @@
+"""Read TDMS files, scaled as their properties say. The channels of a large file stay on disk."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nptdms import TdmsFile
+from nptdms.log import log_manager
+
+from rigapp.errors import RigappError
+from rigapp.formats.arrays.contents import SLASH, Contents, Values, Variable
+from rigapp.formats.errors import parsing
+
+IN_MEMORY_BYTES = 2**27
+
+log_manager.set_level(logging.ERROR)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TdmsFile]:
+    """Given a file rather than its name, npTDMS ignores a .tdms_index, which a crash leaves out of date."""
+    with parsing("TDMS"), path.open("rb") as file:
+        yield TdmsFile.open(file)
+
+
+@dataclass(frozen=True)
+class _Channel:
+    path: Path
+    group: str
+    name: str
+
+    def __call__(self, index: tuple[slice, ...]) -> Values:
+        with _opened(self.path) as file:
+            part: Values = file[self.group][self.name][index[0]]
+        return part
+
+
+def read(path: Path, *, cut_off_allowed: bool) -> Contents:
+    contents = Contents()
+    small = path.stat().st_size <= IN_MEMORY_BYTES
+    with _opened(path) as file:
+        contents.add("", _plain(file.properties))
+        lengths = []
+        for group in file.groups():
+            contents.add(_part(group.name), _plain(group.properties))
+            for channel in (each for each in group.channels() if len(each)):
+                name = f"{_part(group.name)}/{_part(channel.name)}"
+                contents.add(name, _plain(channel.properties))
+                lengths.append(len(channel))
+                if small or channel.dtype.kind in "OM":
+                    contents.add(name, channel[:])
+                else:
+                    stored = _Channel(path.absolute(), group.name, channel.name)
+                    contents.add_array(Variable(name, (len(channel),), stored), channel.dtype)
+        if file.file_status.incomplete_final_segment and not cut_off_allowed:
+            raise RigappError(
+                "It is cut off in its last segment. Copy it again, or read what it has with "
+                f"--rows 1:{min(lengths, default=1)}."
+            )
+    return contents
+
+
+def _part(name: str) -> str:
+    """DAQmx calls its channels Dev1/ai0, and that slash parts no groups."""
+    return name.replace("/", SLASH)
+
+
+def _plain(properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in properties.items() if not isinstance(value, np.datetime64)}

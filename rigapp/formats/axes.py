@@ -1,0 +1,163 @@
+"""Tell the columns that count time or samples from those that hold signals."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rigapp.errors import RigappError
+from rigapp.formats import labels
+from rigapp.formats.ramps import FEW_ROWS, Ramp, fit_ramp, rate_of
+from rigapp.formats.selection import position_of_name
+from rigapp.recording import Volts
+
+_ROWS_GLANCED_AT = 2000
+_SETTLE = "Say which with --time-column {} or --time-column none."
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    """Its place among all the columns of the file."""
+    name: str
+    unit: str
+    values: Volts
+
+    @cached_property
+    def known(self) -> Volts:
+        return self.values[np.isfinite(self.values)]
+
+    @cached_property
+    def ramp(self) -> Ramp:
+        return fit_ramp(self.known)
+
+    @cached_property
+    def rises(self) -> bool:
+        """It goes up, and never or hardly ever down. A glance rules out most signals."""
+        glance = np.diff(self.values[:_ROWS_GLANCED_AT])
+        if np.count_nonzero(glance < 0) > 1 + 0.02 * len(glance):
+            return False
+        steps = np.diff(self.known)
+        up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+        return bool(up > max(1, 0.02 * len(steps)) and down <= 0.02 * up + (up >= FEW_ROWS))
+
+    @property
+    def climbs(self) -> bool:
+        """It nearly always moves the same way, as a phase does, wrapped or not."""
+        steps = np.diff(self.values[:_ROWS_GLANCED_AT])
+        return bool(abs(np.nansum(np.sign(steps))) > 0.5 * len(steps) >= FEW_ROWS / 2)
+
+    @property
+    def swings(self) -> bool:
+        steps = np.diff(self.values[:_ROWS_GLANCED_AT])
+        return bool(np.count_nonzero(steps < 0) > max(3, 0.25 * len(steps)))
+
+    @property
+    def whole_numbers(self) -> bool:
+        return np.array_equal(self.known, self.known.round())
+
+    @property
+    def counts_rows(self) -> bool:
+        return self.rises and self.whole_numbers and bool(np.mean(np.diff(self.known) == 1) > 0.9)
+
+    def ticks(self, tolerance: float) -> bool:
+        """It is a straight line but for a few jumps."""
+        steps = np.diff(self.known)
+        odd = np.abs(steps / (np.median(steps) or 1.0) - 1)
+        return bool(np.all((odd < tolerance) | (odd > 0.5)) and np.mean(odd < tolerance) > 0.9)
+
+
+def find_axes(columns: list[Column], time_column: str | int | None) -> list[Column]:
+    """Return the time and index columns, with the one likeliest to give the rate first."""
+    if isinstance(time_column, str) and time_column.casefold() == "none":
+        return []
+    if time_column is not None:
+        chosen = _chosen(columns, time_column)
+        return [chosen, *(c for c in columns if c is not chosen and (_is_named(c) and not c.swings))]
+    named = [column for column in columns if _is_named(column)]
+    for column in named:
+        if column.swings:
+            raise RigappError(
+                f"Its column {column.name} is named like time or an index, but goes up and down like a "
+                f"signal. {_SETTLE.format('NAME')}"
+            )
+    taken = {column.index for column in named}
+    found = named + _by_shape([column for column in columns if column.index not in taken], named)
+    return sorted(found, key=_merit, reverse=True)
+
+
+def _chosen(columns: list[Column], wanted: str | int) -> Column:
+    names = [column.name for column in columns]
+    place = position_of_name(labels.split_unit(wanted)[0], names) if isinstance(wanted, str) else None
+    if place is None and str(wanted).isdecimal() and 1 <= int(wanted) <= len(columns):
+        place = int(wanted) - 1
+    if place is None:
+        raise RigappError(
+            f"There is no column {wanted!r}. Give --time-column a name, a position from 1 to "
+            f"{len(columns)}, or none."
+        )
+    return columns[place]
+
+
+def _is_named(column: Column) -> bool:
+    name, in_seconds = column.name.casefold(), labels.seconds_in(column.unit)
+    if labels.volts_in(column.unit):
+        return False
+    if labels.names_time(name) or labels.names_index(name) or (in_seconds and name in ("t", "x", "")):
+        return True
+    return bool(name == "t" or in_seconds) and column.rises
+
+
+def _by_shape(others: list[Column], named: list[Column]) -> list[Column]:
+    rising = [column for column in others if not labels.volts_in(column.unit) and column.rises]
+    if not rising or len(others) < 2:
+        return []
+    counters = [column for column in rising if column.counts_rows]
+    if len(counters) == len(others):
+        return []
+    rest = [column for column in others if not column.counts_rows]
+    rising = [column for column in rising if not column.counts_rows]
+    leader = rest[0]
+    straight = [column for column in rising if column.ramp.exact]
+    bent = [column for column in rest[1:] if column.climbs and not (column.rises and column.ramp.exact)]
+    if len(rising) < len(rest) and len(bent) < len(rest) / 2 - 0.5:
+        # Among signals that swing, a column that only rises is time, however uneven.
+        uneven = [
+            column
+            for column in rising
+            if len(column.known) >= FEW_ROWS and not column.ramp.exact
+            if column.ticks(0.2) or (column is leader and not any(c.rises for c in named))
+        ]
+        return counters + straight + uneven
+    timed = any(not column.counts_rows for column in named)
+    if timed or len(rest) < 2 or not leader.rises or not _is_time_beside_phases(leader, rest):
+        return counters
+    return [*counters, leader]
+
+
+def _is_time_beside_phases(first: Column, columns: list[Column]) -> bool:
+    """Unwrapped phases rise too, and that of an oscillator with no input is as straight as time."""
+    same_kind = first.name.rstrip("0123456789") == columns[1].name.rstrip("0123456789")
+    if same_kind and not labels.is_placeholder(first.name):
+        return False
+    ramp = first.ramp
+    if not ramp.exact:
+        return first.ticks(1e-6) and bool(np.all(np.diff(first.known) >= 0))
+    per_unit = rate_of(ramp, len(first.known), 1.0)
+    round_step = any(math.isclose(float(f"{x:.3g}"), x, rel_tol=1e-7) for x in (per_unit, ramp.step))
+    from_zero = abs(math.remainder(ramp.start / ramp.step, 1)) < 1e-3
+    if round_step != from_zero:
+        raise RigappError(
+            f"Its first column rises evenly, and could be time or an unwrapped phase. {_SETTLE.format(1)}"
+        )
+    return round_step
+
+
+def _merit(column: Column) -> tuple[bool, ...]:
+    return (
+        len(column.known) > 1 and bool(np.ptp(column.known) > 0),
+        bool(labels.seconds_in(column.unit)),
+        not column.whole_numbers,
+        labels.names_time(column.name),
+    )

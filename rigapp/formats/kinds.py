@@ -1,0 +1,70 @@
+"""Tell a file's format by its first bytes, since LabVIEW calls text .xls and MATLAB can call it .mat."""
+
+import zipfile
+from pathlib import Path
+from typing import Literal
+
+from rigapp.formats.arrays.contents import Contents
+from rigapp.formats.options import ReadOptions
+from rigapp.recording import Recording
+
+Kind = Literal["text", "workbook", "npy", "npz", "matlab", "hdf5", "tdms"]
+
+_BY_SUFFIX: dict[str, Kind] = {
+    **dict.fromkeys((".csv", ".tsv", ".dat", ".txt", ".asc", ".lvm"), "text"),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook"),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf", ".journal"), "hdf5"),
+    ".npy": "npy",
+    ".npz": "npz",
+    ".mat": "matlab",
+    ".tdms": "tdms",
+}
+_BY_START: dict[bytes, Kind] = {
+    b"\x89HDF": "hdf5",
+    b"MATLAB 7.3 MAT-file": "hdf5",
+    b"MATLAB 5.0 MAT-file": "matlab",
+    b"\x93NUMPY": "npy",
+    b"TDSm": "tdms",
+    b"\xd0\xcf\x11\xe0": "workbook",
+}
+SUFFIXES = frozenset(_BY_SUFFIX)
+"""Those that a search of folders looks for. A file that is named directly may have any."""
+
+
+def kind_of(path: Path) -> Kind:
+    with path.open("rb") as file:
+        start = file.read(512)
+    for signature, kind in _BY_START.items():
+        if start.startswith(signature):
+            return kind
+    if start.startswith(b"PK\x03\x04") and zipfile.is_zipfile(path):
+        return "npz" if b".npy" in start else "workbook"
+    return _BY_SUFFIX.get(path.suffix.lower(), "text") if b"\0" in start else "text"
+
+
+def own_run(path: Path) -> Recording | None:
+    """Open the path if it names one of our runs, which may so far exist only as a journal."""
+    if path.is_file() and kind_of(path) != "hdf5":
+        return None
+    from rigapp.runs.opening import is_run, open_run
+
+    return open_run(path) if is_run(path) else None
+
+
+def read_contents(path: Path, kind: Kind, options: ReadOptions) -> Contents:
+    """Read a file of named arrays, and import no library but its own."""
+    if kind == "matlab":
+        from rigapp.formats.arrays import matlab
+
+        return matlab.read(path)
+    if kind == "hdf5":
+        from rigapp.formats.arrays import hdf5
+
+        return hdf5.read(path)
+    if kind == "tdms":
+        from rigapp.formats.arrays import tdms
+
+        return tdms.read(path, cut_off_allowed=options.rows is not None)
+    from rigapp.formats.arrays import numpy_files
+
+    return numpy_files.read_npy(path) if kind == "npy" else numpy_files.read_npz(path)

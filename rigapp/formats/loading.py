@@ -1,0 +1,118 @@
+"""Open any recording: one of our runs, another lab's file, or a folder that holds a sweep."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rigapp.formats import labels, sweep_folders
+from rigapp.formats.assembly import assemble
+from rigapp.formats.errors import naming
+from rigapp.formats.kinds import SUFFIXES, Kind, kind_of, own_run, read_contents
+from rigapp.formats.options import Decimal, Direction, ReadOptions
+from rigapp.formats.selection import select
+from rigapp.formats.series import Series
+from rigapp.formats.timing import Timing, settled_rate_hz
+from rigapp.recording import Recording
+
+__all__ = ["SUFFIXES", "find_recordings", "load"]
+
+_NO_RECORDING = re.compile(r"(?i)[.~].*|(readme|licen[cs]e|notes|net_\d+|links|edges|wiring)\.\w+")
+
+
+def load(
+    path: str | os.PathLike[str],
+    rate_hz: float | None = None,
+    *,
+    force_rate: bool = False,
+    channels: str | Sequence[str | int] | None = None,
+    rows: str | None = None,
+    time_column: str | int | None = None,
+    dataset: str | None = None,
+    decimal: Decimal | None = None,
+    channels_in: Direction | None = None,
+) -> Recording:
+    """Open a recording, or raise a `RigappError` that names the cause and the option that settles it.
+
+    rate_hz: the sample rate, for a file that has none. With `force_rate`, also for one that has.
+    channels: only these, by name or by position from 1, as a list or as "1,2,5-8".
+    rows: only the samples "FIRST:LAST", counted from 1.
+    time_column: its name, its position from 1, or "none".
+    dataset: the variable, dataset, group or sheet to read.
+    decimal: the decimal mark of a text file, "point" or "comma".
+    channels_in: whether the channels are "columns" or "rows".
+    """
+    options = ReadOptions(
+        rate_hz=rate_hz,
+        force_rate=force_rate,
+        channels=channels if channels is None or isinstance(channels, str) else tuple(channels),
+        rows=rows,
+        time_column=time_column,
+        dataset=dataset,
+        decimal=decimal,
+        channels_in=channels_in,
+    )
+    path = Path(path)
+    if not path.is_dir():
+        return _read_file(path, options)
+    with naming(path):
+        return sweep_folders.read_sweep(path, options, _read_file)
+
+
+def _read_file(path: Path, options: ReadOptions) -> Recording:
+    run = own_run(path)
+    with naming(path):
+        found = run or _read_foreign(path, kind_of(path), options)
+        if isinstance(found, Series):
+            return assemble(path, found, options)
+        return select(replace(found, rate_hz=settled_rate_hz(path, Timing(found.rate_hz), options)), options)
+
+
+def _read_foreign(path: Path, kind: Kind, options: ReadOptions) -> Series | Recording:
+    # Each reader is imported when it is needed, as some of their libraries take half a second.
+    if kind == "text":
+        from rigapp.formats.text import table
+
+        return table.read(path, options)
+    if kind == "workbook":
+        from rigapp.formats import workbooks
+
+        return workbooks.read(path, options)
+    from rigapp.formats.arrays import choice, exported
+
+    contents = read_contents(path, kind, options)
+    own = None if options.dataset else exported.restored(path, contents)
+    return own or choice.series_of(contents, options)
+
+
+def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Return each recording once, in natural order. Folders are searched to any depth.
+
+    A sweep folder is one recording. A path in which none is found stays in the list, for `load` to explain.
+    """
+    found: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        for each in (_in_folder(path) if path.is_dir() else []) or [_run_name(path)]:
+            found.setdefault(each.resolve(), each)
+    return list(found.values())
+
+
+def _in_folder(top: Path) -> list[Path]:
+    found = set()
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__"))]
+        for path in (Path(folder, name) for name in names if not _NO_RECORDING.fullmatch(name)):
+            if sweep_folders.is_step_file(path):
+                found.add(path.parent)
+            elif path.suffix.lower() in SUFFIXES:
+                found.add(_run_name(path))
+    return sorted(found, key=lambda path: [labels.natural_order(part.casefold()) for part in path.parts])
+
+
+def _run_name(path: Path) -> Path:
+    if path.suffix != ".journal":
+        return path
+    from rigapp.runs.opening import run_name
+
+    return run_name(path)

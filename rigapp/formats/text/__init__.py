@@ -1,0 +1,1 @@
+"""Tables of numbers in text, as programs, instruments and people write them."""

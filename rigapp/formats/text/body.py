@@ -1,0 +1,149 @@
+"""Read the rows of a table: the plain ones in bulk, and the rest cell by cell."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigapp.formats.text.dialect import SPACES, is_comment, is_missing
+from rigapp.formats.text.layout import Shape, trimmed
+from rigapp.formats.text.lines import Lines
+from rigapp.recording import Volts
+
+BULK_FROM_BYTES = 200_000
+"""Below this, reading cell by cell takes less time than importing polars."""
+_BLOCK_BYTES = 2**25
+_FAULTS_KEPT = 100_000
+_DAY_S = 86_400
+
+
+@dataclass
+class Body:
+    """Everything is by line, from the first line of data on."""
+
+    values: Volts
+    is_row: NDArray[np.bool_]
+    """False for empty lines, comments and closing words."""
+    broken: dict[int, str] = field(default_factory=dict)
+    unreadable: dict[tuple[int, int], str] = field(default_factory=dict)
+
+
+def read_body(lines: Lines, first_line: int, shape: Shape) -> Body:
+    count = len(lines) - first_line
+    body = Body(np.empty((count, shape.width)), np.ones(count, dtype=bool))
+    in_bulk = len(lines.block(first_line, len(lines))) >= BULK_FROM_BYTES and not shape.dialect.paired
+    worded = []
+    for block in lines.blocks(first_line, _BLOCK_BYTES):
+        start = block.start - first_line
+        left = list(range(len(block)))
+        if in_bulk and not shape.clocks:
+            left = _read_plain(lines.block(block.start, block.stop), shape, body.values[start:][: len(block)])
+        for k in left:
+            if not _read_line(lines[block[k]], block[k], start + k, shape, body):
+                worded.append(start + k)
+    body.is_row[worded] = False
+    last_row = int(np.flatnonzero(body.is_row)[-1])
+    for row in (row for row in worded if row < last_row):
+        body.is_row[row] = True
+        body.broken[row] = (
+            f"Line {first_line + row + 1} is text among the numbers: {lines[first_line + row][:60]!r}."
+        )
+    if not lines.ended and last_row == count - 1 and _ends_in_a_number(lines, first_line, shape):
+        body.broken[last_row] = f"It is cut off in the middle of a number, in line {len(lines)}."
+    elif last_row == count - 1 and last_row in body.broken and not lines.ended:
+        body.broken[last_row] += " The file seems to be cut off."
+    body.values[:, [k for k in shape.ignored if k < shape.width]] = np.nan
+    for column in shape.clocks:
+        known = np.isfinite(body.values[:, column])
+        body.values[known, column] = np.unwrap(body.values[known, column], period=_DAY_S)
+    return body
+
+
+def _read_plain(block: memoryview, shape: Shape, values: Volts) -> list[int]:
+    """Fill `values`, a row for each line, and return the lines that were not plain rows of numbers."""
+    import polars
+
+    separator = shape.dialect.separator
+    if shape.dialect.thousands_mark == ".":
+        # polars would take that point for a decimal one.
+        block = memoryview(bytes(block).replace(b".", b"?"))
+    if separator == SPACES:
+        block, separator = _with_semicolons(block), ";"
+    schema = {str(k): polars.Float64 for k in range(shape.width)} | {"beyond": polars.String}
+    try:
+        table = polars.read_csv(
+            b"".join([separator.join(schema).encode(), b"\n", block]),
+            separator=separator,
+            schema=schema,
+            decimal_comma="," in shape.dialect.decimal_marks,
+            ignore_errors=True,
+            truncate_ragged_lines=True,
+        )
+    except polars.exceptions.PolarsError:
+        return list(range(len(values)))
+    if table.height != len(values):
+        return list(range(len(values)))
+    values[:] = table.drop("beyond").to_numpy()
+    nulls = table.null_count().row(0)
+    odd = np.isnan(values[:, [k for k in shape.numbers if nulls[k]]]).any(axis=1)
+    if nulls[-1] < table.height:
+        odd |= table["beyond"].is_not_null().to_numpy()
+    left: list[int] = np.flatnonzero(odd).tolist()
+    return left
+
+
+def _with_semicolons(block: memoryview) -> memoryview:
+    """Turn the first space or tab after each word into a semicolon. polars skips those that follow."""
+    codes = np.frombuffer(block, np.uint8).copy()
+    piece = 2**16
+    for start in range(1, len(codes), piece):
+        here = codes[start : start + piece]
+        before = np.frombuffer(block[start - 1 : start - 1 + len(here)], np.uint8)
+        after_word = (before > ord(" ")) & ((here == ord(" ")) | (here == ord("\t")))
+        here += after_word.view(np.uint8) * (ord(";") - here)
+    return codes.data
+
+
+def _read_line(line: str, number: int, row: int, shape: Shape, body: Body) -> bool:
+    """Fill one row. Return False if the line has only words, which after the last row do no harm."""
+    cells = shape.dialect.split(line)
+    filled = trimmed(cells)
+    if not filled or is_comment(line):
+        body.is_row[row] = False
+        return True
+    values = [shape.value(cells, k) for k in range(shape.width)]
+    body.values[row] = values
+    holes = [k for k in shape.needed if not math.isfinite(values[k])]
+    if len(holes) == len(shape.needed) and not any(k < len(cells) and is_missing(cells[k]) for k in holes):
+        body.is_row[row] = any(cell for k, cell in enumerate(cells) if k not in shape.ignored)
+        return not body.is_row[row]
+    if len(cells) <= shape.needed[-1] or _overflows(filled, values, shape):
+        body.broken[row] = (
+            f"Line {number + 1} has {len(filled)} cells, where the others have {len(shape.examples[0])}."
+        )
+    elif len(body.unreadable) < _FAULTS_KEPT:
+        body.unreadable |= {(row, k): cells[k][:40] for k in holes}
+    return True
+
+
+def _overflows(cells: list[str], values: list[float], shape: Shape) -> bool:
+    """Whether a row has numbers too many. A remark beside it is no fault."""
+    beyond, last = cells[shape.width :], shape.width - 1
+    if not beyond or last in shape.ignored or is_comment(beyond[0]):
+        return False
+    pushed_along = last not in shape.needed and not math.isnan(values[last])
+    return pushed_along or not math.isnan(shape.dialect.number(next(filter(None, beyond))))
+
+
+def _ends_in_a_number(lines: Lines, first_line: int, shape: Shape) -> bool:
+    """Whether the last number is shorter than a fixed format, which those above it share, would make it."""
+    column = shape.needed[-1]
+    rows = [shape.dialect.split(lines[k]) for k in range(max(first_line, len(lines) - 40), len(lines))]
+    if len(rows[-1]) != column + 1:
+        return False
+    *above, last = (
+        re.sub(r"\d", "0", re.sub(r"^[-+]?\d*|[-+]", "", row[column])) for row in rows if row[column:]
+    )
+    return len(above) >= 5 and len(set(above)) == 1 and above[0].startswith(last) and above[0] != last

@@ -1,0 +1,179 @@
+"""How a text separates its cells and spells its numbers."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from rigapp.errors import RigappError
+from rigapp.formats.options import Decimal
+from rigapp.formats.text.lines import Lines
+
+SPACES = " "
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+
+_CLOCK = re.compile(
+    r"(?:.*?[ T_])??(?:(\d+):)?(\d\d?):(\d\d(?:[.,]\d+)?) ?([ap]m)?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?", re.I
+)
+_NUMBER_LIKE = re.compile(r"[-+\d.,;|\s]*\d[-+\d.,;|\seE]*")
+_MISSING = re.compile(r"(?i)[-+]?(n/?an?|null|none|inf(inity)?|∞|#[A-Z/0]+[!?]?|\?+|\*+|-)")
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d+)?") for mark in ",."}
+_SPACED_DIGITS = re.compile(r"(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}(?!\d))")
+_SPELLINGS = str.maketrans("\u2212\u2013Dd", "--ee")
+_DECIMAL_COMMA = re.compile(r"(?<![\w.])(\d+),(\d+(?:[eE][-+]?\d+)?)")
+
+
+def is_missing(cell: str) -> bool:
+    """Whether a cell is some program's way to say that there is no number."""
+    return bool(_MISSING.fullmatch(cell))
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("#", "%", "//")) and not re.match(r"\s*#[A-Z/0]+[!?]|\s*#N/A", line)
+
+
+def clock_s(cell: str) -> float:
+    """The time of day in a stamp, or NaN. The date is not needed, so its spelling cannot mislead."""
+    if ":" not in cell or not (match := _CLOCK.fullmatch(cell)):
+        return math.nan
+    hours = int(match[1] or 0)
+    if match[4]:
+        hours = hours % 12 + 12 * (match[4].lower() == "pm")
+    return 3600 * hours + 60 * int(match[2]) + float(match[3].replace(",", "."))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    decimal_marks: str = ".,"
+    thousands_mark: str = ""
+    paired: bool = False
+    """Commas both separate the cells and stand in every number."""
+
+    def split(self, line: str) -> list[str]:
+        if self.paired:
+            line = _DECIMAL_COMMA.sub(r"\1.\2", line)
+        if '"' not in line:
+            cells = line.split(None if self.separator == SPACES else self.separator)
+        else:
+            line = " ".join(line.split()) if self.separator == SPACES else line
+            try:
+                cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
+            except csv.Error as error:
+                raise RigappError(f"Its quotation marks do not pair up ({error}). Mend the file.") from None
+        return [cell.strip() for cell in cells]
+
+    def number(self, cell: str) -> float:
+        """NaN for a cell that holds no number."""
+        if self.thousands_mark and self.thousands_mark in cell:
+            if not _GROUPED[self.thousands_mark].fullmatch(cell):
+                return math.nan
+            cell = cell.replace(self.thousands_mark, "")
+        if "," in cell and "," in self.decimal_marks:
+            cell = cell.replace(",", ".") if cell[0] != "," != cell[-1] else ""
+        elif "_" in cell or ("." in cell and "." not in self.decimal_marks):
+            return math.nan
+        try:
+            return float(cell)
+        except ValueError:
+            return _respelled(cell) if cell else math.nan
+
+
+def _respelled(cell: str) -> float:
+    """Read the minus signs of typesetters and accountants, spaced digits, and Fortran's 1.0D-3."""
+    cell = _SPACED_DIGITS.sub("", cell).translate(_SPELLINGS)
+    if negative := re.fullmatch(r"\((\d*\.\d+)\)|([\d.]+)-", cell):
+        cell = f"-{negative[1] or negative[2]}"
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def find_dialect(lines: Lines, decimal: Decimal | None) -> Dialect:
+    sample = [line for line in lines.sample() if not is_comment(line)]
+    dialect = Dialect(_separator(sample))
+    rows = [dialect.split(line) for line in sample]
+    if dialect.separator == "," and '"' not in "".join(sample[-2:]) and _commas_are_decimal(lines, decimal):
+        return Dialect(",", ".", paired=True)
+    marks, thousands_mark = _marks([cell for row in rows for cell in row], dialect, decimal)
+    return replace(dialect, decimal_marks=marks, thousands_mark=thousands_mark)
+
+
+def _is_numeric(cell: str) -> bool:
+    spellings = (Dialect(SPACES), Dialect(SPACES, ".", ","), Dialect(SPACES, ",", "."))
+    return any(not math.isnan(each.number(cell)) for each in spellings)
+
+
+def _separator(sample: Sequence[str]) -> str:
+    """The separator that finds numbers in the lines, and leaves the fewest of them stuck together."""
+    found = {}
+    for separator in _SEPARATORS:
+        rows = [Dialect(separator).split(line) for line in sample if separator in line or separator == SPACES]
+        # The first cells of a row tell as much as all of them, and a row may have 100,000.
+        odd = [[cell for cell in row[:12] if not _is_numeric(cell)] for row in rows]
+        stuck = [
+            sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in cells)
+            for cells, row in zip(odd, rows, strict=True)
+            if len(cells) < len(row[:12])
+        ]
+        found[separator] = len(stuck), sorted(stuck or [0])[len(stuck) // 2]
+    most = max(rows for rows, _ in found.values())
+    return min((each for each in found if found[each][0] > most / 2), key=lambda s: found[s][1], default=",")
+
+
+def _commas_are_decimal(lines: Lines, decimal: Decimal | None) -> bool:
+    """Whether "1,25" is one number, in a file where commas are all that could separate cells."""
+    if decimal == "point":
+        return False
+    whole = re.compile(r"\s*[-+]?\d+(,\s*[-+]?\d+([eE][-+]?\d+)?)+,?\s*")
+    if sum(bool(whole.fullmatch(line)) for line in lines.sample()) <= len(lines.sample()) / 2:
+        return False
+    rows = [line.strip().rstrip(",").split(",") for line in lines.sample(100) if whole.fullmatch(line)]
+    wholes, fractions = ([cell for row in rows for cell in row[k::2]] for k in (0, 1))
+    could_pair = all(len(row) % 2 == 0 for row in rows) and all(cell[0].isdecimal() for cell in fractions)
+    padded = [any(re.match(r"-?0\d", cell) for cell in cells) for cells in (wholes, fractions)]
+    surely = "-0" in wholes + fractions or padded == [False, True]
+    if decimal == "comma" or surely:
+        if not could_pair:
+            raise RigappError(
+                "It has commas both between its cells and inside its numbers. Save it with tabs or "
+                "semicolons between the cells, or, if these are all whole numbers, add --decimal point."
+            )
+        return True
+    above = (line for line in map(lines.__getitem__, range(min(len(lines), 50))) if not whole.fullmatch(line))
+    headed = any(line.count(",") >= len(rows[0]) - 1 for line in above)
+    # Among many decimals, some would start with a zero, unless there is only one digit.
+    many = len(fractions) >= 60 and max(map(len, fractions)) > 1
+    if could_pair and len(rows[0]) == 2 and not headed and not many:
+        raise RigappError(
+            f"{','.join(rows[0])!r} could be one number or two. Say which with --decimal comma or "
+            "--decimal point."
+        )
+    return False
+
+
+def _marks(cells: Sequence[str], dialect: Dialect, decimal: Decimal | None) -> tuple[str, str]:
+    """Return the decimal marks and the mark of thousands. LabVIEW can use both decimal marks in one file."""
+    if decimal:
+        return (".", ",") if decimal == "point" else (",", ".")
+    marked = {mark: [cell for cell in cells if mark in cell] for mark in ",."}
+    if not any(map(_is_numeric, marked[","])):
+        return ".", ""
+    grouped = {}
+    for mark, other in (",.", ".,"):
+        numbers = list(filter(_is_numeric, marked[mark]))
+        if any(_GROUPED[mark].fullmatch(c) and (other in c or c.count(mark) > 1) for c in numbers):
+            return other, mark
+        marked[mark] = numbers
+        grouped[mark] = bool(numbers) and all(map(_GROUPED[mark].fullmatch, numbers))
+    if not marked["."] and (dialect.separator == ";" or not grouped[","]):
+        return ",", ""
+    for mark in ",.":
+        if grouped[mark]:
+            raise RigappError(
+                f"In {marked[mark][0]!r}, {mark!r} could mark decimals or thousands. Say which mark the "
+                "decimals have with --decimal point or --decimal comma."
+            )
+    return ".,", ""

@@ -1,0 +1,70 @@
+"""Read a sheet of a spreadsheet as the text table that it shows."""
+
+import datetime
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+from python_calamine import CalamineWorkbook
+
+from rigapp.errors import RigappError
+from rigapp.formats import labels
+from rigapp.formats.errors import parsing
+from rigapp.formats.options import ReadOptions, refuse_if_too_large
+from rigapp.formats.selection import listed, position_of_name
+from rigapp.formats.series import Series
+from rigapp.formats.text.dialect import Dialect
+from rigapp.formats.text.lines import Lines
+from rigapp.formats.text.settings import settings_in
+from rigapp.formats.text.table import read_table
+
+_FEW = 10
+"""A sheet with this many times fewer numbers than another holds notes or settings."""
+
+
+def read(path: Path, options: ReadOptions) -> Series:
+    sheets = read_sheets(path)
+    name = chosen_sheet(sheets, options.dataset)
+    series = read_table(sheets[name], options)
+    notes = [lines for other, lines in sheets.items() if other != name and len(lines) < 200]
+    settings = [each for lines in notes for line in lines for each in settings_in(line, Dialect("\t"))]
+    return replace(series, rates_hz=series.rates_hz or labels.stated_rates_hz(settings))
+
+
+def read_sheets(path: Path) -> dict[str, Lines]:
+    with parsing("a spreadsheet"), path.open("rb") as file:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                refuse_if_too_large(sum(member.file_size for member in archive.infolist()))
+        book = CalamineWorkbook.from_filelike(file)
+        # The empty area is kept, so that a line in a message is the row of the sheet.
+        rows = {
+            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+        }
+    return {
+        name: Lines.of_rows([[_text(cell) for cell in row] for row in each]) for name, each in rows.items()
+    }
+
+
+def chosen_sheet(sheets: dict[str, Lines], wanted: str | None) -> str:
+    names = list(sheets)
+    if wanted is not None:
+        if (place := position_of_name(wanted, names)) is None:
+            raise RigappError(f"It has no sheet {wanted!r}. Give --dataset one of: {listed(names)}.")
+        return names[place]
+    digits = {name: _digits(lines) for name, lines in sheets.items()}
+    large = [name for name in names if digits[name] * _FEW > max(digits.values())] or names[:1]
+    if len(large) > 1:
+        raise RigappError(f"It has several sheets of numbers: {listed(large)}. Choose one with --dataset.")
+    return large[0]
+
+
+def _digits(lines: Lines) -> int:
+    text = bytes(lines.block(0, len(lines)))
+    return len(text) - len(text.translate(None, b"0123456789"))
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, datetime.timedelta):
+        cell = cell.total_seconds()
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
