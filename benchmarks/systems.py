@@ -9,7 +9,7 @@ MAPS = {
     "logistic": lambda x, before: 1 - 1.8 * x**2,
     "tent": lambda x, before: 1 - 1.8 * np.abs(x),
     "sine": lambda x, before: np.sin(2.8 * x),
-    "henon": lambda x, before: 1 - 1.25 * x**2 + 0.2 * before,
+    "henon": lambda x, before: 0.8 - 1.75 * x**2 + 0.3 * before,
 }
 MAP_COUPLINGS = ("images", "states", "arguments")
 
@@ -48,15 +48,18 @@ def maps(wiring, seed, family="logistic", through="images", strength=0.02, noise
     return x[-samples:]
 
 
-def autoregression(wiring, seed, strength=0.15, samples=5000, drive=0.0):
-    """Linear nodes whose links act after 1 to 3 samples. `drive` scales a hidden input that all share."""
+def autoregression(wiring, seed, strength=0.15, samples=5000, drive=0.0, memory=4):
+    """Linear nodes whose links act after 1 to 3 samples.
+
+    `drive`, one number or one a node, scales a hidden input that lasts for `memory` samples.
+    """
     random, nodes = np.random.default_rng(seed), len(wiring)
     lags = random.integers(3, size=wiring.shape)
     weights = strength * wiring * random.choice([-1, 1], wiring.shape) * (lags == np.arange(3)[:, None, None])
     weights[0] += 0.6 * np.eye(nodes)
     weights[1] -= 0.3 * np.eye(nodes)
     x = random.standard_normal((samples + 100, nodes))
-    hidden = np.convolve(random.standard_normal(len(x)), np.ones(4) / 2, "same")
+    hidden = np.convolve(random.standard_normal(len(x)), np.ones(memory) / np.sqrt(memory), "same")
     x += drive * hidden[:, None] * random.uniform(0.5, 1.5, nodes)
     for t in range(3, len(x)):
         x[t] += weights[0] @ x[t - 1] + weights[1] @ x[t - 2] + weights[2] @ x[t - 3]

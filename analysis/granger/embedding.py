@@ -11,7 +11,7 @@ from analysis.signals import Array
 WIDTHS = (1, 1, 1, 1, 2, 2, 4, 4)
 """Each delayed value is a mean over so many spacings, which damps noise and reaches far with few columns."""
 BLOCKS = 96
-_FEWEST_BOXES = 200
+_FEWEST_BOXES = 32
 _SCALE_CHANNELS = 8
 
 
@@ -19,12 +19,24 @@ _SCALE_CHANNELS = 8
 class Rows:
     """Values around some instants, in each channel's standard deviations. Instants are the last axis."""
 
-    past: Array
-    """Channels x delays x instants, the latest first."""
-    future: Array
-    """Channels x horizons x instants: the mean over the spacing that ends at each horizon."""
+    values: Array
+    """Channels x (delays, the latest first, then horizons) x instants.
+
+    One more channel follows the real ones: the last of them a sample earlier. So `values[k - 1]` is what a
+    scanning converter read just before channel k, also for k = 0.
+    """
+    delays: int
     instants: NDArray[np.intp]
     """Blocks x instants in a block: the first sample of each row's future."""
+
+    @property
+    def past(self) -> Array:
+        return self.values[:-1, : self.delays]
+
+    @property
+    def future(self) -> Array:
+        """The mean over the spacing that ends at each horizon."""
+        return self.values[:-1, self.delays :]
 
     @property
     def count(self) -> int:
@@ -57,24 +69,26 @@ def cut(x: Array, *, spacing: int, delays: int, horizons: tuple[int, ...], most:
     edges = -spacing * np.cumsum((0, *WIDTHS[:delays]))
     ends = spacing * np.array(horizons)
     reach, ahead = -edges[-1], ends.max()
-    room = len(x) - reach - ahead + 1
+    room = len(x) - reach - ahead
     stride = int(np.clip(room // most, max(1, spacing // 2), 2 * spacing))
     count = min(most, room // stride)
     length = math.ceil(count / BLOCKS)
-    starts = reach + np.linspace(0, room - length * stride, count // length).round().astype(np.intp)
-    within = stride * np.arange(length)
-    opening = np.concatenate([edges[1:], ends - spacing])[:, None] + within + reach
-    closing = np.concatenate([edges[:-1], ends])[:, None] + within + reach
-    values = np.empty((x.shape[1], len(opening), len(starts), length))
-    sums = np.zeros((closing.max() + 1, x.shape[1]))
-    for block, start in enumerate(starts - reach):
-        np.cumsum(x[start : start + len(sums) - 1] - x[0], axis=0, out=sums[1:])
+    starts = 1 + np.linspace(0, room - length * stride, count // length).round().astype(np.intp)
+    within = reach + stride * np.arange(length)
+    opening = np.concatenate([edges[1:], ends - spacing])[:, None] + within
+    closing = np.concatenate([edges[:-1], ends])[:, None] + within
+    values = np.empty((x.shape[1] + 1, len(opening), len(starts), length))
+    span = closing.max()
+    sums = np.zeros((span + 1, len(values)))
+    for block, start in enumerate(starts):
+        np.cumsum(x[start : start + span] - x[0], axis=0, out=sums[1:, :-1])
+        np.cumsum(x[start - 1 : start - 1 + span, -1] - x[0, -1], out=sums[1:, -1])
         values[:, :, block] = (sums[closing] - sums[opening]).transpose(2, 0, 1)
     values = values.reshape(*values.shape[:2], -1)
     values -= values.mean(axis=2, keepdims=True)
     scale = values[:, 0].std(axis=1)
     values /= np.where(scale > 0, scale, 1.0)[:, None, None]
-    return Rows(past=values[:, :delays], future=values[:, delays:], instants=starts[:, None] + within)
+    return Rows(values=values, delays=delays, instants=starts[:, None] + within)
 
 
 def whitening(covariance: Array) -> Array:

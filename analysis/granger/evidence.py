@@ -5,11 +5,15 @@ state of the channel between. Two facts set such an echo apart: it is much weake
 follows, and its coefficients have another shape than those of the links.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.decision import THRESHOLD, Decision, decide
+from analysis.decision import THRESHOLD, decide
+from analysis.granger.influences import Influences
+from analysis.granger.mixture import fit_mixture
+from analysis.granger.regression import as_deviations, chi_squares
 from analysis.signals import Array
 
 # Uncertainties, as shares of the strongest path between a pair. With the threshold of 5, a link must reach
@@ -18,27 +22,27 @@ _ECHO = 0.09
 _UNUSUAL_ECHO = 0.16
 # Where more than this share of the strongest links have an unusual shape, there is no usual one.
 _MOST_UNUSUAL = 0.15
+PLAIN = 6.5
+"""The score that one pair must reach to show by itself that anything is coupled.
+
+It is above the threshold because the best of several settings was picked, and errors from blocks have tails.
+"""
+# Pairs may also show it together, with a log likelihood ratio of this much, and this much more for each pair.
+_JOINT, _JOINT_PER_PAIR = 30.0, 0.25
+_SURE = 0.95
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     scores: Array
-    usual: Decision
-    """What the part of each pair's coefficients that has the usual shape decides."""
+    coupled: bool
+    """Whether anything is shown to be coupled."""
     alike: bool
-    """Whether the links share that shape."""
-
-
-def chi_squares(coefficients: Array, precisions: Array) -> Array:
-    """Return Wald's statistic of each source's block of coefficients."""
-    statistics: Array = np.einsum("...a,...ab,...b->...", coefficients, precisions, coefficients)
-    return statistics
-
-
-def as_deviations(chi_square: Array, freedom: int) -> Array:
-    """Return how many standard deviations of a normal variable are as unlikely, by Chernoff's bound."""
-    ratio = np.maximum(chi_square / freedom, 1.0)
-    return np.sqrt(freedom * (ratio - 1 - np.log(ratio)))
+    """Whether the links share one shape."""
+    deviations: Array
+    """How far each source's coefficients are from zero in standard errors, echoes included."""
+    expected_misses: float
+    """How many links are likely to be hidden by noise among the pairs below the threshold."""
 
 
 def usual_shape(coefficients: Array, precisions: Array) -> Array:
@@ -64,23 +68,47 @@ def strongest_paths(sizes: Array) -> Array:
     return paths
 
 
-def weigh(coefficients: Array, precisions: Array) -> Evidence:
-    """Score coefficients (targets x sources x columns), given their inverse covariances."""
-    width = coefficients.shape[-1]
+def _understatement(ratios: Array) -> float:
+    """Return how many times too small the errors are, judged by the negative sizes, which no link gives."""
+    negative = -ratios[ratios < 0]
+    excess = max(float(np.median(negative)) / 0.6745 - 1, 0.0) if negative.size else 0.0
+    return 1 + excess * negative.size / (negative.size + 20)
+
+
+def weigh(influences: Influences) -> Evidence:
+    coefficients, precisions = influences.coefficients, influences.precisions
     shape = usual_shape(coefficients, precisions)
     weights = np.maximum(precisions @ shape @ shape, 1e-300)
-    sizes = np.einsum("ija,ija->ij", coefficients, precisions @ shape) / weights
-    usual = decide(sizes, np.hypot(weights**-0.5, _ECHO * strongest_paths(sizes)))
+    sizes, errors = np.einsum("ija,ija->ij", coefficients, precisions @ shape) / weights, weights**-0.5
 
     whole = chi_squares(coefficients, precisions)
-    unusual = whole - np.maximum(sizes, 0) ** 2 * weights
-    deviations = as_deviations(whole, width)
+    unusual = whole - np.maximum(sizes / errors, 0) ** 2
+    deviations = as_deviations(whole, len(shape))
     paths = strongest_paths(deviations)
-    strongest = (deviations > THRESHOLD) & (deviations >= 0.8 * paths)
+    strongest = (deviations > PLAIN) & (deviations >= 0.8 * paths)
     alike = bool((unusual > 0.75 * whole)[strongest].sum() <= _MOST_UNUSUAL * strongest.sum())
     if alike:
-        other = as_deviations(unusual, width) / np.hypot(1, _UNUSUAL_ECHO * paths)
-        scores = np.where(other > THRESHOLD, np.maximum(other, usual.scores), usual.scores)
+        errors = errors * _understatement(sizes / errors)
+        scores = decide(sizes, np.hypot(errors, _ECHO * strongest_paths(sizes))).scores
+        other = as_deviations(unusual, len(shape)) / np.hypot(1, _UNUSUAL_ECHO * paths)
+        scores = np.where(other > THRESHOLD, np.maximum(other, scores), scores)
     else:
+        sizes, errors = deviations, np.ones_like(deviations)
         scores = deviations / np.hypot(1, _ECHO * paths)
-    return Evidence(scores=scores, usual=usual, alike=alike)
+    mixture = fit_mixture(sizes, errors, influences.error_correlations if alike else None)
+    pairs = math.comb(len(sizes), 2)
+    coupled = bool(not alike or scores.max() > PLAIN or mixture.log_ratio > _JOINT + _JOINT_PER_PAIR * pairs)
+    misses = 0.0
+    if coupled:
+        # Below the threshold, what the other pairs teach about links sets the order, and settles sure cases.
+        echoes = _ECHO * strongest_paths(sizes) + 1e-100
+        no_echo = decide(sizes, echoes).scores > THRESHOLD
+        sure = no_echo & (mixture.pair_chances > _SURE) & (mixture.chances > 0.5) & (scores > 0.7 * THRESHOLD)
+        below = 0.2 * scores + 0.8 * THRESHOLD * mixture.chances
+        scores = np.where(scores > THRESHOLD, scores, np.where(sure, THRESHOLD + below / 10, below))
+        may_be_link = decide(sizes + errors, echoes).scores > THRESHOLD
+        hidden = (may_be_link | may_be_link.T) & (np.maximum(scores, scores.T) <= THRESHOLD)
+        misses = float(mixture.pair_chances[hidden].sum() / 2)
+    return Evidence(
+        scores=scores, coupled=coupled, alike=alike, deviations=deviations, expected_misses=misses
+    )

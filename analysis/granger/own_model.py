@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
@@ -27,32 +29,53 @@ class Shape:
     degree: int
 
 
-def own_columns(past: Array, shape: Shape) -> Array:
-    """Return all delayed values, then the polynomial's terms, lowest degree first."""
-    latest = past[: shape.window]
-    axes = whitening(latest @ latest.T / past.shape[1])[: shape.coordinates]
-    bounded = np.clip(axes @ latest, -_BOUND, _BOUND) / 2
-    columns = np.empty((len(past) + math.comb(shape.coordinates + shape.degree, shape.degree), past.shape[1]))
-    columns[: len(past)] = past
-    columns[len(past)] = 1.0
-    # The terms of the last degree that start with coordinate k or a later one begin at starts[k].
-    starts, filled = [len(past)] * shape.coordinates, len(past) + 1
-    for _ in range(shape.degree):
-        end = filled
-        for k, coordinate in enumerate(bounded):
-            lower = columns[starts[k] : end]
-            starts[k] = filled
-            np.multiply(lower, coordinate, out=columns[filled : filled + len(lower)])
-            filled += len(lower)
-    return columns
+class OwnModel:
+    """The columns that stand for one channel's own past."""
+
+    def __init__(self, past: Array, shape: Shape, extra: Array | None = None) -> None:
+        self._delays, self._shape = len(past), shape
+        latest = past[: shape.window]
+        self._axes = whitening(latest @ latest.T / past.shape[1])[: shape.coordinates] / 2
+        self._terms = _terms(shape.coordinates, shape.degree)
+        end = len(past) + len(self._terms)
+        self.columns = np.empty((end + (0 if extra is None else len(extra)), past.shape[1]))
+        """The delayed values, the polynomial's terms by rising degree, then any `extra` columns."""
+        self.columns[: len(past)], self.columns[end:] = past, 0 if extra is None else extra
+        self._polynomial = self.columns[len(past) : end]
+        self._polynomial[0] = 1.0
+        coordinates = np.clip(self._axes @ latest, -_BOUND / 2, _BOUND / 2)
+        for term, row in list(self._terms.items())[1:]:
+            np.multiply(
+                self._polynomial[self._terms[term[:-1]]], coordinates[term[-1]], out=self._polynomial[row]
+            )
+        gram = self.columns @ self.columns.T
+        # The polynomial's linear terms repeat the delayed values, unless the bound was reached.
+        gram[np.diag_indices_from(gram)] += 1e-11 * gram.diagonal() + 1e-11
+        self.basis: Array = np.linalg.inv(np.linalg.cholesky(gram))
+        """The lower triangular matrix that makes each column orthonormal to those before it."""
+
+    def weights(self, values: Array) -> Array:
+        """Return the weights of the columns that fit `values` best."""
+        return self.basis @ (self.columns @ values) @ self.basis
+
+    def slopes(self, weights: Array) -> Array:
+        """Return the derivative of the weighted columns by each delayed value, at each instant."""
+        derived = np.zeros((self._shape.coordinates, len(self._terms)))
+        for term, row in self._terms.items():
+            for k, coordinate in enumerate(term):
+                derived[coordinate, self._terms[term[:k] + term[k + 1 :]]] += weights[self._delays + row]
+        by_coordinate = derived @ self._polynomial
+        by_coordinate[np.abs(self._polynomial[1 : 1 + len(derived)]) == _BOUND / 2] = 0.0
+        slopes = np.repeat(weights[: self._delays, None], self.columns.shape[1], axis=1)
+        slopes[: self._shape.window] += self._axes.T @ by_coordinate
+        return slopes
 
 
-def orthonormalising(columns: Array) -> Array:
-    """Return the lower triangular matrix that makes each column orthonormal to those before it."""
-    gram = columns @ columns.T
-    # The polynomial's linear terms repeat the delayed values, unless the bound was reached.
-    gram[np.diag_indices_from(gram)] += 1e-11 * gram.diagonal() + 1e-11
-    return np.linalg.inv(np.linalg.cholesky(gram))
+@cache
+def _terms(coordinates: int, degree: int) -> dict[tuple[int, ...], int]:
+    """Number the polynomial's terms, each of which is the tuple of its factors."""
+    terms = (combinations_with_replacement(range(coordinates), power) for power in range(degree + 1))
+    return {term: row for row, term in enumerate(chain.from_iterable(terms))}
 
 
 def choose_shape(rows: Rows, degree: int | None = None) -> Shape:
@@ -71,8 +94,8 @@ def choose_shape(rows: Rows, degree: int | None = None) -> Shape:
             terms = {power: n for power, n in terms.items() if n <= most_terms or window == power == 1}
             if window > delays or not terms:
                 continue
-            columns = own_columns(past, Shape(window, coordinates, max(terms)))
-            left = future @ future - np.cumsum((orthonormalising(columns) @ (columns @ future)) ** 2)
+            own = OwnModel(past, Shape(window, coordinates, max(terms)))
+            left = future @ future - np.cumsum((own.basis @ (own.columns @ future)) ** 2)
             for power, n in terms.items():
                 misfit = len(future) * math.log(max(left[delays + n - 1] / len(future), 1e-10))
                 shape = Shape(window, coordinates, power)

@@ -6,11 +6,12 @@ from typing import Literal
 import numpy as np
 
 from analysis.granger.embedding import Rows, whitening
-from analysis.granger.own_model import Shape, orthonormalising, own_columns
+from analysis.granger.own_model import OwnModel, Shape
 from analysis.signals import Array
 
 # With this many rows, the errors from blocks and those of ordinary least squares weigh the same.
 _EVEN_ROWS = 250
+_LONG_BLOCKS = 6
 
 
 @dataclass(frozen=True)
@@ -28,90 +29,104 @@ class Route:
     def width(self) -> int:
         return self.delays + ("forecast" in self.extra) + ("square" in self.extra)
 
+    def __str__(self) -> str:
+        parts = ["modulated delays" if self.modulated else "delays"] * (self.delays > 0) + [self.extra]
+        return ", ".join(filter(None, parts))
+
+
+class Sources:
+    """The columns through which every channel may act on the others."""
+
+    def __init__(self, rows: Rows, shape: Shape, route: Route) -> None:
+        self.rows, self.shape, self.route = rows, shape, route
+        blocks = np.empty((len(rows.past), route.width, rows.count))
+        blocks[:, : route.delays] = rows.past[:, : route.delays]
+        for block, past, future in zip(blocks, rows.past, rows.future[:, 0], strict=True):
+            if route.extra:
+                own = OwnModel(past, shape)
+                extras = [own.weights(future) @ own.columns, past[0] ** 2 - 1]
+                block[route.delays :] = extras[: route.width - route.delays]
+        # One whitening serves all channels, so that equal links have equal coefficients.
+        covariance = (blocks @ blocks.transpose(0, 2, 1)).mean(axis=0) / rows.count
+        self.columns: Array = (whitening(covariance) @ blocks).reshape(-1, rows.count)
+        self.gram = self.columns @ self.columns.T
+
+    def unique(self) -> Array:
+        """Return the standard deviation of each channel's main column, given all other channels' columns."""
+        inverse = np.linalg.inv(self.gram / self.rows.count + 1e-12 * np.eye(len(self.gram)))
+        each = np.einsum("jajb->jab", inverse.reshape(2 * (len(self.rows.past), self.route.width)))
+        return np.sqrt(np.abs(np.linalg.inv(each)[:, 0, 0]))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
-    """One channel's prediction at each horizon. Its own entry among the sources is zero."""
+    """Least squares for several series at once, which are the first axis of each array."""
 
     coefficients: Array
-    """Horizons x sources x columns of the route."""
-    precisions: Array
-    """Horizons x sources x columns x columns: the inverse covariance of each source's coefficients."""
+    """Series x sources x columns of the route. The target's own entry is zero."""
+    own_weights: Array
     residuals: Array
-    """Horizons x instants."""
-    unique: Array
-    """For each source, the variance of its main column that no other channel accounts for."""
 
 
 class Regression:
-    def __init__(self, rows: Rows, shape: Shape, route: Route) -> None:
-        self.rows, self.shape, self.route = rows, shape, route
-        sources = rows.past[:, : route.delays]
-        if route.extra:
-            sources = np.concatenate([sources, [self._extras(k) for k in range(len(sources))]], axis=1)
-        # One whitening serves all channels, so that equal links have equal coefficients.
-        covariance = (sources @ sources.transpose(0, 2, 1)).mean(axis=0) / rows.count
-        self._sources = (whitening(covariance) @ sources).reshape(-1, rows.count)
-        self._gram = self._sources @ self._sources.T
+    """The design of one target: its own columns, and the sources with those taken out."""
 
-    def _forecast(self, channel: int) -> tuple[Array, Array]:
-        """Return a channel's own columns and the weights that predict its nearest future from them."""
-        own = own_columns(self.rows.past[channel], self.shape)
-        basis = orthonormalising(own)
-        return own, basis @ (own @ self.rows.future[channel, 0]) @ basis
-
-    def _extras(self, channel: int) -> Array:
-        own, weights = self._forecast(channel)
-        square = own[0] ** 2
-        return np.array([weights @ own, square - square.mean()])[: self.route.width - self.route.delays]
-
-    def _slope(self, channel: int) -> Array:
-        """Return how a channel's forecast answers to its latest value, at each instant."""
-        past = self.rows.past[channel]
-        nudged = past + 1e-3 * (np.arange(len(past)) == 0)[:, None]
-        own, weights = self._forecast(channel)
-        slope: Array = weights @ (own_columns(nudged, self.shape) - own) / 1e-3
-        return slope
-
-    def fit(self, target: int) -> Fit:
-        rows, width = self.rows, self.route.width
-        channels, (blocks, length) = len(rows.past), rows.instants.shape
-        own, future = own_columns(rows.past[target], self.shape), rows.future[target]
-        sources, gram = self._sources, self._gram
-        if self.route.modulated:
-            sources = sources * self._slope(target)
-            gram = sources @ sources.T
-        basis = orthonormalising(own)
-        shared, explained = basis @ (own @ sources.T), basis @ (own @ future.T)
-        left = gram - shared.T @ shared
+    def __init__(self, sources: Sources, target: int, extra: Array | None = None) -> None:
+        rows = sources.rows
+        self.own = own = OwnModel(rows.past[target], sources.shape, extra)
+        self._blocks = rows.instants.shape
+        self._layout = (len(rows.past), sources.route.width)
+        self._sources, gram = sources.columns, sources.gram
+        if sources.route.modulated:
+            self._sources = self._sources * own.slopes(own.weights(rows.future[target, 0]))[0]
+            gram = self._sources @ self._sources.T
+        self._shared = own.basis @ (own.columns @ self._sources.T)
+        left = gram - self._shared.T @ self._shared
         # A huge penalty holds the target's own entry at zero, and a tiny one keeps copies apart.
-        mine = np.arange(channels * width) // width == target
-        left[np.diag_indices_from(left)] += rows.count * np.where(mine, 1e12, 1e-9)
-        inverse = np.linalg.inv(left)
-        weights = inverse @ (sources @ future.T - shared.T @ explained)
-        residuals = future - weights.T @ sources - (explained - shared @ weights).T @ basis @ own
+        mine = np.arange(len(left)) // sources.route.width == target
+        left[np.diag_indices_from(left)] += rows.count * np.where(mine, 1e20, 1e-9)
+        self.inverse: Array = np.linalg.inv(left)
+        self.freedom = rows.count - len(own.columns) - int((~mine).sum())
 
-        by_block = residuals.reshape(-1, blocks, length).transpose(1, 0, 2)
+    def fit(self, series: Array) -> Fit:
+        explained = series @ self.own.columns.T @ self.own.basis.T
+        weights = (series @ self._sources.T - explained @ self._shared) @ self.inverse
+        own_weights = (explained - weights @ self._shared.T) @ self.own.basis
+        return Fit(
+            coefficients=weights.reshape(-1, *self._layout),
+            own_weights=own_weights,
+            residuals=series - weights @ self._sources - own_weights @ self.own.columns,
+        )
+
+    def covariances(self, residuals: Array) -> Array:
+        """Return the covariance of each source's coefficients, from their scatter between blocks of rows."""
+        by_block = residuals.reshape(*self._blocks, 1)
 
         def block_sums(columns: Array) -> Array:
-            return by_block @ columns.reshape(-1, blocks, length).transpose(1, 2, 0)
+            return (columns.reshape(-1, *self._blocks).transpose(1, 0, 2) @ by_block)[..., 0]
 
-        pulls = block_sums(sources).reshape(-1, len(sources))
-        pulls -= block_sums(own).reshape(-1, len(own)) @ (basis.T @ shared)
-        pulls = (pulls @ inverse).reshape(blocks, -1, channels, width).transpose(1, 2, 3, 0)
-        each = np.einsum("jajb->jab", inverse.reshape(channels, width, channels, width))
-        variance = np.maximum(np.mean(residuals**2, axis=1), 1e-12)
-        trust = rows.count / (rows.count + _EVEN_ROWS)
-        covariances = (
-            trust * pulls @ pulls.swapaxes(2, 3) + (1 - trust) * variance[:, None, None, None] * each
-        )
-        covariances *= rows.count / (rows.count - len(own) - len(sources) + width)
-        precisions = np.linalg.inv(covariances)
-        coefficients = weights.T.reshape(-1, channels, width)
-        precisions[:, target] = coefficients[:, target] = 0.0
-        return Fit(
-            coefficients=coefficients,
-            precisions=precisions,
-            residuals=residuals,
-            unique=np.linalg.inv(each)[:, 0, 0] / rows.count,
-        )
+        pulls = block_sums(self._sources) - block_sums(self.own.columns) @ self.own.basis.T @ self._shared
+        pulls = (pulls @ self.inverse).T.reshape(*self._layout, -1)
+        scatter = pulls @ pulls.transpose(0, 2, 1)
+        # Slow beats between channels outlast a block. Wherever longer blocks scatter more, they count.
+        lags = np.abs(np.subtract.outer(*2 * [np.arange(pulls.shape[-1])]))
+        slow = pulls @ np.maximum(1 - lags / _LONG_BLOCKS, 0) @ pulls.transpose(0, 2, 1)
+        excess, axes = np.linalg.eigh(slow - scatter)
+        scatter += (axes * np.maximum(excess, 0)[:, None]) @ axes.transpose(0, 2, 1)
+        ordinary = np.einsum("jajb->jab", self.inverse.reshape(2 * self._layout))
+        trust = len(residuals) / (len(residuals) + _EVEN_ROWS)
+        mixed = trust * scatter + (1 - trust) * (residuals.var() + 1e-12) * ordinary
+        covariances: Array = mixed * len(residuals) / self.freedom
+        return covariances
+
+
+def chi_squares(coefficients: Array, precisions: Array) -> Array:
+    """Return Wald's statistic of each source's block of coefficients."""
+    statistics: Array = np.einsum("...a,...ab,...b->...", coefficients, precisions, coefficients)
+    return statistics
+
+
+def as_deviations(chi_square: Array, freedom: int) -> Array:
+    """Return how many standard deviations of a normal variable are as unlikely, by Chernoff's bound."""
+    ratio = np.maximum(chi_square / freedom, 1.0)
+    return np.sqrt(freedom * (ratio - 1 - np.log(ratio)))

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.granger.embedding import WIDTHS, Rows, cut, spread, time_scale
-from analysis.granger.evidence import as_deviations, chi_squares
 from analysis.granger.options import MOST_DELAYS, GrangerOptions
 from analysis.granger.own_model import Shape, choose_shape
-from analysis.granger.regression import Regression, Route
+from analysis.granger.regression import Regression, Route, Sources, as_deviations, chi_squares
 from analysis.signals import Array, Progress
 
 TRIAL_ROWS = 6000
 _TRIAL_TARGETS = 6
 _FEWEST_ROWS = 30
+_FEWEST_SPACINGS = 500
 _ROWS_PER_COLUMN = 3
 _ROWS_PER_DELAY = 100
 # Standard deviations, in a trial, at which a channel's strongest input counts as plainly seen.
@@ -27,6 +27,7 @@ class Setting:
     shape: Shape
     route: Route
     rows: Rows
+    scale: int
 
 
 def choose_setting(x: Array, options: GrangerOptions, progress: Progress) -> Setting | None:
@@ -36,7 +37,8 @@ def choose_setting(x: Array, options: GrangerOptions, progress: Progress) -> Set
     Return None if there are too few samples for any setting.
     """
     scale = time_scale(x)
-    spacings = [options.spacing] if options.spacing else [2**k for k in range(scale.bit_length())]
+    widest = max(1, min(scale, len(x) // _FEWEST_SPACINGS))
+    spacings = [options.spacing] if options.spacing else [2**k for k in range(widest.bit_length())]
     horizons = (options.horizon,) if options.horizon else (1, 2) if scale > 2 else (1,)
     tried: list[tuple[float, Setting]] = []
     for done, spacing in enumerate(spacings):
@@ -52,8 +54,10 @@ def choose_setting(x: Array, options: GrangerOptions, progress: Progress) -> Set
         shape = choose_shape(rows, options.degree)
         route, seen = _try_routes(rows, shape, routes if scale <= 2 else routes[:1])
         for index, horizon in enumerate(horizons):
-            one = replace(rows, future=rows.future[:, index : index + 1])
-            setting = Setting(spacing=spacing, horizon=horizon, shape=shape, route=route, rows=one)
+            one = replace(rows, values=rows.values.take([*range(delays), delays + index], axis=1))
+            setting = Setting(
+                spacing=spacing, horizon=horizon, shape=shape, route=route, rows=one, scale=scale
+            )
             if seen[index] >= _PLAIN:
                 return setting
             tried.append((seen[index], setting))
@@ -76,11 +80,14 @@ def _try_routes(rows: Rows, shape: Shape, routes: list[Route]) -> tuple[Route, A
     targets = spread(channels, _TRIAL_TARGETS * TRIAL_ROWS // rows.count)
     trials = []
     for route in routes:
-        regression = Regression(rows, shape, route)
-        fits = [regression.fit(target) for target in targets]
-        columns = route.width * (channels - 1) / rows.count
-        # Generalised cross-validation.
-        cost = np.mean([np.log(fit.residuals[0].var() + 1e-12) for fit in fits]) - 2 * np.log(1 - columns)
-        strongest = [chi_squares(fit.coefficients, fit.precisions).max(axis=1) for fit in fits]
-        trials.append((cost, route, as_deviations(np.array(strongest), route.width).mean(axis=0)))
+        sources = Sources(rows, shape, route)
+        cost, seen = 0.0, np.zeros(rows.future.shape[1])
+        for target in targets:
+            regression = Regression(sources, target)
+            fit = regression.fit(rows.future[target])
+            # Generalised cross-validation.
+            cost += np.log((fit.residuals[0].var() + 1e-12) / regression.freedom**2)
+            precisions = np.linalg.inv([regression.covariances(series) for series in fit.residuals])
+            seen += as_deviations(chi_squares(fit.coefficients, precisions).max(axis=1), route.width)
+        trials.append((cost, route, seen / len(targets)))
     return min(trials, key=lambda trial: trial[0])[1:]
