@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from analysis.errors import AnalysisError
-from analysis.functional.options import Measure, Observable
+from analysis.functional.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
 from analysis.methods import METHODS
 from rigapp.cli.option_groups import option, option_group
 from rigapp.errors import RigappError
@@ -113,13 +113,9 @@ chooses_method = option_group(
 chooses_layers = option_group(
     "choice",
     {
-        "measures": option(str | None, "--measures", ",".join(typing.get_args(Measure)), "By default, all."),
-        "observables": option(
-            str | None, "--observables", ",".join(typing.get_args(Observable)), "By default, all."
-        ),
-        "rule": option(
-            Literal["vote", "intersect"], "--rule", None, "Keep the links of most layers, or of all.", "vote"
-        ),
+        "measures": option(str | None, "--measures", ",".join(MEASURES), "By default, all."),
+        "observables": option(str | None, "--observables", ",".join(OBSERVABLES), "By default, all."),
+        "rule": option(Rule, "--rule", None, "Keep the links of most layers, or of all.", "vote"),
         **{name: _flag_of(name) for name in _fields(_WIDEST_MEASURE) if name != "observable"},
     },
     _layer_choice,

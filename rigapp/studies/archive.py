@@ -13,7 +13,7 @@ from analysis.signals import Progress, no_progress
 from rigapp.errors import RigappError
 from rigapp.formats.loading import find_recordings, load
 from rigapp.formats.options import ReadOptions
-from rigapp.studies.batch import Failure, Workers, outcome, workers_or_default
+from rigapp.studies.batch import Failure, Workers, attempt, outcome, workers_or_default
 
 Result = TypeVar("Result")
 
@@ -23,9 +23,9 @@ def recordings_in(files: Iterable[str | PathLike[str]], outputs: Sequence[Path] 
 
     A path that holds none stays in the list, so that it fails in its turn and the rest are done.
     """
-    found = {path.resolve(): path for path in find_recordings(list(map(Path, files)))}
+    found = find_recordings(files)
     written = [output.resolve() for output in outputs]
-    kept = [path for whole, path in found.items() if not any(map(whole.is_relative_to, written))]
+    kept = [path for path in found if not any(map(path.resolve().is_relative_to, written))]
     if not kept:
         raise RigappError("There is no recording to analyse. Give a file or folder other than the output.")
     return kept
@@ -70,8 +70,8 @@ def _in_turn(
     # One more than the workers can take, so that a file is being opened while they are all busy.
     at_once = workers.jobs + 1
     threads = ThreadPoolExecutor(at_once, "rigapp-recording")
-    started = (threads.submit(work, position) for position in range(len(paths)))
-    running: deque[Future[Result]] = deque(islice(started, at_once))
+    started = (threads.submit(attempt, work, position) for position in range(len(paths)))
+    running: deque[Future[Result | Failure]] = deque(islice(started, at_once))
     try:
         for position, path in enumerate(paths):
             result = outcome(running.popleft(), partial(tell, position))

@@ -11,7 +11,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
@@ -94,7 +94,10 @@ class Workers:
                 raise CancelledError
             fractions[position] = fraction
 
-        futures = [self._threads.submit(self._run, task, partial(advance, k)) for k, task in enumerate(tasks)]
+        futures = [
+            self._threads.submit(attempt, self._run, task, partial(advance, k))
+            for k, task in enumerate(tasks)
+        ]
         try:
             results = [outcome(future, lambda: progress(sum(fractions) / len(tasks))) for future in futures]
         finally:
@@ -119,19 +122,24 @@ class Workers:
         return analyse(x)
 
 
-def outcome(future: Future[Any], while_waiting: Callable[[], None]) -> Any:
-    """Wait for `future`, and return its result or its `Failure`."""
+def attempt(work: Callable[..., Result], *arguments: object) -> Result | Failure:
+    """Return the result of `work`, or its `Failure`."""
+    try:
+        return work(*arguments)
+    except (CancelledError, SchedulerLost):
+        raise
+    except Exception as error:
+        # Tracebacks would keep the samples in memory for as long as the failure is kept.
+        error.__cause__ = error.__context__ = None
+        return Failure(error.with_traceback(None))
+
+
+def outcome(future: Future[Result], while_waiting: Callable[[], None]) -> Result:
     while_waiting()
     while not future.done():
         wait([future], POLL_S)
         while_waiting()
-    try:
-        return future.result()
-    except (CancelledError, SchedulerLost):
-        raise
-    except Exception as error:
-        # The traceback would keep the samples in memory for as long as the failure is kept.
-        return Failure(error.with_traceback(None))
+    return future.result()
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
-from analysis.functional.layers import combine_layers, infer_layers
-from analysis.functional.options import Measure, Observable
+from analysis.functional.layers import Layer, combine_layers, infer_layers
+from analysis.functional.options import MEASURES, OBSERVABLES, Rule
 from analysis.results import Inference
 from analysis.scoring import Links
 from analysis.signals import Progress, no_progress
@@ -19,8 +19,6 @@ from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.networks import gather, intended_links, scored
 from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.wording import aligned
-
-Layer = tuple[Observable, Measure]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +40,9 @@ class LayeredStudy(NetworkStudy):
 
 def layers(
     recording: Recording,
-    measures: Sequence[Measure] = get_args(Measure),
-    observables: Sequence[Observable] = get_args(Observable),
-    rule: str = "vote",
+    measures: Sequence[str] = MEASURES,
+    observables: Sequence[str] = OBSERVABLES,
+    rule: Rule = "vote",
     *,
     truth: Links | None = None,
     scope: Scope = WHOLE,
@@ -89,7 +87,7 @@ def describe(study: LayeredStudy) -> Iterator[str]:
 
 
 def _of_block(
-    x: Volts, rule: Any, progress: Progress = no_progress, **settings: Any
+    x: Volts, rule: Rule, progress: Progress = no_progress, **settings: Any
 ) -> dict[Layer | None, Inference]:
     found = infer_layers(x, progress=progress, **settings)
-    return {None: combine_layers(list(found.values()), rule), **found}
+    return {None: combine_layers(found, rule), **found}

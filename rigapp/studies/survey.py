@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from analysis.errors import AnalysisError
+from analysis.functional.layers import Layer
 from analysis.methods import METHODS
 from analysis.scoring import Links
 from analysis.signals import Progress, no_progress
@@ -15,7 +16,7 @@ from rigapp.studies.batch import Workers, workers_or_default
 from rigapp.studies.blocks import stretches
 from rigapp.studies.channel_health import ChannelHealth, channel_health
 from rigapp.studies.documents import Row
-from rigapp.studies.layering import Layer, layers
+from rigapp.studies.layering import layers
 from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.networks import infer
 from rigapp.studies.scope import WHOLE, Scope, Span

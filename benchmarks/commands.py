@@ -1,0 +1,162 @@
+"""Time and peak memory of whole commands, each as a process of its own, on simulated data.
+
+python benchmarks/commands.py [--full]      --full adds the largest sizes, the other commands and the demo
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+from targets import show
+
+import rigapp
+from hardware_sim.offline import simulate
+from hardware_sim.settings import CircuitSettings
+
+RATE_HZ = 20_000
+PACKAGES = ("analysis", "drivers", "hardware_sim", "rigapp")
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_s: float
+    megabytes: float
+
+
+def run(*arguments: object, **environment: object) -> Cost:
+    """Run `rigapp ...` in the current folder, with no results left from earlier runs."""
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as messages:
+        variables = os.environ | {"RIGAPP_HOME": home} | {name: str(v) for name, v in environment.items()}
+        line = [sys.executable, "-m", "rigapp", *map(str, arguments)]
+        start, peak, cpu_s = time.perf_counter(), 0, 0.0
+        process = psutil.Popen(line, env=variables, stdout=subprocess.DEVNULL, stderr=messages)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak, cpu_s = max(peak, process.memory_info().rss), sum(process.cpu_times()[:4])
+            time.sleep(0.01)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            messages.seek(0)
+            sys.exit(f"rigapp {' '.join(line[3:])} failed:\n{messages.read()}")
+    return Cost(seconds, cpu_s, peak / 1e6)
+
+
+def timed(what: str, *arguments: object, **environment: object) -> Cost:
+    cost = run(*arguments, **environment)
+    show(f"{what} ({cost.cpu_s:.1f} s of CPU, {cost.megabytes:.0f} MB)", cost.seconds, "s")
+    return cost
+
+
+def growth(what: str, usual: Cost, tenfold: Cost, *, flat: bool) -> None:
+    show(f"  time at ten times the {what}", tenfold.seconds / usual.seconds, "x", at_most=12)
+    memory = tenfold.megabytes / usual.megabytes
+    show(f"  memory at ten times the {what}", memory, "x", at_most=1.25 if flat else 10)
+
+
+def signals(channels: int, samples: int) -> np.ndarray:
+    links = [(k, (k + 1) % channels) for k in range(channels)]
+    links += [(k, k + channels // 2) for k in range(0, channels // 2, 2)]
+    return simulate(links, 0.004, samples=samples, seed=channels, circuits=CircuitSettings(count=channels))
+
+
+def array_file(channels: int, samples: int) -> list[object]:
+    path = Path(f"{channels}x{samples}.npy")
+    if not path.exists():
+        np.save(path, signals(channels, samples))
+    return [path, "--rate", RATE_HZ]
+
+
+def sweep_file(name: str, plan: rigapp.Plan) -> float:
+    """Record a sweep, and return how long its signals last."""
+    recording = rigapp.sweep(name, plan, fast=True, seed=7)
+    return sum(step.samples for step in recording.steps) / recording.rate_hz
+
+
+def start_up() -> None:
+    show("rigapp --help", min(run("--help").seconds for _ in range(5)), "s", at_most=0.3)
+    lasts_s = sweep_file("sweep.h5", rigapp.Plan())
+    run("infer", *array_file(4, 3000))
+    cost = timed("infer, the default sweep: 12 channels, 34 steps of 30,000", "infer", "sweep.h5")
+    show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.5)
+
+    # A file in place of each __pycache__ keeps even an administrator from writing there.
+    install = Path("install").absolute()
+    for package in PACKAGES:
+        source = Path(rigapp.__file__).parents[1] / package
+        shutil.copytree(source, install / package, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in {source.parent for source in install.rglob("*.py")}:
+        (folder / "__pycache__").touch()
+    fresh = {"PYTHONPATH": install, "XDG_CACHE_HOME": Path("user-cache").absolute()}
+    cost = timed("the same, read-only install, cold numba cache", "infer", "sweep.h5", **fresh)
+    show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.5)
+    for state in ("cold", "warm"):
+        what = f"infer --method mi, 12 x 30,000, read-only, {state} cache"
+        timed(what, "infer", *array_file(12, 30_000), "--method", "mi", **fresh)
+
+    short_s = sweep_file("short.h5", rigapp.Plan(taps=[0, 10, 20, 40, 99]))
+    cost = timed("infer, a short sweep: 5 steps of 30,000", "infer", "short.h5")
+    show("  as a share of the time that its signals last", cost.seconds / short_s, at_most=0.5)
+
+
+def sizes(full: bool) -> None:
+    for channels in (4, 28, 100):
+        timed(f"infer, {channels} channels x 30,000", "infer", *array_file(channels, 30_000))
+    lengths = (3000, 30_000, 300_000, 3_000_000)
+    costs = [timed(f"infer, 12 channels x {n:,}", "infer", *array_file(12, n)) for n in lengths]
+    growth("samples, from 30,000", costs[1], costs[2], flat=False)
+    growth("samples, from 300,000", costs[2], costs[3], flat=False)
+
+    samples = 30_000 if full else 3000
+    costs = []
+    for steps in (30, 300):
+        sweep_file(f"{steps}.h5", rigapp.Plan(taps=range(1, 31), repeats=steps // 30, samples=samples))
+        costs.append(timed(f"infer, {steps} steps of 12 x {samples:,}", "infer", f"{steps}.h5"))
+    growth("steps", *costs, flat=True)
+
+    np.savetxt("table.dat", signals(28, samples), fmt="%.5f")
+    costs = []
+    for files in (6, 60):
+        Path(f"archive{files}").mkdir()
+        for k in range(files):
+            os.link("table.dat", f"archive{files}/{k}.dat")
+        what = f"infer, a folder of {files} text files of 28 x {samples:,}"
+        costs.append(timed(what, "infer", f"archive{files}", "--rate", RATE_HZ, "--no-cache"))
+    growth("files", *costs, flat=True)
+
+
+def other_commands() -> None:
+    for command in ("infer --method cc", "infer --method miop", "layers", "synchrony", "track", "report"):
+        costs = [
+            timed(f"{command}, 12 x {samples:,}", *command.split(), *array_file(12, samples))
+            for samples in (30_000, 300_000)
+        ]
+        growth("samples", *costs, flat=False)
+    timed("report --brief, the default sweep", "report", "sweep.h5", "--brief")
+    timed("report, the default sweep", "report", "sweep.h5")
+    timed("demo, cold numba cache", "demo", NUMBA_CACHE_DIR=Path("numba").absolute())
+    timed("demo", "demo")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--full", action="store_true")
+    full = parser.parse_args().full
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        start_up()
+        sizes(full)
+        if full:
+            other_commands()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import rigapp
+from rigapp import Scope, Span, analysis
+from rigapp.formats.series import InMemory
+from rigapp.studies.network_wording import describe, headline
+from rigapp.studies.networks import cut_at
+
+
+def spoiled(recording, position, change):
+    x = recording.steps[position].signals.copy()
+    change(x)
+    steps = list(recording.steps)
+    steps[position] = replace(steps[position], source=InMemory(x))
+    return replace(recording, steps=steps)
+
+
+def test_a_sweep_gives_its_wiring_and_a_coupling_that_follows_the_tap(five_circuits):
+    recording, told = five_circuits(0, 0.005, 0.01), []
+    study = rigapp.infer(recording, progress=told.append)
+    assert (study.method, study.links, study.steps[0].links) == ("circuit", recording.wiring, [])
+    assert study.wiring_check.ok
+    assert study.score.errors == 0
+    assert [row["measured_coupling_per_s"] for row in study.to_rows()] == pytest.approx([0, 50, 100], abs=10)
+    assert told == sorted(told)
+    assert told[-1] == 1
+    assert headline(study) == "5 links among 5 channels, exactly as intended."
+
+
+def test_a_step_has_the_numbers_of_the_array_function(five_circuits):
+    recording = five_circuits(0.005)
+    direct = analysis.infer(recording.steps[0].signals, 20_000, "cc", delays_s=[0] * 5, observable="phase")
+    study = rigapp.infer(recording, "cc", observable="phase")
+    np.testing.assert_allclose(study.steps[0].scores, direct.scores)
+    assert study.links == direct.links
+    assert study.wiring_check is None
+    assert "functional network" in headline(study)
+
+
+def test_the_truth_changes_the_score_and_nothing_else(five_circuits):
+    recording = five_circuits(0.005)
+    blind = rigapp.infer(replace(recording, wiring=None))
+    misled = rigapp.infer(recording, truth=[(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (4, 0)])
+    assert blind.score is None
+    assert blind.links == misled.links
+    np.testing.assert_allclose(blind.scores, misled.scores)
+    assert misled.score.missing == [(0, 4)]
+    assert any("Missing link between a and e" in line for line in describe(misled))
+
+
+def test_the_document_has_the_public_fields(five_circuits):
+    recording = five_circuits(0, 0.005)
+    document = json.loads(json.dumps(rigapp.infer(recording).to_json(), allow_nan=False))
+    assert (document["channels"], document["method"]) == (list("abcde"), "circuit")
+    assert document["links"] == [list(link) for link in recording.wiring]
+    step = document["steps"][1]
+    assert (step["tap"], step["coupling"], step["verdict"], step["reason"]) == (10, 0.005, "ok", None)
+    assert np.shape(step["scores"]) == np.shape(step["strengths"]) == (5, 5)
+
+
+def test_a_bad_step_is_named_and_a_span_left_out_mends_it(five_circuits):
+    recording = spoiled(five_circuits(0.005, 0.01), 1, lambda x: x[3000:3010].fill(np.nan))
+    study = rigapp.infer(recording)
+    assert [failure[:7] for failure in study.failures] == ["step 2:"]
+    assert study.links == recording.wiring
+    mended = rigapp.infer(recording, scope=Scope(steps=[1], leave_out=[Span(0.149, 0.152)]))
+    assert [(step.position, step.blocks) for step in mended.steps] == [(1, 2)]
+    assert mended.links == recording.wiring
+    with pytest.raises(analysis.AnalysisError, match="NaN"):
+        rigapp.infer(recording, scope=Scope(steps=[1]))
+
+
+def test_a_long_step_is_read_in_blocks_and_gives_what_the_whole_would(five_circuits):
+    recording, lengths = five_circuits(0.005, samples=24_000), []
+
+    def source(start, stop):
+        lengths.append(stop - start)
+        return recording.steps[0].source(start, stop)
+
+    watched = replace(recording, steps=[replace(recording.steps[0], source=source)])
+    (step,) = rigapp.infer(watched, scope=Scope(block_s=0.3)).steps
+    (whole,) = rigapp.infer(recording).steps
+    assert lengths == [6000] * 4
+    assert step.links == recording.wiring
+    np.testing.assert_allclose(step.strengths, whole.strengths, atol=2.5)
+
+
+def test_a_cut_by_hand_links_the_pairs_above_it_and_is_scored_anew(five_circuits):
+    study = rigapp.infer(five_circuits(0.005, 0.01), "cc", threshold="paper")
+    cut = cut_at(study, np.unique(study.scores)[-3:-1].mean())
+    assert len(cut.links) == cut.score.true_positives + cut.score.false_positives == 2
+    assert all(step.scores[link] > cut.cut for step in cut.steps for link in step.links)
+
+
+def test_layers_are_the_single_methods_and_their_intersection(five_circuits):
+    recording = five_circuits(0.01)
+    study = rigapp.layers(recording, ["cc", "mi"], ["x", "phase"], "intersect", threshold="paper", n=0.0)
+    alone = rigapp.infer(recording, "mi", observable="phase", threshold="paper", n=0.0)
+    assert study.layers["phase", "mi"].links == alone.links
+    assert set(study.links) == set.intersection(*(set(layer.links) for layer in study.layers.values()))
+    assert study.links
+    assert study.functional
+    assert len(json.loads(json.dumps(study.to_json()))["layers"]) == 4
