@@ -5,11 +5,13 @@ from .functional.method import lag_curve as lag_curve
 from .functional.similarity import Similarity as Similarity
 from .functional.similarity import similarity as similarity
 from .higher_order.inference import interactions as interactions
+from .higher_order.inference import signal_interactions as signal_interactions
 from .higher_order.results import Interactions as Interactions
 from .inference import infer as infer
 from .link_changes import track_links as track_links
 from .methods import METHODS as METHODS
 from .observables import hilbert_phases as hilbert_phases
+from .phase_models.kuramoto import KuramotoData as KuramotoData
 from .phase_models.kuramoto import simulate_kuramoto as simulate_kuramoto
 from .phase_models.three_body import simulate_phases as simulate_phases
 from .pooling import Pooled as Pooled

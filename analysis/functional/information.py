@@ -1,9 +1,9 @@
 """Mutual information of symbol series, for every ordered pair of channels at every lag.
 
-Mark the times at which channel j shows the symbol b. The joint counts of a in channel i with b in channel j,
-at all lags at once, are then a sum of slices of that row of marks: one slice for each time at which i shows
-a. Such sums compile to vector adds. Two rows share each byte, a nibble each, and the counts of each channel's
-commonest symbol follow from the totals.
+Write channel j out time by time, with a mark in the column of the symbol that it shows. The joint counts of
+the symbol a in channel i with all symbols of channel j, at all lags at once, are then a sum of slices of
+those marks: one slice for each time at which i shows a. Such sums compile to vector adds. Two columns share
+each byte, a nibble each.
 """
 
 import os
@@ -14,17 +14,31 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from analysis.functional.symbols import Symbols
+from analysis.functional.symbols import MOST_BINS, Symbols
 from analysis.signals import Array, Progress
 
+Bytes = NDArray[np.uint8]
 Counts = NDArray[np.uint32]
-Offsets = NDArray[np.uint64]
+Indices = NDArray[np.intp]
 
 # A nibble holds the sum of 15 marks, and a byte the sum of 17 such nibbles.
 _SLICES_A_PASS = 15
-_PASSES_A_BYTE = 17
+_SLICES_A_BYTE = 255
 # Whole vectors leave the compiled loops no scalar remainder.
 _VECTOR_BYTES = 64
+# More symbols than this are marked in turns, so that the marks stay in the processor's first cache.
+_SYMBOLS_A_TURN = 24
+# Not 256, which would put the table's rows on the same few cache lines.
+_PAIR_STRIDE = 264
+
+
+def _n_log_n(most: int) -> Array:
+    counts = np.arange(most + 1.0)
+    return counts * np.log(np.maximum(counts, 1))
+
+
+# Two counts that each fit a byte cost one look-up.
+_PAIR_TABLE = np.add.outer(_n_log_n(_SLICES_A_BYTE), _n_log_n(_PAIR_STRIDE - 1)).ravel()
 
 
 def mean_information(
@@ -37,145 +51,126 @@ def mean_information(
     """
     channels, samples = windows[0].shape
     compared = samples - max_lag
-    counts = np.arange(compared + 1)
-    n_log_n = counts * np.log(np.maximum(counts, 1))
-    information = np.zeros((channels, channels, max_lag + 1))
+    n_log_n = _n_log_n(compared)
+    # M MI = the sum of n log n over the joint counts, less that over each series' own counts, plus M log M.
+    sums = np.zeros((channels, channels, max_lag + 1))
 
     def compare_with(j: int) -> None:
-        rows, totals = _marks(window[j], compared)
-        second_sums = n_log_n[totals].sum(axis=0) - n_log_n[compared]
-        for i, (offsets, bounds, sizes) in enumerate(passes):
-            if i != j:
-                information[i, j] += _joint_less_first_sums(rows, totals, offsets, bounds, sizes, n_log_n)
-                information[i, j] -= second_sums
+        present = np.flatnonzero(np.bincount(window[j]))
+        pairs, turns = -(-len(present) // 2), -(-len(present) // _SYMBOLS_A_TURN)
+        step = 2 * -(-pairs // turns)
+        for start in range(0, len(present), step):
+            _add_sums(
+                sums[j], j, window[j], present[start : start + step], times, sizes, n_log_n, _PAIR_TABLE
+            )
+        sums[j] += first_sums
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
         for k, window in enumerate(windows):
-            passes = [_passes(series[:compared], samples) for series in window]
-            for done, _ in enumerate(pool.map(compare_with, range(channels)), 1):
+            times = np.argsort(window[:, :compared], kind="stable")
+            sizes = np.array([np.bincount(series[:compared], minlength=MOST_BINS) for series in window])
+            first_sums = n_log_n[compared] - n_log_n[sizes].sum(axis=1, keepdims=True)
+            for done, _ in enumerate((map if threads == 1 else pool.map)(compare_with, range(channels)), 1):
                 progress((k + done / channels) / len(windows))
-    return np.maximum(information / (compared * len(windows)), 0)
+    sums[np.diag_indices(channels)] = 0
+    return np.maximum(sums.swapaxes(0, 1) / (compared * len(windows)), 0)
 
 
 @njit(cache=True, nogil=True)
-def _tally(series: Symbols) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Number the symbols that occur from 0, the commonest first. Return the numbers and the counts."""
-    counts = np.zeros(256, np.int64)
-    for symbol in series:
-        counts[symbol] += 1
-    commonest = 0
-    for symbol in range(256):
-        if counts[symbol] > counts[commonest]:
-            commonest = symbol
-    numbers, sizes, kinds = np.zeros(256, np.int64), np.zeros(256, np.int64), 1
-    sizes[0] = counts[commonest]
-    for symbol in range(256):
-        if counts[symbol] and symbol != commonest:
-            numbers[symbol], sizes[kinds] = kinds, counts[symbol]
-            kinds += 1
-    return numbers, sizes[:kinds]
-
-
-@njit(cache=True, nogil=True)
-def _passes(series: Symbols, blank: int) -> tuple[Offsets, NDArray[np.int64], NDArray[np.int64]]:
-    """Group the times by symbol, as offsets into a row of marks, a pass to a line.
-
-    Symbol a has the lines `bounds[a] : bounds[a + 1]`, filled up with the offset of a `blank` slice.
-    """
-    numbers, sizes = _tally(series)
-    bounds, filled = np.zeros(len(sizes) + 1, np.int64), np.zeros(len(sizes), np.int64)
-    for a in range(1, len(sizes)):
-        filled[a] = bounds[a] * _SLICES_A_PASS
-        bounds[a + 1] = bounds[a] + (sizes[a] + _SLICES_A_PASS - 1) // _SLICES_A_PASS
-    offsets = np.full(bounds[-1] * _SLICES_A_PASS, blank, np.uint64)
-    for time in range(len(series)):
-        a = numbers[series[time]]
-        if a:
-            offsets[filled[a]] = time
-            filled[a] += 1
-    return offsets.reshape(-1, _SLICES_A_PASS), bounds, sizes
-
-
-@njit(cache=True, nogil=True)
-def _marks(series: Symbols, compared: int) -> tuple[NDArray[np.uint8], Counts]:
-    """Return the rows of marks, of symbols 1 and 2, 3 and 4 and so on, and the counts at each lag."""
-    numbers, sizes = _tally(series)
-    width = len(series) - compared + 1
-    rows = np.zeros((len(sizes) // 2, len(series) + width + _VECTOR_BYTES), np.uint8)
-    totals = np.zeros((2 * len(rows) + 1, width), np.uint32)
-    for k in range(len(series)):
-        b = numbers[series[k]]
-        if b:
-            rows[(b - 1) // 2, k] = 1 if b % 2 else 16
-    for k in range(compared):
-        totals[numbers[series[k]], 0] += 1
-    for k in range(len(series) - compared):
-        for b in range(len(totals)):
-            totals[b, k + 1] = totals[b, k]
-        totals[numbers[series[k]], k + 1] -= 1
-        totals[numbers[series[k + compared]], k + 1] += 1
-    return rows, totals
-
-
-@njit(cache=True, nogil=True)
-def _joint_less_first_sums(
-    rows: NDArray[np.uint8],
-    totals: Counts,
-    offsets: Offsets,
-    bounds: NDArray[np.int64],
-    sizes: NDArray[np.int64],
+def _add_sums(
+    sums: Array,
+    j: int,
+    series: Symbols,
+    symbols: Indices,
+    times: Indices,
+    sizes: Indices,
     n_log_n: Array,
-) -> Array:
-    """Return, at each lag, the sum of n log n over the joint counts less that over the first series'."""
-    width = totals.shape[1]
-    sums = np.zeros(width)
-    rest = np.zeros((len(sizes), width), np.uint32)
-    low, high = np.zeros(width, np.uint32), np.zeros(width, np.uint32)
-    padded = (width + _VECTOR_BYTES - 1) // _VECTOR_BYTES * _VECTOR_BYTES
+    pair_table: Array,
+) -> None:
+    """Add to `sums[i, lag]` the terms of channel j's `symbols`: the joint ones less j's own.
+
+    `times[i]` lists channel i's times by symbol, and `sizes[i]` how many each symbol has.
+    """
+    lags, compared, width = sums.shape[1], times.shape[1], (len(symbols) + 1) // 2
+    padded = ((lags + 3) * width + _VECTOR_BYTES - 1) // _VECTOR_BYTES * _VECTOR_BYTES
+    marks = np.zeros(len(series) * width + padded, np.uint8)
+    columns, totals = np.zeros(MOST_BINS, np.intp), np.zeros(len(symbols) + 1, np.intp)
+    for b in range(len(symbols)):
+        columns[symbols[b]] = b + 1
+    for t in range(len(series)):
+        b = columns[series[t]]
+        if b:
+            marks[t * width + (b - 1) // 2] = 1 if b % 2 else 16
+        totals[b] += t < compared
+    own = np.zeros(lags + 3)
+    for lag in range(lags):
+        if lag:
+            totals[columns[series[lag - 1]]] -= 1
+            totals[columns[series[lag - 1 + compared]]] += 1
+        for b in range(1, len(totals)):
+            own[lag] += n_log_n[totals[b]]
+
+    joint, offsets = np.zeros(lags + 3), np.zeros(compared + _SLICES_A_PASS, np.intp)
     low_bytes, high_bytes = np.zeros(padded, np.uint8), np.zeros(padded, np.uint8)
-    for r in range(len(rows)):
-        row, low_left, high_left = rows[r], totals[2 * r + 1].copy(), totals[2 * r + 2].copy()
-        for a in range(len(sizes) - 1, -1, -1):
-            for start in range(bounds[a], bounds[a + 1], _PASSES_A_BYTE):
-                _add_slices(
-                    row, offsets, start, min(start + _PASSES_A_BYTE, bounds[a + 1]), low_bytes, high_bytes
-                )
-                for k in range(width):
-                    low[k] += low_bytes[k]
-                    high[k] += high_bytes[k]
-                    low_bytes[k] = high_bytes[k] = 0
-            if a == 0:
-                for k in range(width):
-                    low[k], high[k] = low_left[k], high_left[k]
-            for k in range(width):
-                sums[k] += n_log_n[low[k]] + n_log_n[high[k]]
-            for k in range(width):
-                rest[a, k] += low[k] + high[k]
-                low_left[k] -= low[k]
-                high_left[k] -= high[k]
-                low[k] = high[k] = 0
-    for a in range(len(sizes)):
-        size = np.uint32(sizes[a])
-        for k in range(width):
-            sums[k] += n_log_n[size - rest[a, k]] - n_log_n[size]
-    return sums
+    low, high = np.zeros(padded, np.uint32), np.zeros(padded, np.uint32)
+    for i in range(len(times)):
+        first = 0
+        for a in range(MOST_BINS if i != j else 0):
+            size = sizes[i, a]
+            if not size:
+                continue
+            for k in range(size + _SLICES_A_PASS):
+                # Past the end of the series the marks are blank, which fills up the last pass.
+                offsets[k] = width * (times[i, first + k] if k < size else len(series))
+            first += size
+            for start in range(0, size, _SLICES_A_BYTE):
+                _sum_slices(marks, offsets, start, min(start + _SLICES_A_BYTE, size), low_bytes, high_bytes)
+                if size <= _SLICES_A_BYTE:
+                    for k in range(padded):
+                        low[k] = low_bytes[k] + _PAIR_STRIDE * high_bytes[k]
+                elif start == 0:
+                    for k in range(padded):
+                        low[k], high[k] = low_bytes[k], high_bytes[k]
+                else:
+                    for k in range(padded):
+                        low[k] += low_bytes[k]
+                        high[k] += high_bytes[k]
+            if size <= _SLICES_A_BYTE:
+                _look_up(joint, pair_table, low, width)
+            else:
+                _look_up(joint, n_log_n, low, width)
+                _look_up(joint, n_log_n, high, width)
+        for lag in range(lags):
+            sums[i, lag] += joint[lag] - own[lag]
+            joint[lag] = 0
 
 
 @njit(cache=True, nogil=True)
-def _add_slices(
-    row: NDArray[np.uint8],
-    offsets: Offsets,
-    start: int,
-    stop: int,
-    low: NDArray[np.uint8],
-    high: NDArray[np.uint8],
-) -> None:
+def _sum_slices(marks: Bytes, offsets: Indices, start: int, stop: int, low: Bytes, high: Bytes) -> None:
+    """Set `low` and `high` to the sums of the two nibbles, over the slices at `offsets[start:stop]`."""
+    for k in range(len(low)):
+        low[k] = high[k] = 0
     # Spelt out, and with unsigned indices, because the compiler vectorises no other form of this loop.
-    for line in range(start, stop):
-        a, b, c, d, e, f, g, h, i, j, m, n, o, p, q = offsets[line]
+    unsigned = offsets.view(np.uint64)
+    for first in range(start, stop, _SLICES_A_PASS):
+        a, b, c, d, e, f, g, h, i, j, m, n, o, p, q = unsigned[first : first + _SLICES_A_PASS]
         for k in range(np.uint64(len(low))):
-            both = row[a + k] + row[b + k] + row[c + k] + row[d + k] + row[e + k]
-            both += row[f + k] + row[g + k] + row[h + k] + row[i + k] + row[j + k]
-            both += row[m + k] + row[n + k] + row[o + k] + row[p + k] + row[q + k]
+            both = marks[a + k] + marks[b + k] + marks[c + k] + marks[d + k] + marks[e + k]
+            both += marks[f + k] + marks[g + k] + marks[h + k] + marks[i + k] + marks[j + k]
+            both += marks[m + k] + marks[n + k] + marks[o + k] + marks[p + k] + marks[q + k]
             low[k] += np.uint8(both) & 15
             high[k] += np.uint8(both) >> 4
+
+
+@njit(cache=True, nogil=True)
+def _look_up(sums: Array, table: Array, counts: Counts, width: int) -> None:
+    """Add to each lag the table's entries for its `width` counts. Four lags at once keep the adders busy."""
+    step = np.uint64(width)
+    for lag in range(0, len(sums) - 3, 4):
+        a, b, c, d = sums[lag], sums[lag + 1], sums[lag + 2], sums[lag + 3]
+        for k in range(np.uint64(lag * width), np.uint64((lag + 1) * width)):
+            a += table[counts[k]]
+            b += table[counts[k + step]]
+            c += table[counts[k + step + step]]
+            d += table[counts[k + step + step + step]]
+        sums[lag], sums[lag + 1], sums[lag + 2], sums[lag + 3] = a, b, c, d
