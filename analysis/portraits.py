@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.signals import Array
 
-_SPECTRUM_SAMPLES = 4096
+_SPECTRUM_SAMPLES = 2048
 _FLOOR = 1e-20
 
 

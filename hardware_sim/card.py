@@ -180,4 +180,8 @@ class SimulatedCard:
             elif kind == "unplugged":
                 task.aborted, task.reserved, task.scan = True, False, None
         if kind == "unplugged":
+            # The lines fall to their pull-downs. That can step a chip, but its timing is no driver's doing.
+            chips = self.bench.potentiometers
+            violations = chips.timing_violations
             self.bench.drive(dict.fromkeys(self.model.output_lines, False))
+            chips.timing_violations = violations

@@ -4,6 +4,9 @@ from .bench.controls import Controls as Controls
 from .bench.plan import Plan as Plan
 from .bench.sweeping import resume as resume
 from .bench.sweeping import sweep as sweep
+from .checks.bench_check import check_bench as check_bench
+from .checks.calibrating import calibrate as calibrate
+from .checks.quick_scan import quick_scan as quick_scan
 from .errors import DeviceError as DeviceError
 from .errors import RigappError as RigappError
 from .formats.exporting import export as export

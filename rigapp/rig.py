@@ -11,7 +11,6 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
-    StrictInt,
     field_validator,
     model_validator,
 )
@@ -21,7 +20,7 @@ from hardware_sim.faults import Fault
 from hardware_sim.settings import CardName, CircuitDesign, ConverterSettings, Link, SupplyModel, Topology
 
 MAX_CIRCUITS = 256
-_Circuit = Annotated[StrictInt, Field(ge=1)]
+_Circuit = Annotated[int, Field(ge=1)]
 _Terminal = Annotated[Literal["RSE", "NRSE", "DIFF"], BeforeValidator(lambda text: str(text).upper())]
 
 
@@ -37,7 +36,7 @@ class CardSection(_Section):
         description='"simulator", "local" for a card in this PC, or "host:port" of an NI gRPC Device Server.',
     )
     device: str = Field(default="Dev1", min_length=1, description="The card's name in NI MAX.")
-    inputs: tuple[Annotated[StrictInt, Field(ge=0)], ...] = Field(
+    inputs: tuple[Annotated[int, Field(ge=0)], ...] = Field(
         default=tuple(range(12)),
         min_length=1,
         max_length=MAX_CIRCUITS,
@@ -64,8 +63,13 @@ class CardSection(_Section):
     )
 
     @property
+    def server(self) -> str | None:
+        """The gRPC server's host and port, where the address names one."""
+        return self.address if ":" in self.address else None
+
+    @property
     def port(self) -> int | None:
-        return int(self.address.rpartition(":")[2]) if ":" in self.address else None
+        return int(self.address.rpartition(":")[2]) if self.server else None
 
     @field_validator("address")
     @classmethod
@@ -118,7 +122,7 @@ class CouplingSection(_Section):
         examples=[[0.0, 0.0001, 0.0004]],
     )
     settle_s: float = Field(default=0.25, ge=0, le=3600, description="The wait after each move.")
-    park_tap: StrictInt = Field(default=0, ge=0, le=TOP_TAP, description="Where a run leaves the coupling.")
+    park_tap: int = Field(default=0, ge=0, le=TOP_TAP, description="Where a run leaves the coupling.")
     calibration: Path | None = Field(
         default=None,
         description="The file of rigapp calibrate, by default <this file's name>.calibration.json beside it.",
@@ -152,16 +156,16 @@ class InstrumentSection(_Section):
 class SimulatorSection(_Section):
     """The simulated bench. A real one ignores all of this."""
 
-    seed: StrictInt = Field(default=0, ge=0, lt=2**32, description="Fixes the parts and the noise.")
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Fixes the parts and the noise.")
     card: CardName = Field(default="USB-6363", description="USB-6363, USB-6341 or USB-6211.")
     supply: SupplyModel = Field(default="E3631A", description="E3631A or DP832.")
     topology: Topology = Field(
         default="random", description="With no links given: random, ring, small-world or scale-free."
     )
-    link_count: Annotated[StrictInt, Field(ge=0)] | None = Field(
+    link_count: Annotated[int, Field(ge=0)] | None = Field(
         default=None, description="Links in that wiring, by default 1.5 for each circuit.", examples=[18]
     )
-    wiring_seed: StrictInt = Field(default=0, ge=0, lt=2**32, description="Fixes that wiring.")
+    wiring_seed: int = Field(default=0, ge=0, lt=2**32, description="Fixes that wiring.")
     links: tuple[tuple[_Circuit, _Circuit], ...] | None = Field(
         default=None, description="What is really wired, if not wiring.links.", examples=[[[1, 2], [2, 4]]]
     )

@@ -91,6 +91,23 @@ def write_rig(rig: Rig, path: Path) -> None:
         raise RigappError(f"{path} exists already. Choose another name, or remove it first.") from None
 
 
+def save_rig(rig: Rig, path: Path) -> None:
+    """Write `rig`, or change only the keys that differ in a rig file that is there, keeping its comments."""
+    if not path.exists():
+        return write_rig(rig, path)
+    changes = differences(load_rig(path), rig)
+    document, wanted = tomlkit.parse(path.read_text("utf-8-sig")), tomlkit.parse(rig_text(rig)).unwrap()
+    for section, _, key in (name.partition(".") for name in changes):
+        if key in wanted[section]:
+            document.setdefault(section, {})[key] = wanted[section][key]
+        else:
+            document.get(section, {}).pop(key, None)
+    draft = path.with_name(path.name + ".new")
+    draft.write_text(document.as_string(), "utf-8")
+    draft.replace(path)
+    return None
+
+
 def _section_lines(name: str, section: BaseModel) -> list[str]:
     values = section.model_dump(mode="json", exclude_none=True)
     lines = []

@@ -91,26 +91,30 @@ class Bench:
         self._bank.tap = None
 
     def home(self) -> None:
-        self._require_card()
-        self._bank.home()
-        self.settle()
+        self.set_tap(0, home=True)
 
-    def set_tap(self, tap: int) -> None:
-        """Move there, homing first if the position is unknown."""
+    def set_tap(self, tap: int, *, home: bool = False) -> None:
+        """Move there, homing first if asked to or if the position is unknown."""
         self._require_card()
+        if home:
+            self.forget_tap()
         if tap != self.tap:
             self._bank.move_to(tap)
             self.settle()
 
     def park(self) -> None:
         """Home anew, since a miscount would otherwise leave the coupling on, and go to the parking tap."""
-        self.home()
-        self.set_tap(self.rig.coupling.park_tap)
+        self.set_tap(self.rig.coupling.park_tap, home=True)
 
     def settle(self) -> None:
         """Start the settling time now, which is the card's count and not the reader's."""
         wait = self.facts.fifo_samples + math.ceil(self.rig.coupling.settle_s * self.rate_hz)
-        self._settled_at = self._count_acquired() + wait
+        try:
+            self._settled_at = self._count_acquired() + wait
+        except OverrunError:
+            # Nobody has read for a while, as when a person is waited for.
+            self._restart()
+            self._settled_at = self._count_acquired() + wait
 
     def read(self, at_most: int | None = None) -> Block:
         """Return the next samples. A block is either all settled or not at all."""
@@ -154,13 +158,12 @@ class Bench:
 
     def recover(self, error: DeviceError, stop: Callable[[], bool] = lambda: False) -> None:
         """Get samples flowing again after `error`. Raise if the card stays away, or once `stop` is true."""
-        self.position += 1
         if isinstance(error, OverrunError):
             with suppress(DeviceLostError):
-                self._card.restart()
-                self._first = self.position
+                self._restart()
                 self.settle()
                 return
+        self.position += 1
         self.forget_tap()
         self._lost = error
         deadline_s = time.monotonic() + self.rig.card.reconnect_s
@@ -177,6 +180,10 @@ class Bench:
             self._card.close()
             raise DeviceError(f"The card came back as another one, or with other settings: {facts}.")
         self._lost = None
+
+    def _restart(self) -> None:
+        self._card.restart()
+        self._first = self.position = self.position + 1
 
     def _require_card(self) -> None:
         if self._lost:
@@ -235,7 +242,7 @@ def open_bench(
     if fast and not rig.starts_simulator:
         raise RigappError(f'--fast needs card.address = "simulator", but it is "{rig.card.address}".')
     with ExitStack() as stack:
-        server = None if rig.card.address == "local" else rig.card.address
+        server = rig.card.server
         if rig.starts_simulator:
             rig = rig.with_seed(seed)
             server = stack.enter_context(

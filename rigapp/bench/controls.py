@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from rigapp.runs.log import Event, Take
+from rigapp.runs.ownership import Disk
 
 State = Literal["starting", "settling", "recording", "paused", "recovering", "parking", "finalising", "ended"]
 
@@ -24,7 +25,7 @@ class Status:
     remaining_s: float | None = None
     buffer_fraction: float = 0.0
     """How full the driver's buffer is. At 1, samples are lost."""
-    free_bytes: int | None = None
+    disk: Disk | None = None
 
 
 @dataclass

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from rigapp.rig import Rig
 
 Order = Literal["given", "up", "down", "up-down", "shuffled"]
+ORDERS: tuple[Order, ...] = get_args(Order)
 
 USUAL_TAPS = tuple(range(0, TOP_TAP + 1, 3))
 USUAL_SAMPLES = 30_000
@@ -49,12 +50,13 @@ class Plan:
                 raise RigappError(f"{name} must be above 0 and under {_LONGEST:g}, not {length}.")
         if self.samples is not None and self.samples != int(self.samples):
             raise RigappError(f"samples must be a whole number, not {self.samples}.")
+        object.__setattr__(self, "samples", self.samples and int(self.samples))
         if self.taps is not None and self.couplings is not None:
             raise RigappError("Give taps or couplings, and not both.")
-        if self.order not in get_args(Order):
-            raise RigappError(f"order must be one of {', '.join(get_args(Order))}, not {self.order!r}.")
+        if self.order not in ORDERS:
+            raise RigappError(f"order must be one of {', '.join(ORDERS)}, not {self.order!r}.")
         self._keep_settings_as_tuples()
-        count = len(self.couplings or self._taps) * self.repeats
+        count = len(self.couplings or self.listed_taps) * self.repeats
         if not 1 <= count <= MAX_STEPS:
             raise RigappError(f"With {self.repeats} repeats there are {count} steps. Plan 1 to {MAX_STEPS}.")
         if self.free and count != 1:
@@ -62,7 +64,7 @@ class Plan:
 
     def step_taps(self, rig: "Rig") -> list[int]:
         """The tap of each step, in the order taken."""
-        taps = [_nearest_tap(rig, k) for k in self.couplings or ()] or list(self._taps)
+        taps = [_nearest_tap(rig, k) for k in self.couplings or ()] or list(self.listed_taps)
         if self.order != "given":
             taps.sort(reverse=self.order == "down")
         if self.order == "up-down":
@@ -76,10 +78,10 @@ class Plan:
         seconds = self.cycles / frequency_hz if self.cycles else self.seconds
         if seconds:
             return max(1, round(seconds * rate_hz))
-        return int(self.samples) if self.samples else None if self.free else USUAL_SAMPLES
+        return self.samples or (None if self.free else USUAL_SAMPLES)
 
     @property
-    def _taps(self) -> Sequence[int]:
+    def listed_taps(self) -> Sequence[int]:
         return self.taps or ((0,) if self.free else USUAL_TAPS)
 
     def _keep_settings_as_tuples(self) -> None:
@@ -133,6 +135,17 @@ def parse_values(text: str) -> list[float]:
             raise RigappError(f"{text!r} gives more than the {MAX_STEPS} steps that a plan may have.")
         values += [round(first + k * stride, 12) for k in range(math.floor(strides) + 1)]
     return values
+
+
+def values_text(values: Sequence[float]) -> str:
+    """Write values as `parse_values` reads them, as a range if they form one."""
+    if len(values) > 3 and values[0] != values[1]:
+        as_range = f"{values[0]:.12g}:{values[-1]:.12g}:{abs(values[1] - values[0]):.12g}"
+        if math.isclose(values[-1] - values[0], (len(values) - 1) * (values[1] - values[0])) and parse_values(
+            as_range
+        ) == list(values):
+            return as_range
+    return ",".join(f"{value:.12g}" for value in values)
 
 
 def duration_text(seconds: float) -> str:

@@ -156,7 +156,7 @@ class Run:
         self._heed_controls()
         if time.monotonic() - self._disk_seen_s > _DISK_LOOK_S:
             self._disk_seen_s = time.monotonic()
-            self._controls.show(free_bytes=check_room(self._path, 0))
+            self._controls.show(disk=check_room(self._path, 0))
         return self._bench.read(at_most)
 
     def _heed_controls(self) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from rigapp.errors import RigappError
+from rigapp.gui.live.pages import make_pages
 from rigapp.gui.main_window import MainWindow
 from rigapp.gui.reanalysis.page import ReanalysePage
 from rigapp.gui.recordings import RecordingsPage
@@ -23,7 +24,7 @@ def make_window(rig: Path | None = None) -> MainWindow:
     recordings, reanalyse = RecordingsPage(window.shell), ReanalysePage(window.shell)
     window.recording_requested.connect(reanalyse.open)
     reanalyse.opened.connect(recordings.remember)
-    window.add_pages([recordings, reanalyse])
+    window.add_pages([*make_pages(window.shell), recordings, reanalyse])
     return window
 
 

@@ -4,6 +4,7 @@ import threading
 from dataclasses import dataclass
 
 from rigapp.live.history import History
+from rigapp.recording import Volts
 
 BLOCK_S = 1 / 40
 
@@ -19,6 +20,8 @@ class Feed:
     range_v: float | None
     wiring: list[tuple[int, int]] | None
     simulated: bool | None
+    step_samples: int | None = None
+    """The length of a replay's shortest step."""
     tap: int | None = None
     coupling: float | None = None
     trouble: str | None = None
@@ -31,6 +34,12 @@ class Feed:
     @property
     def rate_hz(self) -> float:
         return self.history.rate_hz
+
+    def latest(self, samples: int) -> Volts | None:
+        """Return unbroken samples at one coupling, or None until there are enough. Short steps give fewer."""
+        samples = min(samples, self.history.capacity, (self.step_samples or 2 * samples) // 2)
+        volts = self.history.steady(samples)
+        return volts if len(volts) == samples else None
 
     def close(self) -> None:
         self._closing.set()

@@ -16,6 +16,7 @@ from rigapp.recording import Step, Volts
 from rigapp.runs.log import now
 
 KEPT_S = 40.0
+_FEWEST_ROWS = 50_000
 _MOST_VALUES = 60_000_000
 
 
@@ -38,19 +39,20 @@ class History:
         self, channels: int, rate_hz: float, dtype: DTypeLike, to_volts: Callable[[NDArray[Any]], Volts]
     ) -> None:
         self.rate_hz, self.end = rate_hz, 0
-        self._rows = np.zeros((min(round(KEPT_S * rate_hz), _MOST_VALUES // channels), channels), dtype)
+        self.capacity = min(max(round(KEPT_S * rate_hz), _FEWEST_ROWS), _MOST_VALUES // channels)
+        self._rows = np.zeros((self.capacity, channels), dtype)
         self._to_volts = to_volts
         self._stretches: deque[Stretch] = deque()
         self._lock = threading.RLock()
 
     @property
     def oldest(self) -> int:
-        return max(0, self.end - len(self._rows))
+        return max(0, self.end - self.capacity)
 
     def add(self, first_sample: int, rows: NDArray[Any], tap: int | None) -> None:
         with self._lock:
-            at = self.end % len(self._rows)
-            fitting = min(len(rows), len(self._rows) - at)
+            at = self.end % self.capacity
+            fitting = min(len(rows), self.capacity - at)
             self._rows[at : at + fitting], self._rows[: len(rows) - fitting] = rows[:fitting], rows[fitting:]
             start, self.end = self.end, self.end + len(rows)
             last = self._stretches[-1] if self._stretches else None
@@ -65,7 +67,7 @@ class History:
         """A copy of the rows as they were added, short of any that are no longer held."""
         with self._lock:
             rows = np.arange(max(start, self.oldest), min(stop, self.end))
-            return self._rows.take(rows % len(self._rows), axis=0)
+            return self._rows.take(rows % self.capacity, axis=0)
 
     def volts(self, start: int, stop: int) -> Volts:
         return self._to_volts(self.raw(start, stop))
@@ -77,12 +79,12 @@ class History:
         with self._lock:
             return list(self._stretches)
 
-    def steady(self, samples: int) -> tuple[Volts, int | None]:
-        """Return the latest rows, up to `samples` of them, that share a stretch, and their tap."""
+    def steady(self, samples: int) -> Volts:
+        """Return the latest rows, up to `samples` of them, that share a stretch."""
         with self._lock:
             last = self._stretches[-1] if self._stretches else None
             rows = self.raw(max(last.start if last else 0, self.end - samples), self.end)
-        return self._to_volts(rows), last and last.tap
+        return self._to_volts(rows)
 
     def frozen(self) -> "History":
         """A copy that nothing is added to."""

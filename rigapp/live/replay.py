@@ -11,6 +11,7 @@ from rigapp.live.history import History
 from rigapp.recording import Recording
 
 _READ_S = 1.0
+_FASTEST_VALUES_PER_S = 4e6
 
 
 class Replay(Feed):
@@ -24,15 +25,18 @@ class Replay(Feed):
             ),
             channels=recording.channels,
             delays_s=recording.delays_s,
-            range_v=recording.log and recording.log.card.range_v,
+            range_v=recording.log.card.range_v if recording.log else None,
             wiring=recording.wiring,
             simulated=recording.simulated,
+            step_samples=min(step.samples for step in recording.steps),
         )
         self._steps = recording.steps
         self._thread.start()
 
     def _serve(self) -> None:
-        block, due_s, sample = max(1, round(BLOCK_S * self.rate_hz)), time.monotonic(), 0
+        # A record of millions of samples a second is played back slower than it was taken.
+        pace_hz = min(self.rate_hz, _FASTEST_VALUES_PER_S / len(self.channels))
+        block, due_s, sample = max(1, round(BLOCK_S * pace_hz)), time.monotonic(), 0
         stride = block * round(_READ_S / BLOCK_S)
         try:
             for step in itertools.cycle(self._steps):
@@ -44,7 +48,7 @@ class Replay(Feed):
                     for rows in np.split(volts, range(block, len(volts), block)):
                         self.history.add(sample, rows, step.tap)
                         sample += len(rows)
-                        due_s += len(rows) / self.rate_hz
+                        due_s += len(rows) / pace_hz
                         if self._closing.wait(due_s - time.monotonic()):
                             return
         except EXPLAINED as error:

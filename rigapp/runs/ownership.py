@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import filelock
@@ -12,6 +13,12 @@ from rigapp.errors import RigappError
 from rigapp.runs.journal import SUFFIX, journal_of
 
 _SPARE_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Disk:
+    free_bytes: int
+    total_bytes: int
 
 
 @contextmanager
@@ -68,19 +75,20 @@ def _refuse_taken_name(path: Path) -> None:
         )
 
 
-def check_room(path: Path, to_come_bytes: int) -> int:
-    """Return the free bytes, or raise if the run could not be finalised after it had grown by so many.
+def check_room(path: Path, to_come_bytes: int) -> Disk:
+    """Return the run's disk, or raise if the run could not be finalised after it had grown by so many.
 
     At its end a run is on the disk twice, as the journal and as the HDF5 file.
     """
     stored_bytes = sum(part.stat().st_size for part in (path, journal_of(path)) if part.exists())
-    needed, free = 2 * to_come_bytes + stored_bytes + _SPARE_BYTES, shutil.disk_usage(path.parent).free
+    needed = 2 * to_come_bytes + stored_bytes + _SPARE_BYTES
+    total, _, free = shutil.disk_usage(path.parent)
     if free < needed:
         raise RigappError(
             f"{path} needs {size_text(needed)} free, with room to finalise it, but its disk has "
             f"{size_text(free)}. Make room, or record less or elsewhere."
         )
-    return free
+    return Disk(free, total)
 
 
 def _lock(path: Path) -> filelock.BaseFileLock:

@@ -1,0 +1,1 @@
+"""The pages that work with the bench while it runs."""

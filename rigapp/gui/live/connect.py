@@ -1,0 +1,204 @@
+"""The Connect page: where the signals come from, and the description of the rig."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QLineEdit, QListWidget
+
+from rigapp.errors import EXPLAINED
+from rigapp.gui.live.connection import Connection
+from rigapp.gui.live.page import LivePage
+from rigapp.gui.live.rig_form import RigForm
+from rigapp.gui.live.sabotage import Sabotage
+from rigapp.gui.live.wiring_editor import WiringEditor
+from rigapp.gui.page import Shell
+from rigapp.gui.tasks import Progress
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets import dialogs
+from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, panel, row, set_tip
+from rigapp.rig import Rig
+from rigapp.rig_file import changed, load_rig, parse_rig, rig_text, save_rig
+
+if TYPE_CHECKING:
+    from drivers.card import DetectedCard
+
+
+class ConnectPage(LivePage):
+    title, hint = "Connect", "Choose a card, the simulator or a replay, and describe the rig"
+
+    def __init__(self, shell: Shell, connection: Connection) -> None:
+        super().__init__(shell, connection)
+        self.rig = self._saved = Rig()
+        self.path: Path | None = None
+        self._may_connect = self._started = False
+        self.sources = QListWidget()
+        self._cards: list[tuple[str, str | None]] = []
+        self.server = QLineEdit(placeholderText="host:port, or empty for this PC")
+        set_tip(self.server, "An NI gRPC Device Server, such as bench-pc:31763")
+        self.search_note = label(role="muted", wrap=True)
+        self.connect_button = button(
+            "Connect", "Connect with these settings (Ctrl+Return)", self.connect_rig, "primary"
+        )
+        self.disconnect_button = button(
+            "Disconnect", "Park the coupling, and free the card", connection.release
+        )
+        self.replay_button = button("Replay a recording…", "Play a file through the live views", self._replay)
+        source = card(
+            "Source",
+            (self.sources, 1),
+            row((self.server, 1), button("Find cards", "List the cards there", self.find_cards)),
+            self.search_note,
+            row((self.connect_button, 1), self.disconnect_button),
+            self.replay_button,
+        )
+        self.form, self.wiring, self.sabotage = RigForm(), WiringEditor(), Sabotage(shell, connection)
+        self.file_name, self.problem = clipped_label(role="heading"), label(wrap=True)
+        files = row(
+            (self.file_name, 1),
+            button("Open rig…", "Read a rig file", self._choose_file),
+            button(
+                "Save rig…", "Write these settings as a rig file, which commands take as --rig", self._save
+            ),
+        )
+        left = panel(column((source, 1), self.sabotage))
+        left.setFixedWidth(330)
+        self.setLayout(
+            row(left, (column(files, (self.form, 1), self.problem), 5), (self.wiring, 4), margin=8)
+        )
+        self.form.changed.connect(self._read_form)
+        self.wiring.changed.connect(self._read_wiring)
+        self.sources.currentRowChanged.connect(self._choose_source)
+        self.add_shortcut("Ctrl+Return", "Connect", self.connect_button.click)
+
+    def save_state(self) -> dict[str, Any]:
+        edited = rig_text(self.rig) if self.rig != self._saved else None
+        return {"path": self.path and str(self.path.absolute()), "edited": edited}
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        self._use(Rig())
+        with self.shell.banner.catching():
+            if path := self.shell.rig_path or state.get("path"):
+                self.open_file(Path(path))
+            if state.get("edited") and not self.shell.rig_path:
+                self._use(parse_rig(state["edited"]))
+            # After a rig file that cannot be read, the simulator must not stand in for it unasked.
+            self._may_connect = True
+
+    def start(self) -> None:
+        self._started = True
+        super().start()
+
+    def connect_once(self) -> None:
+        """Connect when a live page is first seen, so that someone who only reanalyses takes no card."""
+        if self._may_connect and self._started:
+            self._may_connect = False
+            self.connection.open_bench(self.rig)
+
+    def teardown(self) -> None:
+        self._may_connect = False
+        self.connection.close()
+
+    def connect_rig(self) -> None:
+        with self.shell.banner.catching():
+            self._use(self.form.applied_to(self.rig))
+            self.connection.open_bench(self.rig)
+
+    def open_file(self, path: Path) -> None:
+        self._saved, self.path = load_rig(path), path
+        self._use(self._saved)
+
+    def save_as(self, path: Path) -> None:
+        save_rig(self.form.applied_to(self.rig), path)
+        self.open_file(path)
+
+    def find_cards(self) -> None:
+        address = self.server.text().strip() or "local"
+
+        def search(progress: Progress) -> "list[DetectedCard]":
+            from drivers.card import find_cards
+
+            return find_cards(changed(Rig(), card={"address": address}).card.server)
+
+        self.search_note.setText("Looking…")
+        self.shell.tasks.start(
+            "Looking for cards",
+            search,
+            lambda cards: self._list_sources(address, cards),
+            failed=lambda error: self.search_note.setText(str(error)),
+            key="cards",
+        )
+
+    def follow_feed(self) -> None:
+        self._use(self.rig)
+
+    def follow_busy(self) -> None:
+        free = self.connection.busy is None
+        self.connect_button.setEnabled(free)
+        self.replay_button.setEnabled(free)
+        self.disconnect_button.setEnabled(free and self.connection.feed is not None)
+
+    def _use(self, rig: Rig) -> None:
+        self.rig, station = rig, self.connection.station
+        self.form.show_rig(rig)
+        known = station.wiring if station and station.bench.rig.simulator == rig.simulator else None
+        self.wiring.show_wiring(
+            rig.channels, (known or []) if rig.intended_links is None else rig.intended_links
+        )
+        self.file_name.setText(
+            (self.path.name if self.path else "Built-in rig") + ", edited" * (rig != self._saved)
+        )
+        stale = station is not None and station.bench.rig != rig
+        self._tell("These settings take effect when you connect again." * stale, "warning")
+        self.connect_button.setText("Connect again" if station else "Connect")
+        self._list_sources()
+        self.follow_busy()
+
+    def _tell(self, text: str, role: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+        set_role(self.problem, role)
+
+    def _list_sources(self, address: str = "", found: "list[DetectedCard] | None" = None) -> None:
+        if found is not None:
+            self.search_note.setText("" if found else "The driver sees no card. Check its cable.")
+            self._cards += [(address, each.device) for each in found]
+        present = self.rig.card.address, None if self.rig.starts_simulator else self.rig.card.device
+        self._cards = list(dict.fromkeys([("simulator", None), *self._cards, present]))
+        self.sources.blockSignals(True)
+        self.sources.clear()
+        for place, device in self._cards:
+            self.sources.addItem(
+                f"{device} on {'this PC' if place == 'local' else place}" if device else "Simulator"
+            )
+        self.sources.setCurrentRow(self._cards.index(present))
+        self.sources.blockSignals(False)
+
+    def _choose_source(self, position: int) -> None:
+        address, device = self._cards[position]
+        rig = changed(self.rig, card={"address": address, "device": device or Rig().card.device})
+        # The list is rebuilt, which it must not be while it is still handling the click.
+        QTimer.singleShot(0, self, lambda: self._use(rig))
+
+    def _read_form(self) -> None:
+        try:
+            self._use(self.form.applied_to(self.rig))
+        except EXPLAINED as error:
+            self._tell(str(error), "error")
+
+    def _read_wiring(self) -> None:
+        self._use(changed(self.rig, wiring={"links": [(i + 1, j + 1) for i, j in sorted(self.wiring.links)]}))
+
+    def _choose_file(self) -> None:
+        if path := dialogs.file_to_open(self, "Open a rig file", "Rig files (*.toml)"):
+            with self.shell.banner.catching():
+                self.open_file(path)
+
+    def _save(self) -> None:
+        if path := dialogs.file_to_save(self, "Save the rig file", str(self.path or "rig.toml")):
+            with self.shell.banner.catching():
+                self.save_as(path)
+
+    def _replay(self) -> None:
+        if path := dialogs.file_to_open(self, "Replay a recording"):
+            self.connection.replay(path)

@@ -1,0 +1,180 @@
+"""The rig in use and its feed of samples, which all live pages share."""
+
+import importlib
+from collections.abc import Callable
+from concurrent.futures import wait
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from rigapp.errors import RigappError
+from rigapp.gui.page import Shell
+from rigapp.gui.tasks import Cancelled, Progress
+from rigapp.live.feed import Feed
+from rigapp.rig import Rig
+
+if TYPE_CHECKING:
+    from rigapp.bench.connection import Bench
+    from rigapp.live.station import Station
+
+Result = TypeVar("Result")
+_FRAME_MS = 25
+_POLL_S = 0.05
+
+
+class Connection(QObject):
+    changed = Signal()
+    """The feed is another one, or there is none."""
+    busy_changed = Signal()
+    frame = Signal()
+    """Time to draw the latest samples."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self.feed: Feed | None = None
+        self.station: Station | None = None
+        """The feed, if it is a bench."""
+        self.busy: str | None = None
+        """The work that has the bench to itself."""
+        self._opened: Feed | None = None
+        """Set on the task's thread, so that `close` finds a feed that the window has not yet heard of."""
+        self._trouble: str | None = None
+        self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    @property
+    def absence(self) -> str:
+        """What an empty view says."""
+        if self.busy and not self.feed:
+            return f"{self.busy}…"
+        return (
+            ""
+            if self.feed
+            else "Nothing is connected. Choose a card, the simulator or a replay under Connect."
+        )
+
+    def open_bench(self, rig: Rig) -> None:
+        def connect() -> Feed:
+            from rigapp.live.station import Station
+
+            return Station(rig)
+
+        self._switch("Starting the simulator" if rig.starts_simulator else "Connecting", connect, bench=True)
+
+    def replay(self, path: Path) -> None:
+        def play() -> Feed:
+            from rigapp.formats.loading import load
+            from rigapp.live.replay import Replay
+
+            return Replay(load(path))
+
+        self._switch(f"Opening {path.name}", play)
+
+    def release(self) -> None:
+        self._switch("Disconnecting", lambda: None)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._close_opened()
+
+    def on_bench(
+        self,
+        title: str,
+        job: Callable[["Bench", Progress], Result],
+        done: Callable[[Result], object] | None = None,
+        *,
+        abort: Callable[[], object] = lambda: None,
+        ended: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Give the bench to `job`. A cancel calls `abort`, and is waited out. `ended` follows any outcome."""
+        station = self.station
+        if station is None:
+            raise RigappError("This needs a bench. Connect to a card or the simulator first.")
+        self._claim(title)
+
+        def work(progress: Progress) -> Result:
+            fraction = 0.0
+
+            def advance(part: float) -> None:
+                nonlocal fraction
+                progress(fraction := part)
+
+            future = station.submit(lambda bench: job(bench, advance))
+            while not wait([future], _POLL_S).done:
+                try:
+                    progress(fraction)
+                except Cancelled:
+                    abort()
+            return future.result()
+
+        def finish(then: Callable[[], object]) -> None:
+            self._set_busy(None)
+            try:
+                then()
+            finally:
+                ended()
+
+        self._shell.tasks.start(
+            title,
+            work,
+            lambda result: finish(lambda: done and done(result)),
+            failed=lambda error: finish(lambda: self._shell.banner.error(error)),
+            stopped=lambda: finish(lambda: None),
+        )
+
+    def _switch(self, title: str, open_feed: Callable[[], Feed | None], *, bench: bool = False) -> None:
+        def work(progress: Progress) -> None:
+            self._close_opened()
+            self._opened = open_feed()
+            # Loading scipy takes too long for the window's own thread, which draws the phases.
+            importlib.import_module("analysis.synchronisation")
+
+        def show(error: Exception | None = None) -> None:
+            self.busy = None
+            self._show(self._opened, bench=bench)
+            if error:
+                self._shell.banner.error(error)
+
+        self._claim(title)
+        self._show(None)
+        self._shell.tasks.start(title, work, lambda _: show(), failed=show, stopped=show)
+
+    def _close_opened(self) -> None:
+        feed, self._opened = self._opened, None
+        if feed:
+            feed.close()
+
+    def _claim(self, title: str) -> None:
+        if self.busy:
+            raise RigappError(f"The bench is busy ({self.busy}). Wait for that, or stop it.")
+        self._set_busy(title)
+
+    def _set_busy(self, title: str | None) -> None:
+        self.busy = title
+        self.busy_changed.emit()
+
+    def _show(self, feed: Feed | None, *, bench: bool = False) -> None:
+        self.feed, self.station = feed, cast("Station | None", feed if bench else None)
+        if feed is None:
+            self._timer.stop()
+            self._shell.source.set_source("none")
+        else:
+            self._timer.start()
+            if bench:
+                self._shell.source.set_source("simulated" if feed.simulated else "real", feed.name)
+            else:
+                self._shell.source.set_source("replay", feed.name + ", simulated" * bool(feed.simulated))
+        self.changed.emit()
+        self.busy_changed.emit()
+
+    def _tick(self) -> None:
+        trouble, banner = self.feed and self.feed.trouble, self._shell.banner
+        if trouble != self._trouble:
+            if trouble:
+                banner.warning(trouble)
+            elif banner.text == self._trouble:
+                banner.info("The signals are back.")
+            self._trouble = trouble
+        self.frame.emit()

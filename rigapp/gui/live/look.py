@@ -1,0 +1,135 @@
+"""The Look page: the traces, each circuit's health, and closer views of one or two circuits."""
+
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QSignalBlocker
+from PySide6.QtWidgets import QSplitter, QTabWidget
+
+from analysis.signal_health import Health, health
+from rigapp.gui.live.connection import Connection
+from rigapp.gui.live.coupling_bar import CouplingBar
+from rigapp.gui.live.health_views import HealthLights, Trim
+from rigapp.gui.live.page import Follower, LivePage, Pace
+from rigapp.gui.live.portraits import (
+    FEWEST_SAMPLES,
+    Delay,
+    Pair,
+    PhaseWheel,
+    Portrait,
+    ReturnMap,
+    Scene,
+    Spectrum,
+)
+from rigapp.gui.live.traces import Traces
+from rigapp.gui.page import Shell
+from rigapp.gui.widgets.controls import card, choice, column, label, panel, row
+
+_EXAMINED_SAMPLES = 12_000
+_SCENE_SAMPLES = 8192
+
+
+class LookPage(LivePage):
+    title, hint = "Look", "The signals as they come"
+
+    def __init__(self, shell: Shell, connection: Connection) -> None:
+        super().__init__(shell, connection)
+        self.coupling, self.traces = CouplingBar(connection), Traces()
+        self.lights, self.trim = HealthLights(), Trim()
+        self.reason = label(role="muted", wrap=True)
+        self.first = choice([], "The circuit that triggers, and that the views show")
+        self.second = choice([], "The circuit to compare it with")
+        self.views: list[Portrait | Trim] = [
+            Spectrum(),
+            Pair(),
+            Delay(),
+            ReturnMap(),
+            PhaseWheel(),
+            self.trim,
+        ]
+        self.tabs = QTabWidget()
+        for view in self.views:
+            self.tabs.addTab(view, view.tab)
+        chooser = row(label("Circuit"), (self.first, 1), label("against"), (self.second, 1))
+        self._splitter = QSplitter(childrenCollapsible=False)
+        self._splitter.addWidget(card("Health", (self.lights, 1), self.reason))
+        self._splitter.addWidget(self.traces)
+        self._splitter.addWidget(panel(column(chooser, (self.tabs, 1))))
+        self._splitter.setSizes([185, 700, 440])
+        self.setLayout(column(self.coupling, (self._splitter, 1), margin=8))
+        self._health: Health | None = None
+        self._examiner = Follower(shell, "Health", 0.5, self._show_health, self.reason.setText)
+        self._scene_pace = Pace(0.12)
+        self.first.currentIndexChanged.connect(self._follow_choice)
+        self.lights.currentItemChanged.connect(self._choose_clicked)
+        self.add_shortcut("Space", "Freeze or release the traces", self.traces.freeze.toggle)
+        self.add_shortcut("Ctrl+Up", "One tap up", self.coupling.tap.stepUp)
+        self.add_shortcut("Ctrl+Down", "One tap down", self.coupling.tap.stepDown)
+        self.follow_feed()
+
+    def save_state(self) -> dict[str, Any]:
+        return {
+            "span": self.traces.span.currentText(),
+            "trigger": self.traces.trigger.isChecked(),
+            "view": self.tabs.currentIndex(),
+            "splitter": bytes(self._splitter.saveState().toBase64().data()).decode(),
+        }
+
+    def restore_state(self, state: dict[str, Any]) -> None:
+        if not state:
+            self.shell.show_page(self.title)
+            return
+        self.traces.span.setCurrentText(state["span"])
+        self.traces.trigger.setChecked(state["trigger"])
+        self.tabs.setCurrentIndex(state["view"])
+        self._splitter.restoreState(QByteArray.fromBase64(state["splitter"].encode()))
+
+    def follow_feed(self) -> None:
+        feed = self.connection.feed
+        names = feed.channels if feed else []
+        self._examiner.drop()
+        self._health, self.traces.circuit = None, 0
+        for position, chooser in enumerate((self.first, self.second)):
+            with QSignalBlocker(chooser):
+                chooser.clear()
+                chooser.addItems(names)
+                chooser.setCurrentIndex(min(position, len(names) - 1))
+        self.lights.set_circuits(names)
+        self.reason.clear()
+        self.traces.follow(feed, self.connection.absence)
+        for view in self.views:
+            view.show_message("Waiting for samples…" if feed else "No signals.")
+
+    def draw_frame(self) -> None:
+        feed, history = self.connection.feed, self.traces.history
+        assert feed
+        assert history
+        self.traces.draw_frame()
+        view = self.tabs.currentWidget()
+        if isinstance(view, Portrait) and self._scene_pace.due():
+            volts = history.volts(self.traces.end - _SCENE_SAMPLES, self.traces.end)
+            if len(volts) >= max(FEWEST_SAMPLES, len(feed.channels), min(_SCENE_SAMPLES, feed.rate_hz / 4)):
+                view.show_scene(Scene(feed, volts, self.first.currentIndex(), self.second.currentIndex()))
+        if self._examiner.ready() and (latest := feed.latest(_EXAMINED_SAMPLES)) is not None:
+            uncoupled = feed.coupling == 0
+            self._examiner.start(
+                lambda progress: health(
+                    latest, feed.rate_hz, range_v=feed.range_v, names=feed.channels, uncoupled=uncoupled
+                )
+            )
+
+    def _show_health(self, found: Health) -> None:
+        self._health = found
+        self.lights.show_health(found)
+        self._follow_choice()
+
+    def _follow_choice(self) -> None:
+        self.traces.circuit = chosen = max(0, self.first.currentIndex())
+        if self._health:
+            circuits = self._health.circuits
+            told = next((c for c in (circuits[chosen], *circuits) if c.findings), None)
+            self.reason.setText(f"{told.name}: {told.findings[0]}" if told else "")
+            self.trim.show_health(self._health, chosen)
+
+    def _choose_clicked(self) -> None:
+        if (chosen := self.lights.currentIndex().row()) >= 0:
+            self.first.setCurrentIndex(chosen)

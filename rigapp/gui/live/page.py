@@ -1,0 +1,98 @@
+"""What the live pages have in common."""
+
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+
+from analysis.errors import AnalysisError
+from rigapp.gui.live.connection import Connection
+from rigapp.gui.page import Page, Shell
+from rigapp.gui.tasks import Progress
+
+Result = TypeVar("Result")
+
+
+class LivePage(Page):
+    shown = Signal()
+
+    def __init__(self, shell: Shell, connection: Connection) -> None:
+        super().__init__(shell)
+        self.connection = connection
+        connection.changed.connect(self.follow_feed)
+        connection.busy_changed.connect(self.follow_busy)
+        connection.frame.connect(self._draw_if_visible)
+
+    def follow_feed(self) -> None:
+        """Begin anew, with another feed or none."""
+
+    def follow_busy(self) -> None:
+        """Enable what can be done now."""
+
+    def draw_frame(self) -> None:
+        """Show the latest samples. Called only while there is a feed and the page is in front."""
+
+    def start(self) -> None:
+        if self.isVisible():
+            self.shown.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.shown.emit()
+
+    def _draw_if_visible(self) -> None:
+        if self.isVisible() and self.connection.feed:
+            self.draw_frame()
+
+
+class Pace:
+    """Says yes at most once in each `period_s`."""
+
+    def __init__(self, period_s: float) -> None:
+        self._period_s, self._last_s = period_s, 0.0
+
+    def due(self) -> bool:
+        if time.monotonic() - self._last_s < self._period_s:
+            return False
+        self._last_s = time.monotonic()
+        return True
+
+
+class Follower(Generic[Result]):
+    """Repeats an analysis of the latest samples in the background, one at a time, skipping what it must."""
+
+    def __init__(
+        self,
+        shell: Shell,
+        name: str,
+        period_s: float,
+        show: Callable[[Result], None],
+        say: Callable[[str], None],
+    ) -> None:
+        self._shell, self._name, self._show, self._say = shell, name, show, say
+        self._pace, self._running = Pace(period_s), False
+
+    def ready(self) -> bool:
+        return not self._running and self._pace.due()
+
+    def start(self, work: Callable[[Progress], Result]) -> None:
+        self._running = True
+        self._shell.tasks.start(self._name, work, self._done, failed=self._failed, key=self._name, quiet=True)
+
+    def drop(self) -> None:
+        """Forget the analysis in hand, which is of another feed or method."""
+        self._shell.tasks.cancel(self._name)
+        self._running = False
+
+    def _done(self, result: Result) -> None:
+        self._running = False
+        self._show(result)
+
+    def _failed(self, error: Exception) -> None:
+        if isinstance(error, AnalysisError):
+            self._running = False
+            self._say(str(error))
+        else:
+            # It stays stopped, since the same fault would come back several times a second.
+            self._shell.banner.error(error)

@@ -1,0 +1,111 @@
+"""The run in hand: its progress, meters, controls, notes and events."""
+
+from datetime import datetime, timedelta
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QProgressBar, QSpinBox
+
+from rigapp.bench.controls import Controls, Status
+from rigapp.bench.plan import duration_text, size_text
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
+from rigapp.runs.log import Event
+
+_IDLE = "No run is going. Make a plan, and press Start."
+
+
+class RunView(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        set_role(self, "card")
+        self.controls: Controls | None = None
+        self._name = ""
+        self.state, self.finish = clipped_label(_IDLE, "heading"), label(role="muted")
+        self.progress, self.buffer, self.disk = (
+            QProgressBar(maximum=1000, value=0, textVisible=False, maximumHeight=12) for _ in range(3)
+        )
+        self.free = label("Disk")
+        set_tip(self.buffer, "How full the driver's buffer is. If it fills, the step is taken again.")
+        set_tip(self.disk, "How full the run's disk is")
+        self.pause = button("Pause", "Wait after this step, and settle again afterwards (Ctrl+P)")
+        self.pause.setCheckable(True)
+        self.abort = button("Abort", "Stop now, keep the data and park the coupling", self._abort, "danger")
+        self.step = QSpinBox(minimum=1, prefix="step ")
+        self.again = button(
+            "Take again", "Repeat that step next. The old take stays in the file.", self._again
+        )
+        self.note = QLineEdit(placeholderText="Type a note, and press Enter to store it with the time")
+        self.events = QPlainTextEdit(readOnly=True, maximumBlockCount=500)
+        self.events.setPlaceholderText("Notes, gaps and warnings appear here.")
+        self.events.setFixedHeight(72)
+        meters = row(label("Buffer"), (self.buffer, 1), self.free, (self.disk, 1))
+        buttons = row(self.pause, self.abort, self.step, self.again, (self.note, 1))
+        self.setLayout(
+            column(
+                row((self.state, 1), self.finish),
+                row((self.progress, 1), (meters, 1)),
+                buttons,
+                self.events,
+                margin=10,
+            )
+        )
+        self.pause.toggled.connect(self._pause)
+        self.note.returnPressed.connect(self._note)
+        self.end("")
+
+    def begin(self, name: str, controls: Controls, *, stepped: bool) -> None:
+        self._name, self.controls = name, controls
+        self.events.clear()
+        self.abort.setText("Abort" if stepped else "Stop")
+        self._enable(running=True, stepped=stepped)
+
+    def end(self, outcome: str) -> None:
+        self.controls = None
+        self.state.setText(outcome or _IDLE)
+        self.finish.clear()
+        self._enable(running=False, stepped=False)
+        with QSignalBlocker(self.pause):
+            self.pause.setChecked(False)
+        self.pause.setText("Pause")
+
+    def show_event(self, event: Event) -> None:
+        self.events.appendPlainText(f"{event.time:%H:%M:%S}  {event.kind}: {event.text}")
+
+    def show_status(self, status: Status, rate_hz: float) -> None:
+        place = f"{status.samples / rate_hz:.0f} s"
+        if self.pause.isEnabled() and status.step is not None:
+            place = f"step {status.step + 1} of {status.steps}"
+        self.state.setText(f"{self._name}: {status.state}, {place}")
+        self.step.setMaximum(max(1, status.steps_done))
+        self.progress.setValue(round(1000 * status.fraction))
+        self.buffer.setValue(round(1000 * status.buffer_fraction))
+        if status.disk:
+            self.disk.setValue(round(1000 * (1 - status.disk.free_bytes / status.disk.total_bytes)))
+            self.free.setText(f"Disk, {size_text(status.disk.free_bytes)} free")
+        if status.remaining_s is not None:
+            done_at = datetime.now() + timedelta(seconds=status.remaining_s)
+            self.finish.setText(f"{duration_text(status.remaining_s)} left, done at {done_at:%H:%M}")
+
+    def _enable(self, *, running: bool, stepped: bool) -> None:
+        for control in (self.abort, self.note):
+            control.setEnabled(running)
+        for control in (self.pause, self.step, self.again):
+            control.setEnabled(stepped)
+
+    def _pause(self, paused: bool) -> None:
+        self.pause.setText("Go on" if paused else "Pause")
+        if self.controls:
+            self.controls.paused = paused
+
+    def _abort(self) -> None:
+        if self.controls:
+            self.controls.aborted = True
+
+    def _again(self) -> None:
+        if self.controls:
+            self.controls.take_again(self.step.value() - 1)
+
+    def _note(self) -> None:
+        if self.controls and self.note.text().strip():
+            self.controls.note(self.note.text())
+            self.note.clear()

@@ -1,0 +1,98 @@
+"""The hand on the simulated bench: cut a link or inject a fault while it runs."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast, get_args
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from hardware_sim.faults import CircuitFault, Fault, FaultKind
+from rigapp.gui.live.connection import Connection
+from rigapp.gui.page import Shell
+from rigapp.gui.widgets.controls import button, card, choice, column, label, row
+
+if TYPE_CHECKING:
+    from hardware_sim.control import BenchState, SimulatorControl
+
+# These show only while connecting.
+_AT_CONNECTING = ("reserved", "input-only-lines")
+_LASTING_S = {"unplugged": 3.0, "stalled": 5.0, "overrun": 0.1, "short-read": 0.1}
+
+
+class Sabotage(QWidget):
+    """Shows only while a simulator is connected."""
+
+    def __init__(self, shell: Shell, connection: Connection) -> None:
+        super().__init__()
+        self._shell, self._connection = shell, connection
+        kinds = [kind for kind in get_args(FaultKind) if kind not in (*_AT_CONNECTING, "cut-link")]
+        self.kind, self.circuit = choice(kinds, "What goes wrong"), choice([], "The circuit that it strikes")
+        self.kind.setCurrentText("dead")
+        self.link = choice([], "A link of the simulated bench")
+        self.cut = button("Cut", "Pull this link's cable", self._cut)
+        self.inject = button("Inject", "Make this go wrong now", self._inject)
+        self.repair = button("Repair all", "End every fault, and put cut links back", self._repair)
+        self.active = label(role="muted", wrap=True)
+        self.active.setAlignment(Qt.AlignmentFlag.AlignTop)
+        faults = row((self.kind, 1), self.circuit, self.inject)
+        self.setLayout(
+            column(
+                card(
+                    "Break the simulated bench",
+                    row((self.link, 1), self.cut),
+                    faults,
+                    row((self.active, 1), self.repair),
+                )
+            )
+        )
+        self._links: list[tuple[int, int]] = []
+        self.kind.currentIndexChanged.connect(self._follow_kind)
+        connection.changed.connect(self._follow_feed)
+        self.hide()
+
+    @property
+    def _simulator(self) -> "SimulatorControl | None":
+        return self._connection.station and self._connection.station.bench.simulator
+
+    def _follow_feed(self) -> None:
+        self.setVisible(self._simulator is not None)
+        self.circuit.clear()
+        if self._connection.feed:
+            self.circuit.addItems(self._connection.feed.channels)
+        self._send(lambda simulator: simulator.state())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._send(lambda simulator: simulator.state())
+
+    def _follow_kind(self) -> None:
+        self.circuit.setEnabled(self.kind.currentText() in get_args(CircuitFault))
+
+    def _cut(self) -> None:
+        i, j = self._links[self.link.currentIndex()]
+        self._send(lambda simulator: simulator.inject(Fault("cut-link", i + 1, j + 1)))
+
+    def _inject(self) -> None:
+        kind = cast(FaultKind, self.kind.currentText())
+        circuit = self.circuit.currentIndex() + 1 if self.circuit.isEnabled() else None
+        self._send(lambda simulator: simulator.inject(Fault(kind, circuit, lasts_s=_LASTING_S.get(kind))))
+
+    def _repair(self) -> None:
+        self._send(lambda simulator: simulator.repair())
+
+    def _send(self, command: Callable[["SimulatorControl"], "BenchState"]) -> None:
+        if simulator := self._simulator:
+            self._shell.tasks.start("Simulator", lambda progress: command(simulator), self._show, quiet=True)
+
+    def _show(self, state: "BenchState") -> None:
+        names = dict(enumerate(self._connection.feed.channels if self._connection.feed else []))
+        self._links = state.links
+        self.link.clear()
+        self.link.addItems([f"{names.get(i, i + 1)} – {names.get(j, j + 1)}" for i, j in state.links])
+        self.cut.setEnabled(bool(state.links))
+        lasting = [fault for fault in state.faults if fault.until_s == float("inf")]
+        told = [
+            " ".join([fault.kind, *(names.get(k - 1, "") for k in (fault.circuit, fault.other) if k)])
+            for fault in lasting
+        ]
+        self.active.setText(", ".join(told) or "No lasting fault.")

@@ -1,0 +1,228 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+import rigapp
+from rigapp import Plan
+from rigapp.folders import user_folder
+from rigapp.gui.live.pages import make_pages
+from rigapp.gui.widgets import dialogs
+from rigapp.rig_file import load_rig
+
+PATIENCE_MS = 90_000
+SHORT = Plan(taps=[0, 15], samples=8000)
+
+
+class Lab:
+    """The live pages of a window, and ways to work them."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window, self.banner = qtbot, window, window.shell.banner
+        self.connect, self.look, self.infer, self.sweep = (
+            window.pages[title] for title in ("Connect", "Look", "Infer", "Sweep")
+        )
+        self.connection = self.look.connection
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def click(self, button):
+        self.until(button.isEnabled)
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    def set_tap(self, tap):
+        self.until(self.look.coupling.tap.isEnabled)
+        self.look.coupling.tap.setValue(tap)
+        self.until(lambda: self.connection.feed.tap == tap and not self.connection.busy)
+
+    @property
+    def simulator(self):
+        return self.connection.station.bench.simulator
+
+
+@pytest.fixture
+def lab_with(qtbot, window_with):
+    return lambda rig=None: Lab(qtbot, window_with(make_pages, rig))
+
+
+@pytest.fixture
+def served_rig(tmp_path):
+    """A rig file that names a bench which outlives the window."""
+    from hardware_sim.control import SimulatorControl
+    from hardware_sim.server import serve
+    from rigapp.bench.simulation import simulator_settings
+
+    with serve(simulator_settings(load_rig())) as address:
+        path = tmp_path / "rig.toml"
+        path.write_text(f'# ours\n[card]\naddress = "{address}"\n[coupling]\nsettle_s = 0.05\n')
+        yield path, SimulatorControl(address)
+
+
+def saved_runs():
+    return [
+        rigapp.load(path)
+        for path in sorted(user_folder("data").glob("*.h5"), key=lambda p: p.stat().st_mtime)
+    ]
+
+
+def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
+    lab = lab_with()
+    look, traces = lab.look, lab.look.traces
+    lab.until(lambda: look.lights.verdicts == ["healthy"] * 12)
+    assert (lab.window.current_title, lab.window.shell.source.text) == ("Look", "SIMULATED")
+    assert "unknown until homed" in look.coupling.reading.text()
+    lab.set_tap(20)
+    lab.until(lambda: look.coupling.reading.text() == "Coupling: tap 20, K = 0.0101")
+    assert lab.simulator.state().taps == [20] * 12
+
+    lab.click(traces.freeze)
+    header, rows = traces.numbers()
+    assert len(header) == 13
+    assert rows[0][1] < rows[1][1], "the trigger begins on a rise"
+    frames = traces.frames
+    lab.qtbot.wait(100)
+    assert traces.frames == frames
+    traces.scroll_back.setValue(traces.scroll_back.maximum() - 10_000)
+    traces.cursors.setChecked(True)
+    assert "0.500 s back" in traces.readout.text()
+    assert "Δt = 8 ms (125 Hz)" in traces.readout.text()
+    for view in look.views:
+        look.tabs.setCurrentWidget(view)
+        lab.until(lambda view=view: view.curves)
+    lab.click(traces.freeze)
+
+    lab.window.show_page("Infer")
+    lab.until(lambda: lab.infer.verdict.text() == "18 links, as intended")
+    lab.click(lab.infer.sabotage.cut)
+    lab.until(lambda: lab.infer.network.kinds[min(lab.connection.feed.wiring)] == "missing")
+    lab.click(lab.infer.sabotage.inject)
+    lab.window.show_page("Look")
+    lab.until(lambda: look.lights.verdicts[0] == "dead")
+    assert look.reason.text().startswith("x1: ")
+
+
+def test_a_lost_card_is_a_message_and_the_window_reconnects(served_rig, lab_with):
+    from hardware_sim.faults import Fault
+
+    lab = lab_with(served_rig[0])
+    lab.set_tap(9)
+    lab.simulator.inject(Fault("unplugged"))
+    lab.until(lambda: "cable" in lab.banner.text and "unknown" in lab.look.coupling.reading.text())
+    lab.simulator.repair()
+    lab.until(lambda: lab.banner.text == "The signals are back.")
+
+
+def test_a_queue_runs_in_its_new_order_with_notes_and_curves(served_rig, lab_with):
+    lab = lab_with(served_rig[0])
+    page = lab.sweep
+    lab.window.show_page("Sweep")
+    for name, plan in (("second", SHORT), ("first", Plan(couplings=[0.01], seconds=0.2))):
+        page.name.setText(name)
+        page.editor.set_plan(plan)
+        lab.click(page.add_button)
+    assert "1 step, about" in page.editor.estimate.text()
+    lab.click(page.queue.up)
+    lab.click(page.start_button)
+    lab.qtbot.keyClicks(page.run.note, "<b>warm</b>\r")
+    lab.until(
+        lambda: "second" in page.run.state.text() and not page.run.controls and len(page.curves.points) == 2
+    )
+    first, second = saved_runs()
+    assert [[step.tap for step in run.steps] for run in (first, second)] == [[20], [0, 15]]
+    assert [event.text for event in first.log.of_kind("note")] == ["<b>warm</b>"]
+    assert [point.right for point in page.curves.points.values()] == [0, 18]
+
+
+def test_pause_take_again_abort_and_resume(served_rig, lab_with):
+    lab = lab_with(served_rig[0])
+    page = lab.sweep
+    lab.window.show_page("Sweep")
+    page.editor.set_plan(Plan(taps=[5, 10, 15], samples=8000))
+    lab.click(page.start_button)
+    controls = page.run.controls
+    controls.on_step = lambda take: setattr(controls, "paused", True)
+    lab.until(lambda: "paused" in page.run.state.text())
+    lab.click(page.run.again)
+    lab.click(page.run.pause)
+    lab.click(page.run.pause)
+    lab.until(lambda: controls.paused and controls.status.state == "paused" and controls.retakes.empty())
+    lab.click(page.run.abort)
+    lab.until(lambda: "keeps its finished steps" in lab.banner.text)
+    lab.click(lab.banner.offer_button)
+    lab.until(lambda: "is finished" in page.run.state.text())
+    [run] = saved_runs()
+    assert ([step.tap for step in run.steps], run.complete) == ([5, 10, 15], True)
+    assert [take.step for take in run.log.takes] == [0, 0, 1, 2]
+
+
+def test_recording_by_hand_leaves_the_coupling_and_a_replay_shows_it(served_rig, lab_with):
+    lab = lab_with(served_rig[0])
+    lab.set_tap(30)
+    lab.window.show_page("Sweep")
+    lab.click(lab.sweep.record_button)
+    lab.until(lambda: lab.sweep.run.controls.status.samples > 10_000)
+    lab.click(lab.sweep.run.abort)
+    lab.until(lambda: "is finished" in lab.sweep.run.state.text())
+    assert lab.simulator.state().taps == [30] * 12
+    lab.click(lab.sweep.recent_button)
+    lab.until(lambda: "last-30-s" in lab.banner.text)
+    by_hand, recent = saved_runs()
+    assert [step.tap for step in recent.steps][:2] == [None, 30]
+    start = by_hand.log.steps[0].first_sample - recent.log.steps[1].first_sample
+    np.testing.assert_array_equal(recent.steps[1].read(start, start + 100), by_hand.steps[0].read(0, 100))
+
+    lab.connection.replay(by_hand.path)
+    lab.window.show_page("Look")
+    lab.until(lambda: lab.window.shell.source.text == "REPLAY" and len(lab.look.traces.curves) == 12)
+    assert not lab.look.coupling.slider.isEnabled()
+    assert served_rig[1].state().taps == [0] * 12
+
+
+def test_closing_during_a_run_asks_keeps_the_data_and_parks(served_rig, lab_with, monkeypatch):
+    lab = lab_with(served_rig[0])
+    lab.window.show_page("Sweep")
+    lab.sweep.editor.set_plan(Plan(taps=[50], repeats=100, samples=4000))
+    lab.click(lab.sweep.start_button)
+    lab.until(lambda: lab.sweep.run.controls.status.steps_done)
+    answers = [False, True]
+    monkeypatch.setattr(dialogs, "confirm", lambda *asked: answers.pop(0))
+    assert not lab.window.close()
+    assert lab.window.close()
+    [run] = saved_runs()
+    assert (bool(run.steps), run.log.ending.kind) == (True, "aborted")
+    assert served_rig[1].state().taps == [0] * 12
+
+
+def test_the_rig_is_edited_saved_and_back_at_the_next_start(served_rig, lab_with):
+    path = served_rig[0]
+    lab = lab_with(path)
+    page = lab.connect
+    lab.window.show_page("Connect")
+    lab.until(lambda: len(page.wiring.links) == 18)
+    rate = page.form.entries["card", "rate_hz"].editor
+    for typed, told in (("5", "card.rate_hz = 5.0"), ("25000", "connect again")):
+        rate.clear()
+        lab.qtbot.keyClicks(rate, typed + "\r")
+        assert told in page.problem.text()
+    cell = page.wiring.matrix.cell(1, 2).center().toPoint()
+    lab.qtbot.mouseClick(page.wiring.matrix.canvas, Qt.MouseButton.LeftButton, pos=cell)
+    page.save_as(path)
+    assert path.read_text().startswith("# ours")
+    assert (load_rig(path).card.rate_hz, len(load_rig(path).wiring.links)) == (25_000, 19)
+    lab.sweep.editor.set_plan(SHORT)
+    lab.window.close()
+
+    again = lab_with()
+    again.until(lambda: again.connection.feed)
+    assert (again.connection.feed.rate_hz, again.sweep.editor.plan()) == (25_000, SHORT)
+    again.connect.server.setText(served_rig[1].address)
+    again.connect.find_cards()
+    again.until(lambda: not again.connect.search_note.text())
+    assert again.connect.sources.item(1).text() == f"Dev1 on {served_rig[1].address}"
+
+
+def test_a_rig_file_with_a_mistake_is_not_replaced_by_the_simulator(tmp_path, lab_with):
+    (tmp_path / "bad.toml").write_text("[card]\nrate = 1\n")
+    lab = lab_with(tmp_path / "bad.toml")
+    assert "Did you mean rate_hz?" in lab.banner.text
+    assert (lab.connection.busy, lab.connection.feed) == (None, None)
