@@ -5,9 +5,12 @@ from typing import Annotated
 
 import typer
 
-from rigapp.cli.console import JsonOption, print_json
+from rigapp.cli.console import JsonOption, print_json, progress_bar, say
+from rigapp.cli.method_options import Choice, chooses_method
 from rigapp.cli.reading import reads_data
+from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
+from rigapp.studies.scope import parse_steps
 
 commands = typer.Typer()
 
@@ -26,3 +29,51 @@ def info(file: FileArgument, as_json: JsonOption = False, *, reading: ReadOption
         print_json(description.document(recording))
     else:
         typer.echo("\n".join(description.lines(recording)))
+
+
+@commands.command()
+@reads_data
+@chooses_method
+def export(
+    file: FileArgument,
+    to: Annotated[
+        Path,
+        typer.Option(
+            metavar="OUT",
+            help="A new file. Signals: .csv, .npz, .mat, .h5, .tdms. The network: .graphml, .hif, .json.",
+        ),
+    ],
+    network: Annotated[
+        bool, typer.Option("--network", help="Write the network, not signals, to a .csv.")
+    ] = False,
+    steps: Annotated[str | None, typer.Option(metavar="1,2,5-8", help="Only these steps.")] = None,
+    as_json: JsonOption = False,
+    *,
+    choice: Choice,
+    reading: ReadOptions,
+) -> None:
+    """Write the signals of a recording, or the network inferred from it, in another format."""
+    from rigapp.formats import exporting
+    from rigapp.formats.loading import load
+
+    try:
+        kept = None if steps is None else parse_steps(steps)
+        # A method is of use only for a network.
+        network = network or choice != Choice("auto", {})
+        network = exporting.is_network_format(to, network=network)
+    except RigappError as error:
+        raise typer.BadParameter(str(error)) from None
+    exporting.refuse_taken_name(to)
+    recording = exporting.only_steps(load(file, **vars(reading)), kept)
+    done: dict[str, object] = {"file": str(to), "holds": "network" if network else "signals"}
+    with progress_bar("Exporting") as progress:
+        if network:
+            from rigapp.studies import network_wording, networks
+
+            study = networks.infer(recording, choice.method, progress=progress, **choice.options)
+            done |= {"verdict": study.verdict, "reason": study.reason, "links": study.links}
+            say(network_wording.headline(study))
+        exporting.export(study if network else recording, to, progress=progress)
+    say(f"Wrote the {done['holds']} to {to}.")
+    if as_json:
+        print_json(done)

@@ -1,5 +1,6 @@
 """The options of every command that reads data."""
 
+from dataclasses import fields
 from typing import Annotated
 
 import typer
@@ -7,20 +8,24 @@ import typer
 from rigapp.cli.option_groups import option, option_group
 from rigapp.formats.options import Decimal, Direction, ReadOptions
 
-OPTIONS = {
-    "rate_hz": option(float | None, "--rate", "HZ", "The sample rate of files that carry none."),
-    "force_rate": option(bool, "--force-rate", None, "Use --rate even where the file has its own.", False),
-    "channels": option(str | None, "--channels", "1,2,5-8", "Only these: names, or positions from 1."),
-    "rows": option(str | None, "--rows", "FIRST:LAST", "Only these samples, counted from 1."),
-    "time_column": option(str | None, "--time-column", "COLUMN", "Its name, its position from 1, or none."),
-    "dataset": option(str | None, "--dataset", "NAME", "The variable, dataset, group or sheet to read."),
-    "decimal": option(Decimal | None, "--decimal", None, "The decimal mark of a text file."),
-    "channels_in": option(Direction | None, "--channels-in", None, "Which way the channels run."),
+_FLAGS = {
+    "rate_hz": (float | None, "--rate", "HZ"),
+    "force_rate": (bool, "--force-rate", None),
+    "channels": (str | None, "--channels", "1,2,5-8"),
+    "rows": (str | None, "--rows", "FIRST:LAST"),
+    "time_column": (str | None, "--time-column", "COLUMN"),
+    "dataset": (str | None, "--dataset", "NAME"),
+    "decimal": (Decimal | None, "--decimal", None),
+    "channels_in": (Direction | None, "--channels-in", None),
+}
+_OPTIONS = {
+    field.name: option(*_FLAGS[field.name], field.metadata["help"], field.default)
+    for field in fields(ReadOptions)
 }
 
 FirstNodeOption = Annotated[
     int | None, typer.Option("--first-node", min=0, max=1, help="Whether a wiring file counts from 0 or 1.")
 ]
 
-reads_data = option_group("reading", OPTIONS, ReadOptions)
+reads_data = option_group("reading", _OPTIONS, ReadOptions)
 """Gives a command these options in place of its keyword-only parameter `reading: ReadOptions`."""

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from rigapp.errors import RigappError
@@ -20,14 +20,24 @@ Direction = Literal["columns", "rows"]
 class ReadOptions:
     """The keywords of `load`, as one value that can be pickled and compared."""
 
-    rate_hz: float | None = None
-    force_rate: bool = False
-    channels: str | Sequence[str | int] | None = None
-    rows: str | None = None
-    time_column: str | int | None = None
-    dataset: str | None = None
-    decimal: Decimal | None = None
-    channels_in: Direction | None = None
+    rate_hz: float | None = field(
+        default=None, metadata={"help": "The sample rate of files that carry none."}
+    )
+    force_rate: bool = field(
+        default=False, metadata={"help": "Use the given rate even where the file has its own."}
+    )
+    channels: str | Sequence[str | int] | None = field(
+        default=None, metadata={"help": "Only these channels: names, or positions from 1."}
+    )
+    rows: str | None = field(default=None, metadata={"help": "Only these samples, counted from 1."})
+    time_column: str | int | None = field(
+        default=None, metadata={"help": "The time column: its name, its position from 1, or none."}
+    )
+    dataset: str | None = field(
+        default=None, metadata={"help": "The variable, dataset, group or sheet to read."}
+    )
+    decimal: Decimal | None = field(default=None, metadata={"help": "The decimal mark of a text file."})
+    channels_in: Direction | None = field(default=None, metadata={"help": "Which way the channels run."})
 
     def __post_init__(self) -> None:
         if self.rate_hz is not None and not 0 < self.rate_hz < math.inf:

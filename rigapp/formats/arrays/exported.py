@@ -14,25 +14,26 @@ from rigapp.recording import Recording, Step, Volts
 DESCRIPTION = "rigapp"
 SIGNALS = "signals"
 """The one matrix of NPZ and MAT, in which step follows step. TDMS has a group for each step instead."""
+_FIELDS = ("channels", "rate_hz", "complete", "delays_s", "wiring", "simulated")
+_STEP_FIELDS = ("tap", "coupling", "samples")
 
 
 def group_name(position: int) -> str:
     return f"step {position + 1}"
 
 
+def notes(recording: Recording) -> list[str]:
+    return [note.text for note in recording.log.of_kind("note")] if recording.log else []
+
+
 def description(recording: Recording) -> str:
-    notes = recording.log.of_kind("note") if recording.log else []
     return json.dumps(
         {
             **{name: getattr(recording, name) for name in _FIELDS},
             "steps": [{name: getattr(step, name) for name in _STEP_FIELDS} for step in recording.steps],
-            "notes": [note.text for note in notes],
+            "notes": notes(recording),
         }
     )
-
-
-_FIELDS = ("channels", "rate_hz", "complete", "delays_s", "wiring", "simulated")
-_STEP_FIELDS = ("tap", "coupling", "samples")
 
 
 @dataclass(frozen=True)

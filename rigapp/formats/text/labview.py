@@ -1,4 +1,4 @@
-"""The headers of a LabVIEW measurement file (.lvm): one for the file, and one for each segment or the first."""
+"""The headers of a LabVIEW measurement file (.lvm): the file's own, and those of its segments."""
 
 import math
 import re
@@ -43,7 +43,7 @@ def has_header(text: str) -> bool:
 
 
 def take_headers(text: str) -> tuple[str, list[Segment]]:
-    """Return the text with its headers made empty lines, all but the first line of names, and what they said."""
+    """Return the text with empty lines for its headers, but for one line of names, and what they said."""
     segments: list[Segment] = []
     line, position = 1, 0
 
