@@ -36,10 +36,11 @@ class Finding:
     kind: str
     status: Status
     evidence: str
-    remedy: str
+    remedy: str = ""
+    """Empty where `evidence` holds it."""
 
     def __str__(self) -> str:
-        return f"{self.evidence} {self.remedy}"
+        return f"{self.evidence} {self.remedy}".rstrip()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -66,8 +66,9 @@ class _Instrument:
             # pyvisa-py raises plain Exception, ValueError and OSError besides pyvisa's own errors.
             if isinstance(error, DeviceError) or not isinstance(error, Exception):
                 raise
+            cause = " ".join(str(error).split()).rstrip(".")
             raise DeviceError(
-                f"The {self.role} at {self.address} cannot be read: {' '.join(str(error).split()).rstrip('.')}. "
+                f"The {self.role} at {self.address} cannot be read: {cause}. "
                 "Check that it is switched on and connected, and its VISA address in the rig file."
             ) from error
 
@@ -156,7 +157,7 @@ class Supply(_Instrument):
     def _prepare(self, resource: MessageBasedResource) -> None:
         if not _supply_outputs(self.identity):
             raise DeviceError(
-                f"{self.address} answers as {self.identity!r}, but only an E3631A or a DP832 can be monitored. "
+                f"{self.address} answers as {self.identity!r}, but only an E3631A or a DP832 can be read. "
                 "Correct the address, or take the supply out of the rig file."
             )
 

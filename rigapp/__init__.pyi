@@ -15,6 +15,7 @@ from .formats.wirings import load_wiring as load_wiring
 from .recording import Recording as Recording
 from .recording import Step as Step
 from .reports.report import write_report as write_report
+from .reproduce.model_files import write_phase_model as write_phase_model
 from .reproduce.papers import reproduce_paper as reproduce_paper
 from .rig_file import load_rig as load_rig
 from .studies.archive import each_recording as each_recording
@@ -27,3 +28,4 @@ from .studies.networks import infer as infer
 from .studies.scope import Scope as Scope
 from .studies.scope import Span as Span
 from .studies.synchronisation import synchrony as synchrony
+from .studies.tracking import track_links as track_links

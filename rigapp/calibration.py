@@ -1,6 +1,7 @@
 """The tap table of each potentiometer, and the JSON file that holds them. Recordings carry a copy."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -18,8 +19,7 @@ class TapTable:
 
     source: Source
     """The meter's quantity, or "fit" for link strengths in 1/s that were fitted to the signals."""
-    made: str
-    """When, in ISO 8601."""
+    made: str = field(default_factory=lambda: datetime.now().astimezone().isoformat(timespec="seconds"))
     instrument: str
     taps: tuple[int, ...]
     readings: tuple[FiniteFloat, ...]
@@ -47,6 +47,17 @@ def load_calibration(path: Path) -> Calibration:
         raise RigappError(
             f"{path} is not a calibration ({where}: {first['msg']}). Move it away, and run rigapp calibrate."
         ) from None
+
+
+def calibration_of(path: Path | None, *, simulated: bool) -> Calibration | None:
+    """The tables at `path` for a bench that is `simulated` or not. None if there is no such file."""
+    if path is None or not path.exists():
+        return None
+    calibration = load_calibration(path)
+    if calibration.simulated != simulated:
+        made, used = ("real", "simulated") if simulated else ("simulated", "real")
+        raise RigappError(f"{path} calibrates a {made} bench, but this one is {used}. Move the file away.")
+    return calibration
 
 
 def save_calibration(calibration: Calibration, path: Path) -> None:

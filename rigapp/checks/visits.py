@@ -1,0 +1,78 @@
+"""A walk over some taps, with a look at the signals at each."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from analysis.signal_health import Health, health
+from analysis.signals import Progress
+from drivers.errors import DeviceError
+from rigapp.bench.connection import Bench
+from rigapp.bench.plan import Plan
+from rigapp.recording import Volts
+
+OVERDRIVEN = ("rail", "clipped", "potentiometer-limit")
+_NO_COUPLING = 1e-3
+"""As a share of the rig's strongest coupling."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Visit:
+    tap: int
+    volts: Volts
+    health: Health
+    overdriven: list[int]
+    """Circuits that the coupling has driven to a limit which they did not reach at the first tap."""
+
+
+@contextmanager
+def parked(bench: Bench) -> Iterator[None]:
+    """Park at the end, however it comes. A card that is gone cannot, and must not hide the first error."""
+    try:
+        yield
+    except BaseException:
+        with suppress(DeviceError):
+            bench.park()
+        raise
+    bench.park()
+
+
+def walk(bench: Bench, taps: Sequence[int], cycles: int, progress: Progress) -> Iterator[Visit]:
+    """Home once, and visit `taps`. None above a tap that overdrives a circuit is visited after it."""
+    samples = Plan(cycles=cycles).step_samples(bench.rate_hz)
+    assert samples
+    law, highest = bench.rig.coupling, max(taps)
+    at_first: set[int] | None = None
+    progress(0)
+    bench.home()
+    for done, tap in enumerate(taps, 1):
+        if tap <= highest:
+            bench.set_tap(tap)
+            volts = bench.capture(max(samples, len(bench.delays_s)))
+            verdicts = health(
+                volts,
+                bench.rate_hz,
+                range_v=bench.facts.range_v,
+                names=bench.rig.channels,
+                uncoupled=law.at(tap) <= _NO_COUPLING * law.at(max(taps)),
+            )
+            at_limit = set(faulty(verdicts, OVERDRIVEN))
+            at_first = at_limit if at_first is None else at_first
+            overdriven = sorted(at_limit - at_first)
+            highest = tap - 1 if overdriven else highest
+            yield Visit(tap=tap, volts=volts, health=verdicts, overdriven=overdriven)
+        progress(done / len(taps))
+
+
+def faulty(verdicts: Health, kinds: Sequence[str]) -> list[int]:
+    """The circuits that have a fault of one of these kinds."""
+    return [
+        k
+        for k, circuit in enumerate(verdicts.circuits)
+        if any(finding.kind in kinds and finding.status == "fault" for finding in circuit.findings)
+    ]
+
+
+def unreadable(verdicts: Health) -> list[int]:
+    """The channels that do not show their own circuit at all."""
+    return faulty(verdicts, ("dead", "rail", "copy"))
