@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import squareform
 
+from analysis.results import links_of
+from analysis.scoring import roc
 from analysis.signals import Array
 from hardware_sim.settings import Topology
 from rigapp.reproduce.runner import Results
 from rigapp.reproduce.similarity.realisations import circuits, circuits_by_default, kuramoto
 
 TOPOLOGIES: tuple[Topology, ...] = ("random", "small-world", "scale-free")
-_N_TRIED = np.linspace(-1, 3, 81)
+_N_TRIED = [twentieths / 20 for twentieths in range(-20, 61)]
 
 
 @dataclass(frozen=True)
@@ -66,8 +69,6 @@ class Rates:
     tpr: Array
     fpr: Array
     density_error: Array
-    n: float | None
-    """The cut in standard deviations above the mean, where the paper's rule made the links."""
 
     @property
     def distances(self) -> Array:
@@ -90,6 +91,12 @@ class Rates:
         return float(self.tpr[position].mean()), float(self.fpr[position].mean())
 
 
+@dataclass(frozen=True, kw_only=True)
+class TunedRates(Rates):
+    n: float
+    """The cut, in standard deviations above the mean."""
+
+
 class Scan:
     """The results of one plan. Arrays are couplings x realisations x pairs."""
 
@@ -99,43 +106,53 @@ class Scan:
         self.wired = self._gathered(lambda each: each["wired"]) > 0
         self.order_parameters = self._gathered(lambda each: each["order_parameter"]).mean(axis=1)
         self.realisations = len(self._points[0])
+        self._tuned: dict[str, TunedRates] = {}
 
     def values(self, layer: str) -> Array:
         return self._gathered(lambda each: each["values"][layer])
 
-    def tuned(self, layer: str) -> Rates:
+    def tuned(self, layer: str) -> TunedRates:
         """Apply the paper's rule, with the one n for all networks that comes nearest to TPR 1 and FPR 0."""
-        values = self.values(layer)
+        if layer not in self._tuned:
+            self._tuned[layer] = self._tune(self.values(layer))
+        return self._tuned[layer]
+
+    def _tune(self, values: Array) -> TunedRates:
         mean, deviation = values.mean(axis=2, keepdims=True), values.std(axis=2, keepdims=True)
-        tried = [self._rates(values > mean + n * deviation, round(n, 2)) for n in _N_TRIED.tolist()]
+        tried = [TunedRates(n=n, **vars(self._rates(values > mean + n * deviation))) for n in _N_TRIED]
         least = min(rates.distances.min() for rates in tried)
         equally_good = [rates for rates in tried if rates.distances.min() == least]
         return equally_good[len(equally_good) // 2]
 
     def blind(self, method: str) -> Rates:
         """The rates of a method that never saw the truth. An undetermined result counts as no links."""
-        return self._rates(self._gathered(lambda each: each["found"][method]) > 0, None)
+        return self._rates(self._gathered(lambda each: each["found"][method]) > 0)
 
-    def gaps(self, layer: str) -> Array:
-        """The weakest link less the strongest other pair. Above 0, some cut gives the exact network."""
-        values = self.values(layer)
-        gaps: Array = values.min(axis=2, where=self.wired, initial=np.inf) - values.max(
-            axis=2, where=~self.wired, initial=-np.inf
+    def aucs(self, layer: str) -> Array:
+        """For each network, the chance that a link outscores another pair."""
+        return np.array(
+            [
+                [
+                    roc(squareform(values), links_of(squareform(wired))).auc
+                    for values, wired in zip(*point, strict=True)
+                ]
+                for point in zip(self.values(layer), self.wired, strict=True)
+            ]
         )
-        return gaps
 
     def separable(self, layer: str) -> Array:
-        """The share of networks with such a gap, at each coupling."""
-        separable: Array = (self.gaps(layer) > 0).mean(axis=1)
+        """At each coupling, the share of networks whose links all outscore the other pairs."""
+        values = self.values(layer)
+        weakest = values.min(axis=2, where=self.wired, initial=np.inf)
+        separable: Array = (weakest > values.max(axis=2, where=~self.wired, initial=-np.inf)).mean(axis=1)
         return separable
 
     def _gathered(self, pick: Callable[[Any], object]) -> Array:
         return np.array([[pick(each) for each in point] for point in self._points], float)
 
-    def _rates(self, found: NDArray[np.bool_], n: float | None) -> Rates:
+    def _rates(self, found: NDArray[np.bool_]) -> Rates:
         return Rates(
             tpr=(found & self.wired).sum(axis=2) / self.wired.sum(axis=2),
             fpr=(found & ~self.wired).sum(axis=2) / (~self.wired).sum(axis=2),
             density_error=found.mean(axis=2) - self.wired.mean(axis=2),
-            n=n,
         )
