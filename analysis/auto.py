@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from analysis.circuit.fitting import try_model
 from analysis.circuit.method import conclude
+from analysis.circuit.trial import Holds, try_model
 from analysis.granger.options import GrangerOptions
 from analysis.methods import AutoOptions
 from analysis.results import Inference
@@ -11,8 +11,8 @@ from analysis.signals import Progress, Signals
 
 
 def infer(signals: Signals, options: AutoOptions, progress: Progress) -> Inference:
-    trial = try_model(signals, lambda _: progress(0.0))
-    if trial.holds:
+    trial = try_model(signals, progress)
+    if isinstance(trial, Holds):
         return replace(conclude(trial, signals.names, progress), choice=trial.evidence)
     # Imported here because a sweep of the bench never needs it.
     from analysis.granger import method as granger

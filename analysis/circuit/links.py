@@ -21,7 +21,7 @@ _LEAD_SPREAD = 0.2
 _LASTING_ERROR = 0.012
 """The share of a circuit's links that can leak to other pairs, as a ghost of 1 % in a neighbour does."""
 _RESOLUTION = 6e-5
-"""As a share of the angular frequency: no model of a real circuit holds better, however long the recording."""
+"""As a share of the angular frequency: no model of a real circuit holds better than this."""
 _LEAST_MISFIT = 1.2
 """The pieces of a long stretch share their end samples, so variances come out too small by about this."""
 _GHOST_SCORE = 4.5
@@ -78,10 +78,10 @@ class Row:
         return np.where(k**2 > 9 * self.covariance.diagonal()[self.k], k, 0)
 
     def coefficients(self, estimate: Array) -> Array:
-        """Return the coefficients of all the regression's columns that go with `estimate`."""
+        """Return the coefficients that go with `estimate`, of all the regression's columns but the drives."""
         every = np.zeros(self.regression.columns.count)
         every[self.wanted], every[self.nuisance] = estimate, self._nuisance_by @ np.append(-estimate, 1)
-        return every
+        return np.delete(every, self.regression.columns.drives)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,10 +94,10 @@ class Links:
     lead: float
     """How far the links' phases run ahead of what b gives, in radians."""
     coefficients: list[Array]
-    """Of all the columns of each circuit's regression."""
+    """Of the columns of each circuit's regression, up to the drives."""
     drives: list[Array]
     """For each circuit, the coefficients of the further terms that were tried."""
-    drive_errors: list[Array]
+    drive_covariances: list[Array]
     misfits: Array
     """For each circuit, by what factor its errors had to be widened."""
     noise_shares: Array
@@ -116,6 +116,11 @@ def expected_delays(traces: Traces) -> tuple[Array, Array]:
     return ramp / 2, np.outer(ramp, ramp) + (0.3 / traces.averaged) ** 2 * own
 
 
+def lasting_error(pulls: Array, omega: float) -> float:
+    """The error that no length of recording removes, for a circuit with links of these strengths."""
+    return float(np.hypot(_LASTING_ERROR * np.linalg.norm(pulls), _RESOLUTION * omega))
+
+
 def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: float) -> Links:
     """Join regressions that were built with `delays`, and with a b that may be off by `expected_lead`."""
     count = len(rows)
@@ -128,7 +133,7 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
     card_noise = np.array([row.regression.noise[0] for row in rows])
     strengths, errors = np.zeros((2, count, count))
     misfits, noise_shares = np.zeros((2, count))
-    coefficients, drives, drive_errors = [], [], []
+    coefficients, drives, drive_covariances = [], [], []
     for row, slope in zip(rows, slopes, strict=True):
         phases = slope @ step
         slack = np.sqrt(_PHASE_SLACK**2 + ((slope @ uncertainty) * slope).sum(axis=1))
@@ -143,13 +148,11 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
         noise_shares[row.i] = np.linalg.eigvalsh(of_links * np.sqrt(np.outer(noise, noise)))[-1]
 
         misfits[row.i] = np.sqrt(max(misfit, _LEAST_MISFIT))
-        random = misfits[row.i] * np.sqrt(abs(covariance.diagonal()))
+        variances = misfits[row.i] ** 2 * abs(of_links.diagonal())
         strengths[row.i, row.others] = k + bias
+        errors[row.i, row.others] = np.sqrt(variances + bias**2 + lasting_error(k, traces.omegas[row.i]) ** 2)
         drives.append(estimate[row.q.stop :])
-        pull = np.linalg.norm(np.append(k, drives[-1] * traces.drive_scale))
-        lasting = np.hypot(_LASTING_ERROR * pull, _RESOLUTION * traces.omegas[row.i])
-        errors[row.i, row.others] = np.sqrt(random[row.k] ** 2 + bias**2 + lasting**2)
-        drive_errors.append(np.hypot(random[row.q.stop :], lasting / traces.drive_scale))
+        drive_covariances.append(covariance[row.q.stop :, row.q.stop :])
     return Links(
         strengths=strengths,
         errors=errors,
@@ -157,7 +160,7 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
         lead=float(step[-1]),
         coefficients=coefficients,
         drives=drives,
-        drive_errors=drive_errors,
+        drive_covariances=drive_covariances,
         misfits=misfits,
         noise_shares=noise_shares,
     )

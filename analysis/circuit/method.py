@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.circuit.fitting import Fit, Trial, complete, try_model
+from analysis.circuit.fitting import Fit
 from analysis.circuit.options import CircuitOptions
-from analysis.circuit.traces import Traces
+from analysis.circuit.outside_drive import allow_for_outside_drive
+from analysis.circuit.trial import Fails, Holds, try_model
 from analysis.circuit.verdict import doubt
 from analysis.decision import THRESHOLD, decide
 from analysis.results import Inference
@@ -14,26 +15,18 @@ from analysis.signals import Progress, Signals
 
 
 def infer(signals: Signals, options: CircuitOptions, progress: Progress) -> Inference:
-    return conclude(try_model(signals, lambda _: progress(0.0)), signals.names, progress)
+    trial = try_model(signals, progress)
+    if isinstance(trial, Holds):
+        return conclude(trial, signals.names, progress)
+    return _refusal(trial, len(signals.names))
 
 
-def conclude(trial: Trial, names: Sequence[str], progress: Progress) -> Inference:
-    """Finish the fit that `trial` began, if the model holds, and judge it."""
-    traces, fit = trial.traces, trial.fit
-    if traces is None or fit is None or not trial.holds:
-        return Inference(
-            method="circuit",
-            verdict="undetermined",
-            reason=f"{trial.evidence} Record some hundreds of cycles of each circuit's x, unfiltered, "
-            "or use the method granger.",
-            scores=np.zeros((len(names),) * 2)
-            if fit is None
-            else decide(fit.links.strengths, fit.links.errors).scores,
-            links=[],
-        )
-    fit = complete(traces, fit, trial.diodes, progress)
+def conclude(trial: Holds, names: Sequence[str], progress: Progress) -> Inference:
+    """Finish the fit that `trial` began, and judge it."""
+    traces = trial.traces
+    fit, driven = allow_for_outside_drive(traces, trial.complete(progress), lambda _: progress(1.0))
     decision = decide(fit.links.strengths, fit.links.errors)
-    reason = doubt(traces, fit, decision, names)
+    reason = doubt(traces, fit.links, decision, driven, names)
     return Inference(
         method="circuit",
         verdict="undetermined" if reason else "ok",
@@ -43,30 +36,43 @@ def conclude(trial: Trial, names: Sequence[str], progress: Progress) -> Inferenc
         threshold=THRESHOLD,
         strengths=fit.links.strengths * traces.rate_hz,
         errors=fit.links.errors * traces.rate_hz,
-        parameters=estimates(trial, traces, fit),
+        parameters=estimates(trial, fit, [names[i] for i in driven]),
     )
 
 
-def estimates(trial: Trial, traces: Traces, fit: Fit) -> dict[str, float | int | str]:
+def estimates(trial: Holds, fit: Fit, driven: list[str]) -> dict[str, float | int | str]:
     """What the fit learnt on the way, as medians over the circuits."""
-    rate_hz, equations, diodes = traces.rate_hz, fit.equations, trial.diodes
-    ghosts = [
-        coefficients[regression.columns.ghosts[equation.ghost_source]]
-        for coefficients, regression, equation in zip(
-            fit.links.coefficients, fit.regressions, equations, strict=True
-        )
-    ]
+    traces, equations, links = trial.traces, fit.improved.equations, fit.links
+    rate_hz = traces.rate_hz
     figures = {
         "frequency_hz": traces.omegas * rate_hz / (2 * np.pi),
-        "b_per_s": [diode.b * rate_hz for diode in diodes],
+        "b_per_s": [diode.b * rate_hz for diode in trial.diodes],
         "a3_per_s": [equation.a3 * rate_hz for equation in equations],
-        "knee_above_mean_v": [diode.knee * traces.polarity for diode in diodes],
-        "diode_slope_per_s2": [diode.slope * rate_hz**2 for diode in diodes],
+        "knee_above_mean_v": [diode.knee * traces.polarity for diode in trial.diodes],
+        "diode_slope_per_s2": [diode.slope * rate_hz**2 for diode in trial.diodes],
         "card_noise_v": [np.sqrt(equation.noise[0] * traces.averaged) for equation in equations],
-        "ghosting": ghosts,
+        "ghosting": [
+            coefficients[row.regression.columns.ghosts[row.ghost_source]]
+            for coefficients, row in zip(links.coefficients, fit.rows, strict=True)
+        ],
     }
     found: dict[str, float | int | str] = {name: float(np.median(each)) for name, each in figures.items()}
+    found["samples_averaged"] = traces.averaged
     # Only links show the delays, and without links they do no harm.
-    if traces.stated_delays is None and (fit.links.strengths > THRESHOLD * fit.links.errors).any():
-        found["estimated_skew_s"] = float(np.polyfit(traces.positions, fit.links.delays, 1)[0] / rate_hz)
-    return found | {"samples_averaged": traces.averaged}
+    if traces.stated_delays is None and (links.strengths > THRESHOLD * links.errors).any():
+        found["estimated_skew_s"] = float(np.polyfit(traces.positions, links.delays, 1)[0] / rate_hz)
+    if driven:
+        found["driven_from_outside"] = ", ".join(driven)
+    return found
+
+
+def _refusal(trial: Fails, channels: int) -> Inference:
+    links = trial.links
+    return Inference(
+        method="circuit",
+        verdict="undetermined",
+        reason=f"{trial.evidence} Record some hundreds of cycles of each circuit's x, unfiltered, "
+        "or use the method granger.",
+        scores=decide(links.strengths, links.errors).scores if links else np.zeros((channels, channels)),
+        links=[],
+    )

@@ -22,6 +22,8 @@ _LONGEST_CYCLES = 2.5
 _ROW_STEP = 8
 """Stretches are padded to a multiple of this, so that a few matrix products whiten them all."""
 _BATCH_VALUES = 2**21
+_LEAST_VARIANCE = 0.6
+"""Of whitened residuals. They are smaller only in data with less noise than the least assumed."""
 _OUTLIER = 8.0
 """A stretch with this many times the usual squared residual holds a glitch, and is dropped."""
 
@@ -103,7 +105,7 @@ def regress(
         columns=columns,
         gram=gram,
         rows=rows,
-        residual_variance=max(float(products.trace()) / max(rows, 1), 1e-12),
+        residual_variance=max(float(products.trace()) / max(rows, 1), _LEAST_VARIANCE),
         noise=_noise_variances(whitener.shapes, products, covered),
         link_noise=(whitener.links**2).sum(axis=1) @ covered.diagonal(),
         dropped_share=1 - rows / max(int(lengths.sum()), 1),

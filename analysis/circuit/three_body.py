@@ -4,14 +4,18 @@ A triangle (i, j, l) adds w (x_j^2 x_l + x_l^2 x_j - 2 x_i^3) to dx_i/dt. The fi
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.circuit.fitting import Fit, complete, one_pass, try_model
+from analysis.circuit.fitting import Drives, Fit, settle, step
+from analysis.circuit.links import lasting_error
 from analysis.circuit.method import estimates
+from analysis.circuit.outside_drive import allow_for_outside_drive
 from analysis.circuit.traces import Traces
+from analysis.circuit.trial import Holds, try_model
 from analysis.circuit.verdict import doubt
 from analysis.decision import THRESHOLD, decide
 from analysis.higher_order.results import Interactions
@@ -25,6 +29,17 @@ _PARTNERS = 12
 """A triangle pulls on average like a link from each partner, so only the likeliest neighbours are paired."""
 _SEARCH_SAMPLES = 100_000
 _SHORTLIST_SCORE = 3.5
+
+
+@dataclass(frozen=True)
+class _Term:
+    pair: Link
+    weight: float
+    error: float
+
+    @property
+    def score(self) -> float:
+        return abs(self.weight) / self.error
 
 
 def fit_three_body(
@@ -43,39 +58,43 @@ def fit_three_body(
     signals = screening.signals
     if len(signals.positions) < 2:
         return None
-    trial = try_model(signals, lambda _: progress(0.0))
-    if not trial.holds or trial.traces is None or trial.fit is None:
+    trial = try_model(signals, progress)
+    if not isinstance(trial, Holds):
         return None
-    traces = trial.traces
-    fit = complete(traces, trial.fit, trial.diodes, share(progress, 0, 3))
+    traces, at = trial.traces, signals.positions.tolist()
+    piece = traces.middle(_SEARCH_SAMPLES)
+    plain = settle(piece, trial.estimate, share(progress, 0, 3))
 
-    likeliest = np.argsort(-abs(decide(fit.links.strengths, fit.links.errors).scores), axis=1)
+    likeliest = np.argsort(-abs(decide(plain.links.strengths, plain.links.errors).scores), axis=1)
     pairs = [list(combinations(sorted(row[row != i][:_PARTNERS]), 2)) for i, row in enumerate(likeliest)]
-    search = _with_triangles(traces.middle(_SEARCH_SAMPLES), fit, pairs, share(progress, 1, 3))
-    pairs = [
-        [pair for pair, w, error in zip(own, *found, strict=True) if abs(w) > _SHORTLIST_SCORE * error]
-        for own, *found in zip(pairs, search.links.drives, search.links.drive_errors, strict=True)
-    ]
-    if any(pairs):
-        fit = _with_triangles(traces, search, pairs, share(progress, 2, 3))
-    links, at = fit.links, signals.positions.tolist()
-    decision = decide(links.strengths, links.errors)
+    search = step(piece, plain.improved, share(progress, 1, 3), _triangles(piece, plain, pairs))
+    candidates = _terms(traces, search, pairs)
+    pairs = [[term.pair for term in own if term.score > _SHORTLIST_SCORE] for own in candidates]
+    fit, drives = plain, None
+    if any(pairs) or piece.x.shape != traces.x.shape:
+        drives = _triangles(traces, search, pairs)
+        fit = step(traces, search.improved, share(progress, 2, 3), drives)
+    fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0), drives)
+
+    decision = decide(fit.links.strengths, fit.links.errors)
     three_body = {
-        (at[i], at[first], at[second], float(w * traces.rate_hz)): abs(w) / error
-        for i, found in enumerate(zip(pairs, links.drives, links.drive_errors, strict=True))
-        for (first, second), w, error in zip(*found, strict=True)
-        if abs(w) > THRESHOLD * error
+        (at[i], at[term.pair[0]], at[term.pair[1]], term.weight * traces.rate_hz): term.score
+        for i, own in enumerate(_terms(traces, fit, pairs))
+        for term in own
+        if term.score > THRESHOLD
     }
     pairwise = {
-        (at[i], at[j], float(links.strengths[i, j] * traces.rate_hz)): decision.scores[i, j]
+        (at[i], at[j], float(fit.links.strengths[i, j] * traces.rate_hz)): decision.scores[i, j]
         for i, j in np.argwhere(decision.scores > THRESHOLD)
     }
-    reason = (
-        screening.obstacle
-        or doubt(traces, fit, decision, signals.names)
-        or _hidden(traces, search, decision.typical)
-    )
-    parameters = estimates(trial, traces, fit)
+    reason = screening.obstacle or doubt(traces, fit.links, decision, driven, signals.names)
+    errors = [term.error * _cubic_scale(traces) for own in candidates for term in own]
+    if not reason and errors and THRESHOLD * np.median(errors) > decision.typical > 0:
+        reason = (
+            "The signals are too alike or too short to tell a triangle from a pair of links. "
+            f"{SYNCHRONY_REMEDY} A longer recording helps too."
+        )
+    parameters = estimates(trial, fit, [signals.names[i] for i in driven])
     if screening.left_out:
         parameters["left_out"] = " ".join(screening.left_out.values())
     if reason:
@@ -98,8 +117,8 @@ def fit_three_body(
     )
 
 
-def _with_triangles(traces: Traces, fit: Fit, pairs: list[list[Link]], progress: Progress) -> Fit:
-    """Fit once more, with a column in circuit i's regression for each of `pairs[i]`."""
+def _triangles(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> Drives:
+    """Return the drives that give circuit i a column for each of `pairs[i]`."""
     volts = np.ascontiguousarray(shift(traces.x.T, fit.links.delays).T) + traces.means[:, None]
 
     def drives(i: int) -> Array:
@@ -108,23 +127,24 @@ def _with_triangles(traces: Traces, fit: Fit, pairs: list[list[Link]], progress:
             term[:] = volts[first] * volts[second] * (volts[first] + volts[second])
         return terms
 
-    # The last pass's own triangles, if any, are not these.
-    known = [
-        coefficients[: len(coefficients) - len(regression.columns.drives)]
-        for coefficients, regression in zip(fit.links.coefficients, fit.regressions, strict=True)
-    ]
-    return one_pass(traces, fit.equations, fit.links.delays, known, fit.equations[0].b, progress, drives)
+    return drives
 
 
-def _hidden(traces: Traces, search: Fit, typical_link: float) -> str | None:
-    """Say so if a triangle that pulls as hard as a link could have been missed."""
-    errors = np.concatenate(search.links.drive_errors)
-    if typical_link and errors.size and THRESHOLD * np.median(errors) * traces.drive_scale > typical_link:
-        return (
-            "The signals are too alike or too short to tell a triangle from a pair of links. "
-            f"{SYNCHRONY_REMEDY} A longer recording helps too."
-        )
-    return None
+def _terms(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> list[list[_Term]]:
+    """Read the terms of `pairs` off a fit that was made with their drives."""
+    links, scale = fit.links, _cubic_scale(traces)
+    terms = []
+    for i, own in enumerate(pairs):
+        weights, variances = links.drives[i][: len(own)], links.drive_covariances[i].diagonal()[: len(own)]
+        lasting = lasting_error(np.append(links.strengths[i], weights * scale), traces.omegas[i]) / scale
+        errors = np.sqrt(links.misfits[i] ** 2 * abs(variances) + lasting**2)
+        terms.append([_Term(*each) for each in zip(own, weights.tolist(), errors.tolist(), strict=True)])
+    return terms
+
+
+def _cubic_scale(traces: Traces) -> float:
+    """About how many times larger than x a triangle's term is."""
+    return float(np.median(traces.tops) ** 2)
 
 
 def _confidence(score: float) -> float:

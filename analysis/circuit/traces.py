@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.signal_evidence import Spectra
+from analysis.signal_evidence import MAINS_HZ, Spectra
 from analysis.signals import Array, Signals
 from analysis.skew import remove_skew
 
@@ -33,11 +33,6 @@ class Traces:
     positions: Array
     polarity: float
     """-1 if the signals were turned over, else 1."""
-
-    @property
-    def drive_scale(self) -> float:
-        """About how many times larger than x a cubic term of dx/dt is."""
-        return float(np.median(self.tops) ** 2)
 
     def middle(self, samples: int) -> "Traces":
         """Return at most so many samples from the middle."""
@@ -68,6 +63,9 @@ def make_traces(signals: Signals) -> Traces:
         series -= means[k]
         turns = [series[turn::averaged] for turn in range(averaged)]
         x[k], highest = np.mean(turns, axis=0), np.max(turns, axis=0)
+        wander = _wander(x[k], rate_hz, main_hz)
+        x[k] -= wander
+        highest -= wander
         halfway = (x[k, :-1] + x[k, 1:]) / (2 * np.cos(omega / 2))
         reach[k] = np.append(np.maximum(np.maximum(highest[:-1], highest[1:]), halfway), np.inf)
     return Traces(
@@ -93,6 +91,19 @@ def _frequencies_hz(values: Array, rate_hz: float) -> Array:
         if np.median(frequencies_hz) * length / rate_hz > _RESOLVED_CYCLES or length >= len(values):
             return np.maximum(frequencies_hz, rate_hz / len(values))
         length *= 8
+
+
+def _wander(series: Array, rate_hz: float, main_hz: float) -> Array | float:
+    """Return the mains hum and the drift in `series`, which would move it against the diode's knee."""
+    spectrum = np.fft.rfft(series)
+    hz = np.fft.rfftfreq(len(series), 1 / rate_hz)
+    slow = hz < 0.25 * main_hz
+    size, hz = abs(spectrum[slow]), hz[slow]
+    # Higher up, a line may be the circuit's own: one that repeats every few cycles has subharmonics.
+    alien = (size > 6 * np.median(size)) & ((hz < 0.07 * main_hz) | (abs(hz - np.mean(MAINS_HZ)) < 15))
+    if np.linalg.norm(size[alien]) < 0.01 * series.std() * len(series):
+        return 0.0
+    return np.fft.irfft(spectrum[slow] * alien, len(series))
 
 
 def _polarity(values: Array) -> float:

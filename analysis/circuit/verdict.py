@@ -4,28 +4,58 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.circuit.fitting import Fit
+from analysis.circuit.links import Links
 from analysis.circuit.traces import Traces
-from analysis.decision import Decision
+from analysis.decision import THRESHOLD, Decision
 from analysis.screening import SYNCHRONY_REMEDY
 
 _MOST_NOISE_SHARE = 0.6
+_ALIKE_NOISE_SHARE = 0.03
 _BLIND = 0.002
 """Errors above this share of the circuits' angular frequency could hide a whole network."""
+_TOO_WEAK_REMEDY = "Raise the coupling, or record for longer."
 
 
-def doubt(traces: Traces, fit: Fit, decision: Decision, names: Sequence[str]) -> str | None:
-    """Return why the `decision` cannot be trusted, with the remedy, or None if it can."""
-    links = fit.links
+def doubt(
+    traces: Traces, links: Links, decision: Decision, driven: list[int], names: Sequence[str]
+) -> str | None:
+    """Return why the `decision` cannot be trusted, with the remedy, or None if it can.
+
+    `driven` are the circuits that something drives from outside.
+    """
     if links.noise_shares.max() > _MOST_NOISE_SHARE:
-        return f"The circuits are so near synchrony that they differ by little but noise. {SYNCHRONY_REMEDY}"
+        return f"The circuits are so nearly synchronised that they differ by little but noise. {SYNCHRONY_REMEDY}"
+    pairs = ~np.eye(len(names), dtype=bool)
+    scores = links.strengths / np.where(pairs, links.errors, 1)
+    if scores.min() < -1.2 * THRESHOLD:
+        i, j = np.unravel_index(scores.argmin(), scores.shape)
+        return (
+            f"{names[j]} seems to repel {names[i]}, which no link between circuits does. Check that neither "
+            "signal is inverted, and that every coupled circuit is recorded."
+        )
+
+    errors = np.minimum(links.errors, links.errors.T)
     if decision.open_pairs:
         i, j = decision.open_pairs[0]
-        return (
-            f"{len(decision.open_pairs)} pairs may or may not be linked, such as {names[i]} and {names[j]}."
+        what = (
+            f"The data leave {len(decision.open_pairs)} of the pairs open, such as {names[i]} and {names[j]}"
         )
-    if not decision.links and np.minimum(links.errors, links.errors.T).max() > _BLIND * np.median(
+    elif decision.links:
+        return None
+    elif errors.max() > _BLIND * np.median(traces.omegas):
+        i, j = np.unravel_index(errors.argmax(), errors.shape)
+        what = f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.2g} /s could hide"
+    elif scores.sum() > 4 * np.sqrt(pairs.sum()):
+        return f"The circuits are coupled, but too weakly to tell which pairs are linked. {_TOO_WEAK_REMEDY}"
+    else:
+        return None
+    if i in driven and j in driven:
+        return (
+            f"{what}: something that the fit lacks drives both {names[i]} and {names[j]}. Record every coupled "
+            "circuit, or look for three-body terms with `rigapp interactions`. A longer recording helps too."
+        )
+    if links.noise_shares.max() > _ALIKE_NOISE_SHARE and decision.typical > 10 * _BLIND * np.median(
         traces.omegas
     ):
-        return "blind"
-    return None
+        return f"{what}: the circuits are nearly synchronised. {SYNCHRONY_REMEDY}"
+    return f"{what}: the signals are too short or too noisy for so weak a coupling. {_TOO_WEAK_REMEDY}"
