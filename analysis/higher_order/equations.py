@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,11 @@ class Equation:
 
     terms: Terms
     weights: Array
-    confidence: Array | None = None
+    confidence: Array = field(default_factory=lambda: np.empty(0))
+    """Each term's probability, from a method that gives one."""
 
     def only(self, kept: NDArray[np.bool_]) -> "Equation":
-        confidence = None if self.confidence is None else self.confidence[kept]
+        confidence = self.confidence[kept] if self.confidence.size else self.confidence
         return Equation(self.terms[kept], self.weights[kept], confidence)
 
 
@@ -54,7 +55,7 @@ def list_couplings(method: str, equations: Sequence[Equation], dt: float) -> Int
             nodes = (target, one) if other < 0 else (target, one, other)
             parts[nodes][harmonic] += float(equation.weights[k]) / dt * (-1j if cosine else 1)
             shaped |= harmonic > 1 or bool(cosine)
-            if equation.confidence is not None:
+            if equation.confidence.size:
                 confidence[nodes] = max(confidence[nodes], float(equation.confidence[k]))
     harmonics = {
         nodes: [_harmonic(nodes, *part) for part in sorted(parts[nodes].items())] for nodes in sorted(parts)
@@ -70,7 +71,7 @@ def list_couplings(method: str, equations: Sequence[Equation], dt: float) -> Int
         three_body=three_body,
         harmonics=[h for own in harmonics.values() for h in own] if shaped else [],
     )
-    if equations[0].confidence is None:
+    if weights and not confidence:
         return result
     return replace(
         result,
@@ -79,17 +80,8 @@ def list_couplings(method: str, equations: Sequence[Equation], dt: float) -> Int
     )
 
 
-def withheld(result: Interactions, reason: str) -> Interactions:
-    """The undetermined form of a result: no couplings but the raw ones."""
-    return Interactions(
-        method=result.method,
-        oscillators=result.oscillators,
-        type="undetermined",
-        reason=reason,
-        raw_pairwise=result.raw_pairwise,
-        raw_three_body=result.raw_three_body,
-        parameters=result.parameters,
-    )
+def undetermined(method: str, oscillators: int, reason: str) -> Interactions:
+    return Interactions(method=method, oscillators=oscillators, type="undetermined", reason=reason)
 
 
 def _harmonic(nodes: tuple[int, ...], order: int, phasor: complex) -> Harmonic:

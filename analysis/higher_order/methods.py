@@ -1,5 +1,7 @@
 """The table of ways to infer the interaction type. It imports no numerical library."""
 
+MAX_HARMONICS = 6
+
 METHODS = {
     "auto": "The circuit fit for circuit signals, otherwise a spike-and-slab fit of the phases",
     "adaptive-lasso": "The paper's method: adaptive LASSO with BIC",

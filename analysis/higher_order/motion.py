@@ -1,12 +1,19 @@
 """Phases, wrapped or not, as positions on the circle and the velocities that follow them."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.signals import Array
 
 TURN = 2 * np.pi
+
+# Averaging over this much relative movement weakens a three-body term by under 1 %.
+_FINE_STEP_RAD = 0.08
+_COARSE_STEP_RAD = 0.7
+_AMPLE_STEPS, _FEWEST_STEPS = 1000, 100
+_STRIDE_SAMPLES = 100_000
 
 
 @dataclass(frozen=True)
@@ -19,17 +26,22 @@ class Motion:
     cos: Array
     sin: Array
     surplus: Array
-    """Each step in radians, less the oscillator's mean step."""
+    """Each step in radians, less the oscillator's mean step and its other `trends`."""
     mean_step: Array
+    trends: Array
+    """Orthonormal rows that span what a natural frequency may do on its own. The first is constant."""
 
     @classmethod
-    def of(cls, unwrapped: Array, *, midpoints: bool = False) -> "Motion":
+    def of(cls, unwrapped: Array, *, midpoints: bool = False, trends: int = 1) -> "Motion":
         """Pair each step with the phases at its start, as the paper does, or half way through it."""
         steps = np.diff(unwrapped)
         at = unwrapped[:, :-1] + steps / 2 if midpoints else unwrapped[:, :-1]
         mean_step = steps.mean(axis=1)
         steps -= mean_step[:, None]
-        return cls(np.cos(at), np.sin(at), steps, mean_step)
+        powers = np.vander(np.linspace(-1, 1, steps.shape[1]), trends, increasing=True)
+        basis = np.linalg.qr(powers)[0].T
+        steps -= steps @ basis[1:].T @ basis[1:]
+        return cls(np.cos(at), np.sin(at), steps, mean_step, basis)
 
     @property
     def oscillators(self) -> int:
@@ -43,6 +55,39 @@ class Motion:
     def cycles(self) -> float:
         """How many turns the typical oscillator makes."""
         return float(np.median(np.abs(self.mean_step))) * self.steps / TURN
+
+    def turned(self, angles: Array) -> "Motion":
+        """The same steps, with each oscillator ahead by its angle."""
+        cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]
+        return replace(self, cos=self.cos * cos - self.sin * sin, sin=self.sin * cos + self.cos * sin)
+
+
+def block_means(unwrapped: Array, stride: int) -> Array:
+    whole = unwrapped[:, : unwrapped.shape[1] // stride * stride]
+    return np.asarray(whole.reshape(len(whole), -1, stride).mean(axis=2))
+
+
+def strides(unwrapped: Array) -> list[int]:
+    """How many samples to average into one: first as many as lose nothing, then ever more while any can.
+
+    That depends on how far the phase differences move in a step. Noise of measurement makes short strides
+    look worse than longer ones.
+    """
+    samples = unwrapped.shape[1]
+    sums = np.cumsum(unwrapped[:, :_STRIDE_SAMPLES] - unwrapped[:, :1], axis=1)
+    longest = max(1, min(samples // _FEWEST_STEPS, sums.shape[1] // 10))
+    moved = {}
+    for stride in np.unique(np.geomspace(1, longest, 1 + math.ceil(5 * math.log(longest))).astype(int)):
+        starts = np.linspace(0, sums.shape[1] - 2 * stride - 1, 500).astype(int)
+        steps = (sums[:, starts + 2 * stride] - 2 * sums[:, starts + stride] + sums[:, starts]) / stride
+        moved[int(stride)] = np.sqrt(((steps - steps.mean(axis=0)) ** 2).mean(axis=1)).max()
+    fine = {stride: rad for stride, rad in moved.items() if stride <= max(1, samples // _AMPLE_STEPS)}
+    allowed = max(_FINE_STEP_RAD, 1.1 * min(fine.values()))
+    chosen = [max(stride for stride, rad in fine.items() if rad <= allowed)]
+    for stride, rad in moved.items():
+        if stride >= 1.7 * chosen[-1] and rad <= _COARSE_STEP_RAD:
+            chosen.append(stride)
+    return chosen
 
 
 def unwrap(phases: Array) -> Array:

@@ -14,14 +14,14 @@ from analysis.higher_order.equations import (
     least_squares,
     list_couplings,
     solve,
-    withheld,
+    undetermined,
 )
 from analysis.higher_order.lars import lasso_by_bic
 from analysis.higher_order.motion import TURN, Motion
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.statistics import kind_of
-from analysis.higher_order.terms import Family, L, Regression, column_blocks, regress, terms_on
-from analysis.higher_order.validity import noise_floor, residual_colour
+from analysis.higher_order.terms import Family, L, Regression, column_sums, regress, terms_on
+from analysis.higher_order.validity import noise_floor, residual_colour, why_too_locked
 from analysis.signals import Array, Progress
 
 MAX_TERMS = 11_000
@@ -90,22 +90,21 @@ def infer_as_published(
         equations = _test_against_null([fit.full for fit in fits], null, families, method == "ols-naive")
     found = list_couplings(method, equations, dt)
     colour = residual_colour(motion, all_residuals(motion, [fit.refitted for fit in fits]))
-    result = replace(
-        found,
-        type=kind_of(
-            bool(found.pairwise) and _beyond_chance(fits, three_body=False),
-            bool(found.three_body) and _beyond_chance(fits, three_body=True),
-        ),
+    kind = kind_of(
+        bool(found.pairwise) and _beyond_chance(fits, three_body=False),
+        bool(found.three_body) and _beyond_chance(fits, three_body=True),
+    )
+    reason = why_too_locked(motion, found)
+    if colour != 1:
+        reason = (
+            f"{method} assumes white noise, but sums of the residuals vary {colour:.2g} times as much as "
+            "that would, so its choice of terms means nothing. Use the method auto, which allows for it."
+        )
+    return replace(
+        replace(found, type=kind) if reason is None else undetermined(method, motion.oscillators, reason),
         raw_pairwise=found.pairwise,
         raw_three_body=found.three_body,
         parameters={"cycles": motion.cycles, "residual_colour": colour},
-    )
-    if colour == 1:
-        return result
-    return withheld(
-        result,
-        f"{method} assumes white noise, but sums of the residuals vary {colour:.2g} times as much as white "
-        "noise would, so its choice of terms means nothing. Use the method auto, which allows for that.",
     )
 
 
@@ -125,8 +124,7 @@ def _fit_uncoupled(
     random = np.random.default_rng(seed)
     phases = np.empty((motion.oscillators, motion.steps + 1))
     for target, fit in enumerate(fits):
-        blocks = column_blocks(motion, target, fit.full.terms)
-        mean_pull = sum(fit.full.weights @ block.sum(axis=1) for _, block in blocks) / motion.steps
+        mean_pull = fit.full.weights @ column_sums(motion, target, fit.full.terms) / motion.steps
         natural_step = motion.mean_step[target] - mean_pull
         steps = random.normal(natural_step, math.sqrt(fit.noise_variance), motion.steps + 1)
         phases[target] = random.uniform(0, TURN) + np.cumsum(steps)

@@ -35,9 +35,9 @@ class Interactions:
     """(i, j, w), sorted. From phases, w is the whole coefficient of sin(phi_j - phi_i) in rad/s."""
     three_body: list[Triple] = field(default_factory=list)
     """(i, j, l, w) with j < l, sorted. From phases, w is the whole coefficient in rad/s."""
-    pairwise_confidence: list[float] | None = None
+    pairwise_confidence: list[float] = field(default_factory=list)
     """For each entry of `pairwise`, the probability that it exists. The paper's methods give none."""
-    three_body_confidence: list[float] | None = None
+    three_body_confidence: list[float] = field(default_factory=list)
     harmonics: list[Harmonic] = field(default_factory=list)
     """Where couplings have lags or higher harmonics, their parts. w is then the strongest one's amplitude."""
     raw_pairwise: list[Pair] = field(default_factory=list)

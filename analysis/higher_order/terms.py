@@ -31,6 +31,11 @@ class Family(NamedTuple):
     harmonic: int = 1
     cosine: bool = False
 
+    @property
+    def plain(self) -> bool:
+        """Whether these are terms of the paper."""
+        return self.harmonic == 1 and not self.cosine
+
     def size(self, oscillators: int) -> int:
         """How many of them one oscillator's equation has."""
         return math.comb(oscillators - 1, 1 + self.three_body)
@@ -48,21 +53,19 @@ class Family(NamedTuple):
 
 @dataclass(frozen=True)
 class Regression:
-    """Sums of products of one oscillator's steps and its terms, all less their means."""
+    """Sums of products of one oscillator's steps and its terms, all less their trends."""
 
     terms: Terms
     gram: Array
     moments: Array
+    sums: Array
+    """Of each term alone."""
     total: float
     """The sum of squares of the steps."""
 
     def only(self, kept: NDArray[np.bool_]) -> "Regression":
-        return Regression(self.terms[kept], self.gram[np.ix_(kept, kept)], self.moments[kept], self.total)
-
-    def residual_squares(self, weights: Array) -> float:
-        used = np.flatnonzero(weights)
-        explained = weights[used] @ (2 * self.moments[used] - self.gram[np.ix_(used, used)] @ weights[used])
-        return max(self.total - float(explained), 0.0)
+        gram = self.gram[np.ix_(kept, kept)]
+        return Regression(self.terms[kept], gram, self.moments[kept], self.sums[kept], self.total)
 
 
 def families_of(oscillators: int, harmonics: int, phase_lags: bool) -> list[Family]:
@@ -97,31 +100,28 @@ def column_blocks(motion: Motion, target: int, terms: Terms) -> Iterator[tuple[s
 def regress(motion: Motion, target: int, terms: Terms) -> Regression:
     gram = np.zeros((len(terms), len(terms)), order="F")
     steps = motion.surplus[target]
-    steps_and_ones = np.column_stack((steps, np.ones_like(steps)))
-    sums = np.zeros((len(terms), 2))
+    series = np.column_stack((steps, np.ones_like(steps), motion.trends.T))
+    sums = np.zeros((len(terms), series.shape[1]))
     for stretch, block in column_blocks(motion, target, terms) if len(terms) else ():
         gram = dsyrk(1.0, block.T, beta=1.0, c=gram, trans=True, overwrite_c=True)
-        sums += block @ steps_and_ones[stretch]
+        sums += block @ series[stretch]
     gram += np.triu(gram, 1).T
-    gram -= np.outer(sums[:, 1], sums[:, 1] / motion.steps)
-    return Regression(terms, gram.T, sums[:, 0].copy(), float(steps @ steps))
+    gram -= (sums[:, 2:] @ sums[:, 2:].T).T
+    return Regression(terms, gram.T, sums[:, 0].copy(), sums[:, 1], float(steps @ steps))
 
 
 def residuals(motion: Motion, target: int, terms: Terms, weights: Array) -> Array:
-    """What these terms and a constant frequency leave of the oscillator's steps."""
+    """What these terms and the natural frequency leave of the oscillator's steps."""
     used = weights != 0
     left: Array = motion.surplus[target].copy()
     for stretch, block in column_blocks(motion, target, terms[used]):
         left[stretch] -= weights[used] @ block
-    return left - left.mean()
+    left -= motion.trends @ left @ motion.trends
+    return left
 
 
-def own_slopes(motion: Motion, target: int, terms: Terms) -> Array:
-    """The sum over time of each term's derivative by the target's own phase."""
-    turned = terms.copy()
-    turned[:, COSINE] ^= 1
-    sums = sum(block.sum(axis=1) for _, block in column_blocks(motion, target, turned))
-    return np.asarray(sums * terms[:, HARMONIC] * (2 * terms[:, COSINE] - 1))
+def column_sums(motion: Motion, target: int, terms: Terms) -> Array:
+    return np.asarray(sum(block.sum(axis=1) for _, block in column_blocks(motion, target, terms)))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -1,10 +1,13 @@
-"""Whether phases meet the paper's assumptions: smooth from sample to sample, and driven by white noise."""
+"""Whether phases can be fitted: smooth from sample to sample, not locked, and driven by white noise."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.sparse import csgraph
 
-from analysis.higher_order.motion import Motion
+from analysis.higher_order.motion import TURN, Motion
+from analysis.higher_order.results import Interactions
 from analysis.signals import Array
 
 RESOLUTION = 0.002
@@ -13,18 +16,53 @@ a finite difference would pass for couplings in data that have little noise."""
 
 _WHITE_WITHIN = 1.25
 _LEAST_STEP_COHERENCE = 0.5
+_FEWEST_CYCLES = 5
+_LOCKED = 0.995
+"""The phase-locking value of a difference that varies by 0.1 rad."""
 
 
-def why_not_phases(motion: Motion) -> str | None:
-    """Say why no phase model can be fitted to these columns, if that is so."""
-    some = motion.surplus[:, :: 1 + motion.steps // 1000]
-    if (jumpy := np.flatnonzero(np.abs(np.exp(1j * some).mean(axis=1)) < _LEAST_STEP_COHERENCE)).size:
+def why_no_oscillation(phases: Array, names: Sequence[str] | None) -> str | None:
+    """Say so if a Hilbert phase (samples x channels) turns too few times to mean anything."""
+    cycles = np.abs(phases[-1] - phases[0]) / TURN
+    if cycles.min() >= _FEWEST_CYCLES:
+        return None
+    k = int(cycles.argmin())
+    return (
+        f"{names[k] if names else f'Column {k}'} makes {cycles[k]:.1f} cycles, and a phase needs "
+        f"{_FEWEST_CYCLES}. If the columns are phases already, say so with --phases. Otherwise leave that "
+        "channel out, or record for longer."
+    )
+
+
+def why_not_phases(unwrapped: Array) -> str | None:
+    """Say why no phase model can be fitted to these rows, if that is so."""
+    starts = np.arange(0, unwrapped.shape[1] - 1, 1 + unwrapped.shape[1] // 1000)
+    coherence = np.abs(np.exp(1j * (unwrapped[:, starts + 1] - unwrapped[:, starts])).mean(axis=1))
+    if (jumpy := np.flatnonzero(coherence < _LEAST_STEP_COHERENCE)).size:
         return (
             f"The phase of oscillator {jumpy[0]} (from 0) jumps at random from sample to sample. Check that "
             "it is in radians and comes from a clean oscillation, or sample faster."
         )
-    if (still := np.flatnonzero(~motion.surplus.any(axis=1) & (motion.mean_step == 0))).size:
+    if (still := np.flatnonzero(np.ptp(unwrapped, axis=1) == 0)).size:
         return f"The phase of oscillator {still[0]} (from 0) never changes. Leave that channel out."
+    return None
+
+
+def why_too_locked(motion: Motion, found: Interactions) -> str | None:
+    """Say why the couplings found cannot be trusted, if phase differences hardly move."""
+    some = slice(None, None, 1 + motion.steps // 2000)
+    z = motion.cos[:, some] + 1j * motion.sin[:, some]
+    locked = np.triu(np.abs(z @ z.conj().T) > _LOCKED * z.shape[1], 1)
+    remedy = "Record at weaker coupling, with more noise, or while the phases are still settling."
+    if motion.oscillators > 2 and locked.sum() > math.comb(motion.oscillators, 2) / 2:
+        return f"Most phases are locked within 0.1 rad, where the two kinds of coupling act alike. {remedy}"
+    joined = np.zeros(locked.shape, bool)
+    for row in (*found.pairwise, *found.three_body):
+        joined[row[0], list(row[1:-1])] = True
+    groups = csgraph.connected_components(joined, directed=False)[1]
+    if (unexplained := np.argwhere(locked & (groups[:, None] != groups))).size:
+        i, j = unexplained[0]
+        return f"Oscillators {i} and {j} (from 0) keep in step too closely to show what joins them. {remedy}"
     return None
 
 
