@@ -76,7 +76,7 @@ def scan(places: Iterable[Path], progress: Progress = no_progress) -> list[Entry
 
     before = remembered()
     known = {entry.path: entry for entry in before}
-    paths = list(dict.fromkeys(find_recordings([place.absolute() for place in places if place.exists()])))
+    paths = [path for path in find_recordings(map(Path.absolute, places)) if not _is_report_figure(path)]
     entries = []
     for done, path in enumerate(paths):
         progress(done / len(paths))
@@ -92,6 +92,17 @@ def scan(places: Iterable[Path], progress: Progress = no_progress) -> list[Entry
     return entries
 
 
+def is_plain_folder(path: Path) -> bool:
+    """Whether this is a folder, and not one whose files are the steps of one sweep."""
+    from rigapp.formats.sweep_folders import is_step_file
+
+    return path.is_dir() and not any(map(is_step_file, path.glob("*")))
+
+
+def _is_report_figure(path: Path) -> bool:
+    return path.parent.name.endswith("_figures") and path.with_suffix(".svg").exists()
+
+
 def _entry(path: Path, known: Entry | None) -> Entry | None:
     from rigapp.runs.journal import journal_of
     from rigapp.runs.opening import is_run
@@ -101,7 +112,7 @@ def _entry(path: Path, known: Entry | None) -> Entry | None:
     for part in (path, journal_of(path)):
         with suppress(OSError):
             found.append(part.stat())
-    if not found:
+    if not found or is_plain_folder(path):
         return None
     stamp = [value for status in found for value in (status.st_size, status.st_mtime_ns)]
     if known and known.stamp == stamp:

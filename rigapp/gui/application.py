@@ -24,6 +24,7 @@ def make_window(rig: Path | None = None) -> MainWindow:
     recordings, reanalyse = RecordingsPage(window.shell), ReanalysePage(window.shell)
     window.recording_requested.connect(reanalyse.open)
     reanalyse.opened.connect(recordings.remember)
+    reanalyse.folder_given.connect(recordings.add_folder)
     window.add_pages([*make_pages(window.shell), recordings, reanalyse])
     return window
 

@@ -92,6 +92,7 @@ class RecordingsPage(Page):
 
     def add_folder(self, folder: Path) -> None:
         self.folders = list(dict.fromkeys([*self.folders, str(folder.absolute())]))
+        self.shell.show_page(self.title)
         self.rescan()
 
     def choose_folder(self) -> None:

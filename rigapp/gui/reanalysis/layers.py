@@ -9,7 +9,7 @@ from analysis.scoring import adjacency
 from rigapp.errors import RigappError
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Verdict, View, panes
+from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export, panes
 from rigapp.gui.widgets.controls import column, label, panel, row, set_tip
 from rigapp.gui.widgets.form import Entry, OptionsForm, form_layout
 from rigapp.gui.widgets.matrix import MatrixView
@@ -61,6 +61,9 @@ class LayersView(View):
     def command(self) -> str:
         subject = self.desk.subject
         return subject.command("layers", self.desk.chosen_step, **self._keywords(), **subject.truth_keywords)
+
+    def exports(self) -> list[Export]:
+        return [network_export(self.study())]
 
     def refresh(self) -> None:
         study = self.study()

@@ -10,7 +10,7 @@ from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.lag_curve import MEASURES, LagCurve
 from rigapp.gui.reanalysis.score_card import ScoreCard
 from rigapp.gui.reanalysis.sorted_scores import SortedScores
-from rigapp.gui.reanalysis.view import Verdict, View, panes
+from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export, panes
 from rigapp.gui.widgets.controls import button, column
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.network import NetworkView
@@ -102,6 +102,9 @@ class NetworkInferenceView(View):
 
         study = self.desk.networks(self.desk.chosen_step)
         return study if self.cut is None else cut_at(study, self.cut)
+
+    def exports(self) -> list[Export]:
+        return [network_export(self.study())]
 
     def choose_pair(self, i: int, j: int) -> None:
         self.pair = (i, j)

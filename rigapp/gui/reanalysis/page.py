@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
+from rigapp.catalogue import is_plain_folder
 from rigapp.formats.options import ReadOptions
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.reanalysis.reading_form import ReadingForm, fields_named_in
 from rigapp.gui.widgets import dialogs
+from rigapp.gui.widgets.banner import explain
 from rigapp.gui.widgets.controls import GAP, button, column
 from rigapp.gui.widgets.notice import Notice
 
@@ -27,6 +29,8 @@ _EMPTY = (
 class ReanalysePage(Page):
     title, hint = "Reanalyse", "Look at a recording again, and infer its network"
     opened = Signal(Path)
+    folder_given = Signal(Path)
+    """A folder that is not itself one recording."""
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -54,8 +58,11 @@ class ReanalysePage(Page):
             return open_subject(path, options)
 
         def failed(error: Exception) -> None:
-            if reading or fields_named_in(str(error)):
-                self._ask(path, options, str(error))
+            if is_plain_folder(path):
+                self._show_what_is_open()
+                self.folder_given.emit(path)
+            elif reading or fields_named_in(str(error)):
+                self._ask(path, options, explain(error))
             else:
                 self._show_what_is_open()
                 self.shell.banner.error(error, ("Read options…", lambda: self._ask(path, options)))

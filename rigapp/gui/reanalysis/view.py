@@ -1,6 +1,7 @@
 """How a view joins the Reanalyse page: derive from `View`, and list it in `workspace.VIEWS`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
+import rigapp
 from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.tasks import Progress
@@ -19,8 +21,19 @@ if TYPE_CHECKING:
     from rigapp.studies.documents import Study
     from rigapp.studies.network_results import NetworkStudy
 
-Export = tuple[str, str, Callable[[Path, Progress], object]]
-"""A menu's text, the end of the file's name, and what writes to a path. It is called in the background."""
+
+@dataclass(frozen=True)
+class Export:
+    """A line of the Export menu."""
+
+    text: str
+    ending: str
+    """Added to the recording's stem, for the name that is suggested."""
+    write: Callable[[Path, Progress], object]
+    """Called in the background."""
+    kinds: str = ""
+    """The file dialog's filter, where more than the ending's suffix is allowed."""
+    replaces: bool = True
 
 
 class View(QWidget):
@@ -50,6 +63,16 @@ class View(QWidget):
     def exports(self) -> list[Export]:
         """The files that only this view can write."""
         return []
+
+
+def network_export(study: "NetworkStudy") -> Export:
+    return Export(
+        "This network (GraphML, HIF, CSV)",
+        "-network.graphml",
+        lambda path, progress: rigapp.export(study, path),
+        "Network (*.graphml *.hif *.csv)",
+        replaces=False,
+    )
 
 
 class Verdict(QWidget):

@@ -59,7 +59,7 @@ class Workspace(QWidget):
         self._stack.addWidget(self.notice)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._show_obstacle)
-        self.export_menu = ExportMenu(desk, lambda: self.view)
+        self.export_menu = ExportMenu(self, desk, lambda: self.view)
         export = button("Export", "Write the report, these results or the samples to a file")
         export.setMenu(self.export_menu)
         self.copy = button(

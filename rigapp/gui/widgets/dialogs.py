@@ -27,12 +27,18 @@ def folder_to_open(parent: QWidget, title: str) -> Path | None:
     return _chosen(QFileDialog(parent, title, fileMode=QFileDialog.FileMode.Directory))
 
 
-def file_to_save(parent: QWidget, title: str, name: str, kinds: str = "") -> Path | None:
-    """Suggest `name`, whose suffix is added to a name typed without one. Replacing a file is confirmed."""
+def file_to_save(
+    parent: QWidget, title: str, name: str, kinds: str = "", *, replaces: bool = True
+) -> Path | None:
+    """Suggest `name`, whose suffix is added to a name typed without one.
+
+    Replacing a file is confirmed, unless the caller never `replaces` one.
+    """
     suffix = Path(name).suffix
     dialog = QFileDialog(parent, title, filter=kinds or f"{suffix[1:].upper()} (*{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not replaces)
     return _chosen(dialog, name)
 
 

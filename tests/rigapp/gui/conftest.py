@@ -1,8 +1,15 @@
 import threading
+from datetime import UTC, datetime
 
+import numpy as np
 import pytest
 
+from drivers.card_facts import CardFacts
+from rigapp.bench.plan import Plan
+from rigapp.gui import application
 from rigapp.gui.main_window import MainWindow
+from rigapp.runs import hdf5
+from rigapp.runs.log import Event, RunLog, Take
 
 
 @pytest.fixture(autouse=True)
@@ -30,3 +37,70 @@ def window_with(qtbot):
     for window in windows:
         window.close_without_asking()
         window.deleteLater()
+
+
+@pytest.fixture
+def app(qtbot, monkeypatch):
+    """The window with no live pages. `app.settle()` waits for its background work."""
+    monkeypatch.setattr(application, "make_pages", lambda shell: [])
+    window = application.make_window()
+    window.settle = lambda: qtbot.waitUntil(lambda: window.shell.tasks.idle, timeout=200_000)
+    with qtbot.waitActive(window):
+        window.show()
+    yield window
+    window.close_without_asking()
+    window.deleteLater()
+
+
+@pytest.fixture
+def write_run(five_circuits):
+    """Store a sweep of the five circuits as one of rigapp's own runs."""
+    volts_per_count = 10 / 2**15
+
+    def write(path, *couplings, note="", day=1, planned=0, **shape):
+        recording, started = five_circuits(*couplings, **shape), datetime(2025, 3, day, 12, tzinfo=UTC)
+        counts = [np.round(step.signals / volts_per_count).astype(np.int16) for step in recording.steps]
+        taps = tuple(step.tap for step in recording.steps) + (99,) * planned
+        card = CardFacts(
+            product="USB-6211",
+            serial=0,
+            simulated=True,
+            rate_hz=recording.rate_hz,
+            convert_rate_hz=None,
+            range_v=10.0,
+            scaling=((0.0, volts_per_count),) * 5,
+            buffer_samples=1,
+            fifo_samples=1,
+        )
+        log = RunLog(
+            run_id=path.name,
+            started=started,
+            versions={},
+            rig="",
+            calibration=None,
+            channels=tuple(recording.channels),
+            wiring=tuple(recording.wiring),
+            card=card,
+            seed=None,
+            fast=True,
+            plan=Plan(taps=taps),
+            taps=taps,
+            step_samples=len(counts[0]),
+            takes=tuple(
+                Take(
+                    number=k,
+                    step=k,
+                    tap=s.tap,
+                    coupling=s.coupling,
+                    started=started,
+                    first_sample=0,
+                    samples=s.samples,
+                )
+                for k, s in enumerate(recording.steps)
+            ),
+            events=(Event(kind="note", time=started, text=note, take=0),) * bool(note),
+        )
+        hdf5.write(path, log, lambda take, start, stop: counts[take.number][start:stop])
+        return path
+
+    return write

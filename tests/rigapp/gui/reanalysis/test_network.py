@@ -1,0 +1,149 @@
+import json
+import threading
+
+import networkx as nx
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+
+import rigapp
+from analysis import inference
+from analysis.scoring import best_threshold
+from rigapp.gui.widgets import dialogs
+
+WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]
+
+
+def drawn(view):
+    return sorted(link for link, kind in view.network.kinds.items() if kind not in ("missing", "intended"))
+
+
+def use_cc_at_step(app, workspace, step):
+    workspace.desk.method.choice.setCurrentText("cc")
+    workspace.step_bar.slider.setValue(step)
+    app.settle()
+    return workspace.view
+
+
+def test_a_sweep_shows_its_pooled_network_and_then_each_step(app, opened, sweep, copied_command_gives):
+    workspace = opened(sweep, "Network")
+    view = workspace.view
+    assert view.network.kinds == dict.fromkeys(WIRING, "as intended")
+    assert view.card.values["tpr"].text() == "1"
+    assert "without the true wiring" in view.card.origin.text()
+    assert view.study().to_json() == copied_command_gives(workspace)
+    workspace.step_bar.all_steps.click()
+    assert app.shell.tasks.idle
+    assert drawn(view) == []
+    workspace.step_bar.move_by(1)
+    assert view.study().to_json() == copied_command_gives(workspace)
+
+
+def test_the_copied_command_repeats_every_choice(
+    app, opened, sweep, tmp_path, monkeypatch, copied_command_gives
+):
+    workspace = opened(sweep)
+    workspace.view.mark.click()
+    workspace.view.leave_out_of_all.click()
+    workspace.omissions.channels.item(1).setCheckState(Qt.CheckState.Unchecked)
+    (tmp_path / "links.txt").write_text("1 2\n1 3\n3 4\n")
+    monkeypatch.setattr(dialogs, "file_to_open", lambda *_: tmp_path / "links.txt")
+    workspace.file_card.choose_truth(first_node=1)
+    workspace.desk.method.forms["cc"].set_values({"observable": "phase", "threshold": "paper", "max_lag": 20})
+    workspace.show_view("Network")
+    view = use_cc_at_step(app, workspace, 2)
+    view.nudge(1)
+    document = copied_command_gives(workspace)
+    assert document == view.study().to_json()
+    assert (document["channels"], document["truth"]) == (list("acde"), [[0, 1], [1, 2]])
+    assert document["options"] == {"observable": "phase", "threshold": "paper", "max_lag": 20}
+    assert document["links"] == [list(link) for link in drawn(view)]
+    np.testing.assert_allclose(np.nan_to_num(view.matrix.values), document["steps"][0]["scores"])
+
+
+def test_the_network_follows_a_dragged_threshold_which_is_marked_as_not_blind(app, qtbot, opened, sweep):
+    view = use_cc_at_step(app, opened(sweep, "Network"), 1)
+    own, plot = drawn(view), view.sorted
+    plot.set_threshold(plot.level_under(1), "")
+    app.grab()
+
+    def point(level):
+        return plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(4.5, level)))
+
+    canvas, start, end = plot.view.viewport(), point(plot.line.value()), point(plot.level_under(9))
+    qtbot.mouseMove(canvas, start)
+    qtbot.mousePress(canvas, Qt.MouseButton.LeftButton, pos=start)
+    for place in ((start + end) / 2, end):
+        qtbot.wait(20)
+        qtbot.mouseMove(canvas, place)
+    during = drawn(view)
+    qtbot.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=end)
+    assert len(during) == (plot.values > plot.line.value()).sum() >= 8
+    assert "set by hand with the truth in view: not a blind result" in view.card.origin.text()
+    qtbot.keyClick(app, Qt.Key.Key_T)
+    assert "tuned against the truth" in view.verdict.text
+    assert view.cut == best_threshold(view.study().scores, WIRING).threshold
+    qtbot.keyClick(app, Qt.Key.Key_R)
+    assert (drawn(view), view.cut) == (own, None)
+
+
+def test_a_click_on_a_pair_shows_the_lag_curve_that_its_score_is_the_peak_of(app, qtbot, opened, sweep):
+    view = use_cc_at_step(app, opened(sweep, "Network"), 1)
+    qtbot.mouseClick(
+        view.matrix.canvas, Qt.MouseButton.LeftButton, pos=view.matrix.cell(2, 3).center().toPoint()
+    )
+    app.settle()
+    assert view.lag_curve.title == "Lag curve: c and d, step 2"
+    assert view.lag_curve.curves["pair"].yData.max() == pytest.approx(view.matrix.values[2, 3])
+
+
+def test_a_bad_option_is_explained_in_place_of_a_stale_result(app, qtbot, opened, sweep):
+    workspace = opened(sweep, "Network")
+    use_cc_at_step(app, workspace, 1)
+    windows = workspace.desk.method.forms["cc"].entries["windows"].editor
+    for text, problem in (("many", "Windows cannot be 'many'"), ("0", "windows must be"), ("5", None)):
+        windows.setText(text)
+        qtbot.keyClick(windows, Qt.Key.Key_Return)
+        app.settle()
+        assert workspace.view.isVisible() == (problem is None)
+        assert problem is None or problem in workspace.notice.text
+
+
+def test_inference_can_be_cancelled_and_run_again(app, qtbot, opened, sweep, monkeypatch):
+    workspace = opened(sweep)
+    with monkeypatch.context() as patch:
+        patch.setattr(inference, "infer", endless)
+        workspace.show_view("Network")
+        assert "Inferring" in workspace.notice.text
+        app.task_bar.cancel_button.click()
+        app.settle()
+    assert "Cancelled" in workspace.notice.text
+    workspace.retry.click()
+    app.settle()
+    assert drawn(workspace.view) == WIRING
+
+
+def endless(x, progress, **options):
+    while not threading.Event().wait(0.005):
+        progress(0.5)
+
+
+def test_results_network_and_samples_are_exported(app, opened, sweep, export, tmp_path):
+    workspace = opened(sweep, "Network")
+    assert json.loads(export(workspace, "JSON", tmp_path / "a.json").read_text())["method"] == "circuit"
+    assert len(export(workspace, "table", tmp_path / "a.csv").read_text().splitlines()) == 4
+    assert (
+        len(nx.read_graphml(export(workspace, "GraphML", tmp_path / "a.graphml")).to_undirected().edges) == 5
+    )
+    workspace.omissions.channels.item(0).setCheckState(Qt.CheckState.Unchecked)
+    assert rigapp.load(export(workspace, "samples", tmp_path / "a.npz")).channels == list("bcde")
+    before = sweep.read_bytes()
+    export(workspace, "table", sweep)
+    assert "the recording itself" in app.shell.banner.text
+    assert sweep.read_bytes() == before
+
+
+def test_the_report_is_written_in_the_background(app, opened, sweep, export, tmp_path):
+    page = export(opened(sweep), "Report", tmp_path / "report.html")
+    assert "exactly as intended" in page.read_text("utf-8")
+    assert str(page) in app.shell.banner.text

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from rigapp.gui.reanalysis.workspace import VIEWS
+
+
+@pytest.fixture
+def bare_table(five_circuits, tmp_path):
+    np.savetxt(tmp_path / "bare.dat", five_circuits(0.004).steps[0].signals, "%.4f")
+    return tmp_path / "bare.dat"
+
+
+def test_a_dropped_file_with_no_rate_asks_for_one(app, qtbot, bare_table, copied_command_gives):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(bare_table)])
+    copy, left, plain = Qt.DropAction.CopyAction, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    app.dropEvent(QDropEvent(QPointF(), copy, data, left, plain))
+    app.settle()
+    page = app.pages["Reanalyse"]
+    rate = page.reading_form.form.entries["rate_hz"].editor
+    assert rate.hasFocus()
+    assert "Rate (Hz)" in page.reading_form.message.text()
+    qtbot.keyClicks(rate, "-5\r")
+    assert "positive" in page.reading_form.message.text()
+    rate.clear()
+    qtbot.keyClicks(rate, "20000\r")
+    app.settle()
+    assert "5 channels at 20000 S/s" in page.workspace.file_card.facts.text()
+    page.workspace.show_view("Network")
+    app.settle()
+    assert "not known" in page.workspace.view.roc.message
+    assert copied_command_gives(page.workspace)["links"] == [
+        list(k) for k in sorted(page.workspace.view.network.kinds)
+    ]
+
+
+def test_a_file_that_cannot_be_read_says_why_and_leaves_the_open_one(app, opened, sweep, tmp_path):
+    workspace = opened(sweep)
+    app.shell.open_recording(tmp_path / "absent.h5")
+    app.settle()
+    assert "no such file" in app.shell.banner.text
+    assert workspace.isVisible()
+    assert workspace.desk.subject.path == sweep
+
+
+def test_what_a_reader_warns_of_reaches_the_banner(app, opened, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "time (s),a,empty,b\n" + "".join(f"{k / 10},{k % 3},,{k % 5}\n" for k in range(40))
+    )
+    opened(tmp_path / "a.csv")
+    assert (app.shell.banner.kind, "empty" in app.shell.banner.text) == ("warning", True)
+
+
+def test_every_view_explains_a_single_channel_and_opens_no_stray_window(app, opened, tmp_path):
+    shown = []
+
+    class Watch(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and isinstance(watched, QWidget) and watched.isWindow():
+                shown.append(watched)
+            return False
+
+    (tmp_path / "one.csv").write_text("time (s),a\n" + "".join(f"{k / 10},{k % 3}\n" for k in range(40)))
+    watch = Watch()
+    QApplication.instance().installEventFilter(watch)
+    try:
+        workspace = opened(tmp_path / "one.csv")
+        assert workspace.view.plot.trace.values.shape == (40, 1)
+        for kind in VIEWS[1:]:
+            workspace.show_view(kind.title)
+            app.settle()
+            assert workspace.notice.isVisible()
+            assert "two channels" in workspace.notice.text or "one step" in workspace.notice.text
+    finally:
+        QApplication.instance().removeEventFilter(watch)
+    assert shown == []
