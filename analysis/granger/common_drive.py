@@ -18,6 +18,8 @@ _ROUNDS = 15
 _MISFIT = 0.3
 # Even a slow input shows no more than this much more plainly with a delay than at the same instant.
 _MOST_DELAYED = 5.0
+# Standard errors in the usual pair, below which the pattern makes no link and is left alone.
+_FAINTEST = 1.0
 
 
 def without_common_drive(influences: Influences) -> Influences | None:
@@ -29,7 +31,7 @@ def without_common_drive(influences: Influences) -> Influences | None:
     loadings = _loadings(influences.residual_correlations)
     aligned = (influences.instantaneous * np.sign(np.outer(loadings, loadings)))[off]
     # An input reaches even the pairs that are least alike, while links leave those as noise, whose lower
-    # quartile is -0.67 with a standard error of 1.36 / sqrt(pairs). Choosing the signs adds 2 / sqrt(channels).
+    # quartile is -0.67 with a standard error of 1.36 / sqrt(pairs). The signs chosen add 2 / sqrt(channels).
     if np.quantile(aligned, 0.25) + 0.67 < np.hypot(3 * 1.36 / np.sqrt(off.sum() / 2), 2 / np.sqrt(channels)):
         return None
     modelled = np.where(off, np.outer(loadings, loadings), 1.0)
@@ -47,7 +49,7 @@ def without_common_drive(influences: Influences) -> Influences | None:
         left = coefficients - pattern[..., None] * shape
         weights = 1 / np.sqrt(1 + np.einsum("ija,ijab,ijb->ij", left, precisions, left))
     delayed = np.abs(pattern) * np.sqrt(precisions @ shape @ shape)
-    if np.median(delayed[off]) > _MOST_DELAYED * np.median(aligned):
+    if not _FAINTEST < np.median(delayed[off]) < _MOST_DELAYED * np.median(aligned):
         return None
     doubt = _MISFIT**2 * (pattern**2 + np.median(pattern[off] ** 2))
     return replace(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.granger.columns import Columns
 from analysis.signals import Array
 
 WIDTHS = (1, 1, 1, 1, 2, 2, 4, 4)
@@ -19,7 +20,7 @@ _SCALE_CHANNELS = 8
 class Rows:
     """Values around some instants, in each channel's standard deviations. Instants are the last axis."""
 
-    values: Array
+    values: Columns
     """Channels x (delays, the latest first, then horizons) x instants.
 
     One more channel follows the real ones: the last of them a sample earlier. So `values[k - 1]` is what a
@@ -30,11 +31,11 @@ class Rows:
     """Blocks x instants in a block: the first sample of each row's future."""
 
     @property
-    def past(self) -> Array:
+    def past(self) -> Columns:
         return self.values[:-1, : self.delays]
 
     @property
-    def future(self) -> Array:
+    def future(self) -> Columns:
         """The mean over the spacing that ends at each horizon."""
         return self.values[:-1, self.delays :]
 
@@ -77,22 +78,17 @@ def cut(x: Array, *, spacing: int, delays: int, horizons: tuple[int, ...], most:
     within = reach + stride * np.arange(length)
     opening = np.concatenate([edges[1:], ends - spacing])[:, None] + within
     closing = np.concatenate([edges[:-1], ends])[:, None] + within
-    values = np.empty((x.shape[1] + 1, len(opening), len(starts), length))
     span = closing.max()
-    sums = np.zeros((span + 1, len(values)))
+    origin = np.append(x[0], x[0, -1])
+    values = np.empty((len(origin), len(opening), len(starts), length), np.float32)
+    sums = np.zeros((span + 1, len(origin)))
     for block, start in enumerate(starts):
-        np.cumsum(x[start : start + span] - x[0], axis=0, out=sums[1:, :-1])
-        np.cumsum(x[start - 1 : start - 1 + span, -1] - x[0, -1], out=sums[1:, -1])
+        sums[1:, :-1], sums[1:, -1] = x[start : start + span], x[start - 1 : start - 1 + span, -1]
+        sums[1:] -= origin
+        np.cumsum(sums, axis=0, out=sums)
         values[:, :, block] = (sums[closing] - sums[opening]).transpose(2, 0, 1)
-    values = values.reshape(*values.shape[:2], -1)
-    values -= values.mean(axis=2, keepdims=True)
-    scale = values[:, 0].std(axis=1)
-    values /= np.where(scale > 0, scale, 1.0)[:, None, None]
-    return Rows(values=values, delays=delays, instants=starts[:, None] + within)
-
-
-def whitening(covariance: Array) -> Array:
-    """Return the matrix that gives uncorrelated values of unit variance, the largest component first."""
-    variances, axes = np.linalg.eigh(covariance)
-    matrix: Array = (axes / np.sqrt(np.maximum(variances, 1e-10))).T[::-1]
-    return matrix
+    flat = values.reshape(*values.shape[:2], -1)
+    flat -= flat.mean(axis=2, keepdims=True)
+    scale = flat[:, 0].std(axis=1, dtype=float)
+    flat /= np.where(scale > 0, scale, 1).astype(np.float32)[:, None, None]
+    return Rows(values=flat, delays=delays, instants=starts[:, None] + within)

@@ -14,15 +14,16 @@ from analysis.decision import THRESHOLD, decide
 from analysis.granger.influences import Influences
 from analysis.granger.mixture import fit_mixture
 from analysis.granger.regression import as_deviations, chi_squares
+from analysis.results import links_of
 from analysis.signals import Array
 
 # Uncertainties, as shares of the strongest path between a pair. With the threshold of 5, a link must reach
-# 0.45 of that path one way or 0.32 both ways, and one of an unusual shape 0.8.
-_ECHO = 0.09
+# at least 0.45 of that path one way or 0.32 both ways, and one of an unusual shape 0.8.
+_ECHO, _MOST_ECHO = 0.09, 0.12
 _UNUSUAL_ECHO = 0.16
 # Where more than this share of the strongest links have an unusual shape, there is no usual one.
 _MOST_UNUSUAL = 0.15
-PLAIN = 6.5
+_PLAIN = 6.5
 """The score that one pair must reach to show by itself that anything is coupled.
 
 It is above the threshold because the best of several settings was picked, and errors from blocks have tails.
@@ -30,6 +31,7 @@ It is above the threshold because the best of several settings was picked, and e
 # Pairs may also show it together, with a log likelihood ratio of this much, and this much more for each pair.
 _JOINT, _JOINT_PER_PAIR = 30.0, 0.25
 _SURE = 0.95
+_TINY = 1e-100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,14 @@ class Evidence:
     """How far each source's coefficients are from zero in standard errors, echoes included."""
     expected_misses: float
     """How many links are likely to be hidden by noise among the pairs below the threshold."""
+
+    @property
+    def threshold(self) -> float:
+        return THRESHOLD if self.coupled else _PLAIN
+
+    @property
+    def found(self) -> int:
+        return len(links_of(self.scores > self.threshold))
 
 
 def usual_shape(coefficients: Array, precisions: Array) -> Array:
@@ -75,6 +85,13 @@ def _understatement(ratios: Array) -> float:
     return 1 + excess * negative.size / (negative.size + 20)
 
 
+def _echoes(sizes: Array, errors: Array) -> Array:
+    """Return how large each pair's echo may be. Echoes have either sign, so negative ones show their size."""
+    paths = strongest_paths(sizes) + _TINY
+    negative = np.sort((-sizes - 2 * errors) / paths, axis=None)[-(len(sizes) // 2 + 1)]
+    return paths * min(math.hypot(_ECHO, max(negative, 0.0)), _MOST_ECHO)
+
+
 def weigh(influences: Influences) -> Evidence:
     coefficients, precisions = influences.coefficients, influences.precisions
     shape = usual_shape(coefficients, precisions)
@@ -85,23 +102,24 @@ def weigh(influences: Influences) -> Evidence:
     unusual = whole - np.maximum(sizes / errors, 0) ** 2
     deviations = as_deviations(whole, len(shape))
     paths = strongest_paths(deviations)
-    strongest = (deviations > PLAIN) & (deviations >= 0.8 * paths)
+    strongest = (deviations > _PLAIN) & (deviations >= 0.8 * paths)
     alike = bool((unusual > 0.75 * whole)[strongest].sum() <= _MOST_UNUSUAL * strongest.sum())
     if alike:
         errors = errors * _understatement(sizes / errors)
-        scores = decide(sizes, np.hypot(errors, _ECHO * strongest_paths(sizes))).scores
+        echoes = _echoes(sizes, errors)
+        scores = decide(sizes, np.hypot(errors, echoes)).scores
         other = as_deviations(unusual, len(shape)) / np.hypot(1, _UNUSUAL_ECHO * paths)
         scores = np.where(other > THRESHOLD, np.maximum(other, scores), scores)
     else:
         sizes, errors = deviations, np.ones_like(deviations)
-        scores = deviations / np.hypot(1, _ECHO * paths)
-    mixture = fit_mixture(sizes, errors, influences.error_correlations if alike else None)
+        echoes = _ECHO * paths + _TINY
+        scores = sizes / np.hypot(errors, echoes)
+    mixture = fit_mixture(sizes, errors, echoes, influences.error_correlations if alike else None)
     pairs = math.comb(len(sizes), 2)
-    coupled = bool(not alike or scores.max() > PLAIN or mixture.log_ratio > _JOINT + _JOINT_PER_PAIR * pairs)
+    coupled = bool(not alike or scores.max() > _PLAIN or mixture.log_ratio > _JOINT + _JOINT_PER_PAIR * pairs)
     misses = 0.0
     if coupled:
         # Below the threshold, what the other pairs teach about links sets the order, and settles sure cases.
-        echoes = _ECHO * strongest_paths(sizes) + 1e-100
         no_echo = decide(sizes, echoes).scores > THRESHOLD
         sure = no_echo & (mixture.pair_chances > _SURE) & (mixture.chances > 0.5) & (scores > 0.7 * THRESHOLD)
         below = 0.2 * scores + 0.8 * THRESHOLD * mixture.chances

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.granger.columns import Columns, combine, products
 from analysis.granger.regression import Regression, Sources
-from analysis.granger.tones import find_tones, tone_columns
-from analysis.granger.tuning import Setting
+from analysis.granger.tones import tone_columns
 from analysis.signals import Array, Progress
 
 # The share of one channel that may show up in another's samples: its likely size, and its bound.
@@ -30,7 +30,7 @@ class Influences:
     instantaneous: Array
     """The partial correlations of the residuals, in standard errors."""
     unique: Array
-    """The standard deviation of the part of each channel's past that the other channels do not account for."""
+    """The standard deviation of the part of each channel's past that the others do not account for."""
     error_correlations: Array | None
     """Targets x sources x sources, for a route of one column."""
 
@@ -49,24 +49,24 @@ def partial_correlations(correlations: Array) -> Array:
     return identity - _as_correlations(np.linalg.inv(correlations + 1e-9 * identity))
 
 
-def measure(x: Array, setting: Setting, progress: Progress) -> Influences:
-    rows = setting.rows
-    sources = Sources(rows, setting.shape, setting.route)
+def measure(sources: Sources, tones: list[list[float]], progress: Progress) -> Influences:
+    """Fit every channel, each with its own `tones`."""
+    rows = sources.rows
     parts, inverses = [], []
-    for target, tones in enumerate(find_tones(x, setting.spacing)):
-        progress(target / x.shape[1])
-        regression = Regression(sources, target, tone_columns(tones, rows.instants))
+    for target, own_tones in enumerate(tones):
+        progress(target / len(tones))
+        regression = Regression(sources, target, tone_columns(own_tones, rows.instants))
         parts.append(_without_crosstalk(regression, sources, target))
-        if setting.route.width == 1:
+        if sources.route.width == 1:
             inverses.append(_as_correlations(regression.inverse))
     coefficients, covariances, residuals = map(np.array, zip(*parts, strict=True))
-    products = residuals @ residuals.T / rows.count + 1e-12 * np.eye(len(residuals))
-    correlations = _as_correlations(products)
+    covariance = products(residuals, residuals) / rows.count + 1e-12 * np.eye(len(residuals))
+    correlations = _as_correlations(covariance)
     return Influences(
         coefficients=coefficients,
         covariances=covariances,
         rows=rows.count,
-        noise=np.sqrt(products.diagonal()),
+        noise=np.sqrt(covariance.diagonal()),
         residual_correlations=correlations,
         instantaneous=partial_correlations(correlations) * np.sqrt(rows.count),
         unique=sources.unique(),
@@ -79,7 +79,7 @@ def _as_correlations(covariance: Array) -> Array:
     return covariance / np.outer(scale, scale)
 
 
-def _without_crosstalk(regression: Regression, sources: Sources, target: int) -> tuple[Array, Array, Array]:
+def _without_crosstalk(regression: Regression, sources: Sources, target: int) -> tuple[Array, Array, Columns]:
     """Return a target's coefficients, their covariances and its residuals, with crosstalk fitted too.
 
     A link changes the target's course. Crosstalk only adds to its samples, past and future alike, so to first
@@ -88,16 +88,20 @@ def _without_crosstalk(regression: Regression, sources: Sources, target: int) ->
     """
     rows = sources.rows
     fit = regression.fit(rows.future[target])
-    answer = np.vstack([-regression.own.slopes(fit.own_weights[0]), np.ones(rows.count)])
+    answer = np.vstack([-regression.own.slopes(fit.own_weights[0]), np.ones(rows.count, np.float32)])
     hints = np.abs(rows.values.reshape(len(rows.values), -1) @ (answer * fit.residuals).ravel())
     hints[[target, target - 1] + [-1] * (target == len(rows.past) - 1)] = -1.0
     suspects = [target - 1, int(hints.argmax())]
     leaks = regression.fit(np.array([np.einsum("dt,dt->t", rows.values[k], answer) for k in suspects]))
-    noise = fit.residuals.var() + 1e-12
-    doubt = np.linalg.inv(leaks.residuals @ leaks.residuals.T / noise + np.eye(2) / _LIKELY_CROSSTALK**2)
-    shares = np.clip(doubt @ leaks.residuals @ fit.residuals[0] / noise, -_MOST_CROSSTALK, _MOST_CROSSTALK)
+    noise = float(fit.residuals.var()) + 1e-12
+    doubt = np.linalg.inv(
+        products(leaks.residuals, leaks.residuals) / noise + np.eye(2) / _LIKELY_CROSSTALK**2
+    )
+    shares = np.clip(
+        doubt @ products(fit.residuals, leaks.residuals)[0] / noise, -_MOST_CROSSTALK, _MOST_CROSSTALK
+    )
     doubt += np.diag(_CROSSTALK_MISFIT * shares) ** 2
-    residuals = fit.residuals[0] - shares @ leaks.residuals
+    residuals = fit.residuals[0] - combine(shares, leaks.residuals)
     return (
         fit.coefficients[0] - np.tensordot(shares, leaks.coefficients, 1),
         regression.covariances(residuals)

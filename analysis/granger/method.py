@@ -4,21 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.decision import THRESHOLD
 from analysis.errors import AnalysisError
-from analysis.granger import verdict
-from analysis.granger.common_drive import without_common_drive
-from analysis.granger.evidence import PLAIN, weigh
+from analysis.granger.embedding import cut, time_scale
 from analysis.granger.influences import measure
 from analysis.granger.options import GrangerOptions
-from analysis.granger.tuning import Setting, choose_setting
+from analysis.granger.regression import Sources
+from analysis.granger.tones import find_tones
+from analysis.granger.tuning import TRIAL_ROWS, Search, Setting
+from analysis.granger.verdict import Judgement, judge
 from analysis.results import Inference, links_of
 from analysis.signals import Progress, Signals, share
 
 MOST_CHANNELS = 256
 """Each channel's regression holds all the others, so the time grows with the fourth power of their number."""
-# An absence of links counts only after this many of the signals' time scales, or about 40 cycles.
-_FEWEST_SCALES = 100
+_MOST_ROWS = 48_000
+_SAMPLES_PER_ROW = 5
+# Of a longer recording only the middle is used: so many time scales, which hold all the rows that are fitted.
+_MOST_SCALES = 2**16
 
 
 def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Inference:
@@ -28,63 +30,65 @@ def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Infe
             f"Granger causality takes at most {MOST_CHANNELS} channels, but there are {channels}. "
             "Choose fewer channels, or the method cc."
         )
-    setting = choose_setting(signals.x, options, share(progress, 0, 2))
+    scale = time_scale(signals.x)
+    longest = _MOST_SCALES * max(scale, options.spacing or 1)
+    signals = replace(signals, x=signals.x[max(0, (samples - longest) // 2) :][:longest])
+    search = Search(signals.x, scale, options, lambda _: progress(0.0))
+    setting = search.shortest_plain()
     if setting is None:
+        remedy = "Record for longer" + ("" if options == GrangerOptions() else ", or leave the options unset")
         return Inference(
             method="granger",
             verdict="undetermined",
-            reason=f"{samples} samples are too few to tell {channels} channels apart. Record for longer.",
+            reason=f"{samples} samples are too few to tell {channels} channels apart. {remedy}.",
             scores=np.zeros((channels, channels)),
             links=[],
         )
-    return _infer_with(signals, setting, share(progress, 1, 2))
+    tones = find_tones(signals.x, max(1, scale // 4))
+
+    def attempt(setting: Setting, most_rows: int, progress: Progress) -> Judgement:
+        rows = cut(
+            signals.x,
+            spacing=setting.spacing,
+            delays=setting.own_delays,
+            horizons=(setting.horizon,),
+            most=most_rows,
+        )
+        influences = measure(Sources(rows, setting.shape, setting.route), tones, progress)
+        return judge(influences, signals.names, len(signals.x), scale)
+
+    judgement = attempt(
+        setting, int(np.clip(samples // _SAMPLES_PER_ROW, TRIAL_ROWS, _MOST_ROWS // 2)), share(progress, 0, 2)
+    )
+    if judgement.wants_more:
+        clearest = search.clearest()
+        if clearest != setting or len(signals.x) // setting.spacing > 1.2 * judgement.rows:
+            second = attempt(clearest, _MOST_ROWS, share(progress, 1, 2))
+            if second.unsettled < judgement.unsettled:
+                setting, judgement = clearest, second
+    progress(1.0)
+    return _as_inference(judgement, setting, len(signals.x))
 
 
-def _infer_with(signals: Signals, setting: Setting, progress: Progress) -> Inference:
-    influences = measure(signals.x, setting, progress)
-    evidence = weigh(influences)
-    reason = verdict.synchrony(influences, evidence, signals.names)
-    cleared = None if reason else without_common_drive(influences)
-    if cleared:
-        influences, left = cleared, weigh(cleared)
-        if evidence.coupled and not left.coupled:
-            reason = (
-                "Every channel helps to predict every other, and no pair stands out. They share an input that "
-                "was not recorded, or each is linked to all. Record that input too, or remove it."
-            )
-        elif left.coupled:
-            # Taking the pattern out may clear a pair, but must not make a link of one that showed nothing.
-            evidence = replace(
-                left, scores=np.minimum(left.scores, np.maximum(evidence.scores, evidence.deviations))
-            )
-    if evidence.coupled:
-        reason = (
-            reason
-            or verdict.shared_input(influences, evidence, signals.names)
-            or verdict.weak_evidence(evidence)
-        )
-    elif len(signals.x) < _FEWEST_SCALES * setting.scale:
-        reason = (
-            f"No link shows, but {len(signals.x)} samples are too few to rule links out. "
-            f"Record at least {_FEWEST_SCALES * setting.scale}."
-        )
-    threshold = THRESHOLD if evidence.coupled else PLAIN
+def _as_inference(judgement: Judgement, setting: Setting, samples: int) -> Inference:
+    evidence = judgement.evidence
     return Inference(
         method="granger",
-        verdict="undetermined" if reason else "ok",
-        reason=reason,
+        verdict="undetermined" if judgement.reason else "ok",
+        reason=judgement.reason,
         scores=evidence.scores,
-        links=[] if reason else links_of(evidence.scores > threshold),
-        threshold=threshold,
+        links=[] if judgement.reason else links_of(evidence.scores > evidence.threshold),
+        threshold=evidence.threshold,
         parameters={
             "spacing_samples": setting.spacing,
             "delays": setting.route.delays,
             "horizon_spacings": setting.horizon,
             "degree": setting.shape.degree,
-            "rows": setting.rows.count,
+            "rows": judgement.rows,
             "route": str(setting.route),
             "links_alike": "yes" if evidence.alike else "no",
-            "common_drive": "removed" if cleared else "none",
+            "common_drive": "removed" if judgement.drive_removed else "none",
             "expected_misses": round(evidence.expected_misses, 2),
+            "samples_used": samples,
         },
     )

@@ -11,9 +11,8 @@ import numpy as np
 from analysis.signals import Array
 
 _ROUNDS = 25
-# As shares of a typical link: the least scatter of the links, and that of the other pairs.
+# The least scatter of the links, as a share of a typical one.
 _LINK_SCATTER = 0.15
-_ZERO_SCATTER = 0.07
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +25,11 @@ class Mixture:
     """The log likelihood of the fit over that of no links at all."""
 
 
-def fit_mixture(sizes: Array, errors: Array, correlations: Array | None = None) -> Mixture:
-    """Fit sizes (targets x sources), given for each target the `correlations` of their errors if known.
+def fit_mixture(sizes: Array, errors: Array, echoes: Array, correlations: Array | None = None) -> Mixture:
+    """Fit sizes (targets x sources), which scatter by `errors`, and by `echoes` too where there is no link.
 
-    Sources that resemble each other share the blame for an influence. With the correlations, expectation
-    propagation uses what is believed of the others to narrow down each one.
+    Sources that resemble each other share the blame for an influence. Given each target's `correlations` of
+    the errors, expectation propagation uses what is believed of the others to narrow down each one.
     """
     off = ~np.eye(len(sizes), dtype=bool)
     sizes, variances = np.where(off, sizes, 0.0), np.where(off, errors**2, 1.0)
@@ -40,7 +39,7 @@ def fit_mixture(sizes: Array, errors: Array, correlations: Array | None = None) 
     typical = max(float(np.average(sizes[likely], weights=1 / variances[likely])), 1e-12)
     scatter, shares = 0.3 * typical, np.array([0.7, 0.1, 0.2])
     for _ in range(_ROUNDS):
-        of_zero, of_link = variances + (_ZERO_SCATTER * typical) ** 2, variances + scatter**2
+        of_zero, of_link = variances + echoes**2, variances + scatter**2
         odds = (sizes**2 / of_zero - (sizes - typical) ** 2 / of_link + np.log(of_zero / of_link)) / 2
         priors = np.log(shares / [1, 2, 1])
         states = np.array(

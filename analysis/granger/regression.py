@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.granger.embedding import Rows, whitening
+from analysis.granger.columns import RIDGE, Columns, combine, products, whitening
+from analysis.granger.embedding import Rows
 from analysis.granger.own_model import OwnModel, Shape
 from analysis.signals import Array
 
@@ -39,21 +40,21 @@ class Sources:
 
     def __init__(self, rows: Rows, shape: Shape, route: Route) -> None:
         self.rows, self.shape, self.route = rows, shape, route
-        blocks = np.empty((len(rows.past), route.width, rows.count))
+        blocks = np.empty((len(rows.past), route.width, rows.count), np.float32)
         blocks[:, : route.delays] = rows.past[:, : route.delays]
-        for block, past, future in zip(blocks, rows.past, rows.future[:, 0], strict=True):
+        for block, past, future in zip(blocks, rows.past, rows.future[:, :1], strict=True):
             if route.extra:
                 own = OwnModel(past, shape)
-                extras = [own.weights(future) @ own.columns, past[0] ** 2 - 1]
+                extras = [combine(own.weights(future)[0], own.columns), past[0] ** 2 - 1]
                 block[route.delays :] = extras[: route.width - route.delays]
         # One whitening serves all channels, so that equal links have equal coefficients.
-        covariance = (blocks @ blocks.transpose(0, 2, 1)).mean(axis=0) / rows.count
-        self.columns: Array = (whitening(covariance) @ blocks).reshape(-1, rows.count)
-        self.gram = self.columns @ self.columns.T
+        covariance = np.mean([products(block, block) for block in blocks], axis=0) / rows.count
+        self.columns = combine(whitening(covariance), blocks).reshape(-1, rows.count)
+        self.gram = products(self.columns, self.columns)
 
     def unique(self) -> Array:
         """Return the standard deviation of each channel's main column, given all other channels' columns."""
-        inverse = np.linalg.inv(self.gram / self.rows.count + 1e-12 * np.eye(len(self.gram)))
+        inverse = np.linalg.inv(self.gram / self.rows.count + RIDGE * np.eye(len(self.gram)))
         each = np.einsum("jajb->jab", inverse.reshape(2 * (len(self.rows.past), self.route.width)))
         return np.sqrt(np.abs(np.linalg.inv(each)[:, 0, 0]))
 
@@ -65,44 +66,47 @@ class Fit:
     coefficients: Array
     """Series x sources x columns of the route. The target's own entry is zero."""
     own_weights: Array
-    residuals: Array
+    residuals: Columns
 
 
 class Regression:
     """The design of one target: its own columns, and the sources with those taken out."""
 
-    def __init__(self, sources: Sources, target: int, extra: Array | None = None) -> None:
+    def __init__(self, sources: Sources, target: int, extra: Columns | None = None) -> None:
         rows = sources.rows
         self.own = own = OwnModel(rows.past[target], sources.shape, extra)
         self._blocks = rows.instants.shape
         self._layout = (len(rows.past), sources.route.width)
         self._sources, gram = sources.columns, sources.gram
         if sources.route.modulated:
-            self._sources = self._sources * own.slopes(own.weights(rows.future[target, 0]))[0]
-            gram = self._sources @ self._sources.T
-        self._shared = own.basis @ (own.columns @ self._sources.T)
+            self._sources = self._sources * own.slopes(own.weights(rows.future[target, :1])[0])[0]
+            gram = products(self._sources, self._sources)
+        self._shared = own.basis @ products(own.columns, self._sources)
         left = gram - self._shared.T @ self._shared
         # A huge penalty holds the target's own entry at zero, and a tiny one keeps copies apart.
         mine = np.arange(len(left)) // sources.route.width == target
-        left[np.diag_indices_from(left)] += rows.count * np.where(mine, 1e20, 1e-9)
+        left[np.diag_indices_from(left)] += np.where(mine, 1e20, RIDGE * (gram.diagonal() + 1))
         self.inverse: Array = np.linalg.inv(left)
         self.freedom = rows.count - len(own.columns) - int((~mine).sum())
 
-    def fit(self, series: Array) -> Fit:
-        explained = series @ self.own.columns.T @ self.own.basis.T
-        weights = (series @ self._sources.T - explained @ self._shared) @ self.inverse
+    def fit(self, series: Columns) -> Fit:
+        # The own past explains nearly everything. Taking that out first keeps rounding away from the rest.
+        first = self.own.weights(series)
+        series = series - combine(first, self.own.columns)
+        explained = products(series, self.own.columns) @ self.own.basis.T
+        weights = (products(series, self._sources) - explained @ self._shared) @ self.inverse
         own_weights = (explained - weights @ self._shared.T) @ self.own.basis
         return Fit(
             coefficients=weights.reshape(-1, *self._layout),
-            own_weights=own_weights,
-            residuals=series - weights @ self._sources - own_weights @ self.own.columns,
+            own_weights=first + own_weights,
+            residuals=series - combine(weights, self._sources) - combine(own_weights, self.own.columns),
         )
 
-    def covariances(self, residuals: Array) -> Array:
+    def covariances(self, residuals: Columns) -> Array:
         """Return the covariance of each source's coefficients, from their scatter between blocks of rows."""
         by_block = residuals.reshape(*self._blocks, 1)
 
-        def block_sums(columns: Array) -> Array:
+        def block_sums(columns: Columns) -> Columns:
             return (columns.reshape(-1, *self._blocks).transpose(1, 0, 2) @ by_block)[..., 0]
 
         pulls = block_sums(self._sources) - block_sums(self.own.columns) @ self.own.basis.T @ self._shared
@@ -115,7 +119,7 @@ class Regression:
         scatter += (axes * np.maximum(excess, 0)[:, None]) @ axes.transpose(0, 2, 1)
         ordinary = np.einsum("jajb->jab", self.inverse.reshape(2 * self._layout))
         trust = len(residuals) / (len(residuals) + _EVEN_ROWS)
-        mixed = trust * scatter + (1 - trust) * (residuals.var() + 1e-12) * ordinary
+        mixed = trust * scatter + (1 - trust) * (float(residuals.var()) + 1e-12) * ordinary
         covariances: Array = mixed * len(residuals) / self.freedom
         return covariances
 

@@ -8,12 +8,12 @@ nothing from such a partner, while a real link still shows in everything that is
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.granger.columns import Columns
 from analysis.signals import Array
 
 # A tone's amplitude and phase may wander as a polynomial of this degree over the recording.
 _WANDER = 3
 _MOST_SHARED = 3
-_PADDING = 2
 # Half-widths, in units of 1 / duration, of a line and of the surroundings that it must stand out of.
 _LINE, _SURROUNDINGS = 2, 20
 _LEAST_LINE_SHARE = 0.8
@@ -22,56 +22,41 @@ _LEAST_LINE_SHARE = 0.8
 def find_tones(x: Array, spacing: int) -> list[list[float]]:
     """Return for each channel, in radians a sample, its main line if it is steady, and those most share."""
     boxes = len(x) // spacing
-    points = 1 << (_PADDING * boxes - 1).bit_length()
+    points = 1 << boxes.bit_length()
     cell = points / boxes
-    taper = np.hanning(boxes).astype(np.float32)
-    tones, shared = [], np.zeros(points // 2 + 1, np.float32)
+    taper = np.hanning(boxes)
+    main_lines, log_sum = [], np.zeros(points // 2 + 1)
     for channel in x.T:
         means = channel[: boxes * spacing].reshape(boxes, spacing) @ np.ones(spacing)
-        power = (
-            np.abs(
-                np.fft.rfft(
-                    taper * ((means - means.mean()) / (means.std() or 1.0)).astype(np.float32), points
-                )
-            )
-            ** 2
-        )
+        means -= means.mean()
+        means *= taper / (means.std() or 1.0)
+        power = np.abs(np.fft.rfft(means.astype(np.float32), points)) ** 2
         peak = int(power.argmax())
-        tones.append([peak] if _is_line(power, peak, cell) else [])
-        shared += np.log(power + 1e-20)
-    shared = np.exp(shared / x.shape[1])
-    reach = round(_SURROUNDINGS * cell)
-    bands = np.pad(shared, (0, -len(shared) % reach), mode="reflect").reshape(-1, reach)
-    heights = bands.max(axis=1) / np.median(bands, axis=1)
-    peaks = [int(band * reach + bands[band].argmax()) for band in np.argsort(-heights)[: 2 * _MOST_SHARED]]
-    lines = [peak for peak in peaks if _is_line(shared, peak, cell)][:_MOST_SHARED]
-    return [
-        [
-            2 * np.pi * peak / (points * spacing)
-            for peak in own + [k for k in lines if not own or abs(k - own[0]) > cell]
-        ]
-        for own in tones
-    ]
+        main_lines.append([peak] if _is_line(power, peak, cell) else [])
+        log_sum += np.log(power + 1e-20)
+    shared = _sharpest_lines(np.exp(log_sum / x.shape[1]), cell)
+    peaks = [own + [k for k in shared if not own or abs(k - own[0]) > cell] for own in main_lines]
+    return [[2 * np.pi * k / (points * spacing) for k in of_channel] for of_channel in peaks]
 
 
-def _is_line(power: Array, peak: int, cell: float) -> bool:
-    line, around = (
-        power[max(0, peak - round(k * cell)) : peak + round(k * cell) + 1] for k in (_LINE, _SURROUNDINGS)
-    )
-    return bool(
-        _SURROUNDINGS * cell < peak < len(power) - _SURROUNDINGS * cell
-        and power[peak] == line.max()
-        and line.sum() > _LEAST_LINE_SHARE * around.sum()
-    )
+def _sharpest_lines(power: Array, cell: float) -> list[int]:
+    width = round(_SURROUNDINGS * cell)
+    bands = np.pad(power, (0, -len(power) % width), mode="edge").reshape(-1, width)
+    sharpest = np.argsort(np.median(bands, axis=1) / bands.max(axis=1))[: 2 * _MOST_SHARED]
+    peaks = [int(band * width + bands[band].argmax()) for band in sharpest]
+    return [peak for peak in peaks if _is_line(power, peak, cell)][:_MOST_SHARED]
 
 
-def tone_columns(tones: list[float], instants: NDArray[np.intp]) -> Array:
+def _is_line(power: NDArray[np.floating], peak: int, cell: float) -> bool:
+    near, far = round(_LINE * cell), round(_SURROUNDINGS * cell)
+    if not far <= peak < len(power) - far:
+        return False
+    line, around = power[peak - near : peak + near + 1], power[peak - far : peak + far + 1]
+    return bool(power[peak] == line.max() and line.sum() > _LEAST_LINE_SHARE * around.sum())
+
+
+def tone_columns(tones: list[float], instants: NDArray[np.intp]) -> Columns:
     """Return the columns that span each of the `tones` as it wanders."""
-    times = instants.ravel()
-    envelopes = (
-        np.linspace(-1, 1, len(times)) ** np.arange(_WANDER + 1)[:, None]
-        if tones
-        else np.empty((0, len(times)))
-    )
-    phases = np.multiply.outer(tones, times)
-    return (np.concatenate([np.cos(phases), np.sin(phases)])[:, None] * envelopes).reshape(-1, len(times))
+    phases = (np.multiply.outer(tones, instants.ravel()) % (2 * np.pi)).astype(np.float32)
+    envelopes = np.vander(np.linspace(-1, 1, instants.size), _WANDER + 1).T.astype(np.float32)
+    return (np.concatenate([np.cos(phases), np.sin(phases)])[:, None] * envelopes).reshape(-1, instants.size)

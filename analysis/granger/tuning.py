@@ -1,93 +1,120 @@
 """Choose the time scales and the columns of the regression from the data."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.granger.embedding import WIDTHS, Rows, cut, spread, time_scale
+from analysis.granger.embedding import WIDTHS, Rows, cut, spread
 from analysis.granger.options import MOST_DELAYS, GrangerOptions
 from analysis.granger.own_model import Shape, choose_shape
 from analysis.granger.regression import Regression, Route, Sources, as_deviations, chi_squares
 from analysis.signals import Array, Progress
 
 TRIAL_ROWS = 6000
-_TRIAL_TARGETS = 6
+_TRIAL_TARGETS = 5
 _FEWEST_ROWS = 30
 _FEWEST_SPACINGS = 500
 _ROWS_PER_COLUMN = 3
 _ROWS_PER_DELAY = 100
-# Standard deviations, in a trial, at which a channel's strongest input counts as plainly seen.
-_PLAIN = 15.0
+# Up to this time scale in samples, the signals are those of maps or of noise, and not of a smooth flow.
+_MAP_SCALE = 2
+# The visibility at which links are plain, and that which noise alone may reach.
+_PLAIN, _NOISE = 15.0, 4.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
     spacing: int
+    """In samples."""
     horizon: int
+    """In spacings."""
+    own_delays: int
     shape: Shape
     route: Route
-    rows: Rows
-    scale: int
+    visibility: float
+    """How many standard errors from zero a channel's strongest input was in the trial, on average."""
+    sensitivity: float
+    """The spacing over the error of a mean residual: a link's visibility would be in proportion to it."""
 
 
-def choose_setting(x: Array, options: GrangerOptions, progress: Progress) -> Setting | None:
-    """Return the shortest look ahead that shows links plainly, or else the one that shows them best.
+class Search:
+    """Trials of ever longer spacings and horizons on a few channels, made only as far as they are needed."""
 
-    Echoes along paths grow faster with the horizon than links do, and noise hides both at short ones.
-    Return None if there are too few samples for any setting.
-    """
-    scale = time_scale(x)
-    widest = max(1, min(scale, len(x) // _FEWEST_SPACINGS))
+    def __init__(self, x: Array, scale: int, options: GrangerOptions, progress: Progress) -> None:
+        self._untried = _trials(x, scale, options, progress)
+        self._tried: list[Setting] = []
+
+    def shortest_plain(self) -> Setting | None:
+        """Return the shortest look ahead that shows links plainly, or None if the samples fit no setting.
+
+        Noise hides links at short horizons, and echoes along paths grow faster than they do at long ones.
+        """
+        for setting in self._untried:
+            self._tried.append(setting)
+            if setting.visibility >= _PLAIN:
+                return setting
+        return self.clearest() if self._tried else None
+
+    def clearest(self) -> Setting:
+        """Return the setting that shows links best, or if the trials met none, the most sensitive one."""
+        self._tried.extend(self._untried)
+        return max(self._tried, key=lambda s: (max(s.visibility, _NOISE), -s.horizon, s.sensitivity))
+
+
+def _trials(x: Array, scale: int, options: GrangerOptions, progress: Progress) -> Iterator[Setting]:
+    widest = max(1, min(scale // 2, len(x) // _FEWEST_SPACINGS))
     spacings = [options.spacing] if options.spacing else [2**k for k in range(widest.bit_length())]
-    horizons = (options.horizon,) if options.horizon else (1, 2) if scale > 2 else (1,)
-    tried: list[tuple[float, Setting]] = []
+    horizons = (options.horizon,) if options.horizon else (1, 2) if scale > _MAP_SCALE else (1,)
     for done, spacing in enumerate(spacings):
         progress(done / len(spacings))
-        delays = int(np.clip(len(x) // spacing // _ROWS_PER_DELAY, options.delays or 2, MOST_DELAYS))
+        delays = int(np.clip(len(x) // spacing // _ROWS_PER_DELAY, max(options.delays or 0, 2), MOST_DELAYS))
         if len(x) < spacing * (sum(WIDTHS[:delays]) + max(horizons) + _FEWEST_ROWS):
-            break
+            return
         rows = cut(x, spacing=spacing, delays=delays, horizons=horizons, most=TRIAL_ROWS)
         room = rows.count / _ROWS_PER_COLUMN / x.shape[1]
         routes = [route for route in _routes(scale, delays, options) if route.width <= room]
         if not routes:
-            break
+            return
         shape = choose_shape(rows, options.degree)
-        route, seen = _try_routes(rows, shape, routes if scale <= 2 else routes[:1])
-        for index, horizon in enumerate(horizons):
-            one = replace(rows, values=rows.values.take([*range(delays), delays + index], axis=1))
-            setting = Setting(
-                spacing=spacing, horizon=horizon, shape=shape, route=route, rows=one, scale=scale
+        route, noise, visibilities = _try_routes(rows, shape, routes if scale <= _MAP_SCALE else routes[:1])
+        for horizon, visibility in zip(horizons, visibilities, strict=True):
+            yield Setting(
+                spacing=spacing,
+                horizon=horizon,
+                own_delays=delays,
+                shape=shape,
+                route=route,
+                visibility=float(visibility),
+                sensitivity=spacing * rows.count**0.5 / noise,
             )
-            if seen[index] >= _PLAIN:
-                return setting
-            tried.append((seen[index], setting))
-    return max(tried, key=lambda trial: trial[0])[1] if tried else None
 
 
 def _routes(scale: int, delays: int, options: GrangerOptions) -> list[Route]:
-    """Return the ways in which a link may act. For smooth signals only the first that fits is tried."""
+    """Return the ways in which a link may act. For a flow, only the first that the rows allow is tried."""
     if options.delays:
         return [Route(options.delays)]
-    if scale > 2:
+    if scale > _MAP_SCALE:
         return [Route(count) for count in (4, 3, 2) if count <= delays]
     linear = [Route(count) for count in (1, 2, 4, MOST_DELAYS) if count <= delays]
     return [*linear, Route(0, "forecast"), Route(1, modulated=True), Route(2, "forecast and square")]
 
 
-def _try_routes(rows: Rows, shape: Shape, routes: list[Route]) -> tuple[Route, Array]:
-    """Return the route that predicts best, and how plainly it shows links at each horizon."""
-    channels = len(rows.past)
-    targets = spread(channels, _TRIAL_TARGETS * TRIAL_ROWS // rows.count)
+def _try_routes(rows: Rows, shape: Shape, routes: list[Route]) -> tuple[Route, float, Array]:
+    """Return the route that predicts best, its typical residual, and its visibility at each horizon."""
+    targets = spread(len(rows.past), _TRIAL_TARGETS * TRIAL_ROWS // rows.count)
     trials = []
     for route in routes:
         sources = Sources(rows, shape, route)
-        cost, seen = 0.0, np.zeros(rows.future.shape[1])
+        log_variance, seen = 0.0, np.zeros(rows.future.shape[1])
         for target in targets:
             regression = Regression(sources, target)
             fit = regression.fit(rows.future[target])
-            # Generalised cross-validation.
-            cost += np.log((fit.residuals[0].var() + 1e-12) / regression.freedom**2)
+            log_variance += math.log(float(fit.residuals[0].var()) + 1e-12) / len(targets)
             precisions = np.linalg.inv([regression.covariances(series) for series in fit.residuals])
             seen += as_deviations(chi_squares(fit.coefficients, precisions).max(axis=1), route.width)
-        trials.append((cost, route, seen / len(targets)))
-    return min(trials, key=lambda trial: trial[0])[1:]
+        # Generalised cross-validation: the error to expect on rows that were not fitted.
+        noise = math.exp(log_variance / 2) * rows.count / regression.freedom
+        trials.append((route, noise, seen / len(targets)))
+    return min(trials, key=lambda trial: trial[1])
