@@ -63,7 +63,8 @@ def lines(recording: Recording) -> Iterator[str]:
     planned = f" of {found['planned_steps']} planned" if recording.log and not recording.complete else ""
     yield title_line(recording.path, recording.simulated)
     yield f"{counted(len(recording.channels), 'channel')}: {', '.join(recording.channels)}"
-    yield f"{counted(len(recording.steps), 'step')}{planned} at {recording.rate_hz:.10g} Hz, {seconds:.6g} s in all"
+    steps = counted(len(recording.steps), "step") + planned
+    yield f"{steps} at {recording.rate_hz:.10g} Hz, {seconds:.6g} s in all"
     if recording.log:
         yield f"Started {recording.log.started:%Y-%m-%d %H:%M:%S %z}"
         yield f"{found['ending']['kind'].capitalize()}. {found['ending']['text']}".strip()

@@ -5,15 +5,18 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from analysis.results import Link
 from rigapp.errors import RigappError
+from rigapp.formats.arrays.contents import Contents
 from rigapp.formats.errors import naming, parsing
 from rigapp.formats.kinds import kind_of, own_run, read_contents
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions
 from rigapp.formats.selection import Selection, links_among, listed, position_of_name
+from rigapp.formats.text.lines import read_text
 from rigapp.formats.wiring_tables import Graph, graph_of_rows, rows_of
 from rigapp.recording import Recording
 
-Link = tuple[int, int]
+_MAX_TEXT_BYTES = 64 * MAX_CHANNELS**2
 
 
 def load_wiring(
@@ -33,7 +36,7 @@ def load_wiring(
     run = own_run(path)
     with naming(path):
         graph = _graph_of_run(run) if run else _read(path, names)
-        if isinstance(channels, Selection) and graph.size == len(channels.channels) != len(names):
+        if isinstance(channels, Selection) and len(graph.nodes) == len(channels.channels) != len(names):
             channels = names = channels.channels
         places = _places(graph, names, first_node)
     links = [(places[a], places[b]) for a, b in graph.links if places[a] != places[b]]
@@ -61,25 +64,26 @@ def _read(path: Path, names: list[str]) -> Graph:
         from rigapp.formats import workbooks
 
         sheets = workbooks.read_sheets(path)
-        return graph_of_rows(rows_of(list(sheets[workbooks.chosen_sheet(sheets, None)])), names)
-    if kind == "text":
-        from rigapp.formats.text.lines import Lines, read_text
-
+        lines = list(sheets[workbooks.chosen_sheet(sheets, None)])
+    elif kind == "text":
+        if path.stat().st_size > _MAX_TEXT_BYTES:
+            raise RigappError(f"It is larger than any wiring of up to {MAX_CHANNELS} nodes. Check the name.")
         text = read_text(path)
-        return (
-            _read_graphml(text)
-            if "<graphml" in text[:4096]
-            else graph_of_rows(rows_of(list(Lines(text))), names)
-        )
-    tables = [each for each in read_contents(path, kind, ReadOptions()).variables if len(each.sizes) == 2]
+        if "<graphml" in text[:4096]:
+            return _read_graphml(text)
+        lines = text.splitlines()
+    else:
+        lines = _lines_of_array(read_contents(path, kind, ReadOptions()))
+    return graph_of_rows(rows_of(lines), names)
+
+
+def _lines_of_array(contents: Contents) -> list[str]:
+    tables = [each for each in contents.variables if len(each.sizes) == 2]
     square = [each for each in tables if each.sizes[0] == each.sizes[1] <= MAX_CHANNELS]
-    tables = square or [
-        each for each in tables if each.sizes[1] in (2, 3) and each.sizes[0] <= MAX_CHANNELS**2
-    ]
-    if len(tables) != 1:
-        raise RigappError(f"It has {len(tables)} arrays that could be a wiring. Save the wiring by itself.")
-    values = tables[0].rows(0, tables[0].sizes[0]).astype(float)
-    return graph_of_rows(list(enumerate([[f"{value:g}" for value in row] for row in values], 1)), names)
+    lists = [each for each in tables if each.sizes[1] <= 3 and each.sizes[0] <= MAX_CHANNELS**2]
+    if len(found := square or lists) != 1:
+        raise RigappError(f"It has {len(found)} arrays that could be a wiring. Save the wiring by itself.")
+    return [" ".join(map(str, row)) for row in found[0].rows(0, found[0].sizes[0]).tolist()]
 
 
 def _read_graphml(text: str) -> Graph:
@@ -95,15 +99,16 @@ def _read_graphml(text: str) -> Graph:
 def _places(graph: Graph, names: list[str], first_node: int | None) -> dict[str, int]:
     """The position of each node among the channels: by its name, its number, or its place in the file."""
     nodes = graph.nodes or list(dict.fromkeys(node for link in graph.links for node in link))
-    for labels in (graph.labels, {}) if first_node is None else ():
-        named = {node: position_of_name(labels.get(node, node), names) for node in nodes}
-        places = {node: place for node, place in named.items() if place is not None}
-        if len(set(places.values())) == len(nodes) and not graph.positional:
-            return places
-    if (graph.nodes and names and len(nodes) > len(names)) or (
-        graph.positional and names and len(nodes) != len(names)
-    ):
-        raise RigappError(f"It has {len(nodes)} nodes, and the recording {len(names)} channels.")
+    if first_node is None and not graph.positional:
+        for labels in (graph.labels, {}):
+            named = {node: position_of_name(labels.get(node, node), names) for node in nodes}
+            if None not in named.values():
+                return {node: place for node, place in named.items() if place is not None}
+    if names and (len(graph.nodes) > len(names) or (graph.positional and len(nodes) < len(names))):
+        raise RigappError(
+            f"It has {len(nodes)} nodes, and the recording {len(names)} channels. "
+            "Check that it is the wiring of this recording."
+        )
     # yEd and igraph call their nodes n0, n1, ...
     numbers = {node: int(match[1]) for node in nodes if (match := re.fullmatch(r"n?(\d+)", node))}
     if len(numbers) == len(nodes):
@@ -111,25 +116,24 @@ def _places(graph: Graph, names: list[str], first_node: int | None) -> dict[str,
         return {node: number - first for node, number in numbers.items()}
     if graph.nodes and not any(names) and len(names) in (0, len(nodes)):
         return {node: place for place, node in enumerate(nodes)}
-    unknown = next(node for node in nodes if node not in numbers and position_of_name(node, names) is None)
-    choice = f"one of the channels {listed(names)}" if any(names) else "known without the recording"
-    raise RigappError(
-        f"Its node {unknown!r} is no number, and not {choice}. Number the nodes, or rename them."
-    )
+    strangers = [node for node in nodes if position_of_name(node, names) is None]
+    stranger = next((node for node in strangers if node not in numbers), (strangers or nodes)[0])
+    choice = f"all by name ({listed(names)})" if any(names) else "load it together with its recording"
+    raise RigappError(f"Its node {stranger!r} is not a channel. Give all nodes by number, or {choice}.")
 
 
 def _first_node(numbers: set[int], count: int, given: int | None) -> int:
     lowest, highest = min(numbers, default=0), max(numbers, default=0)
-    possible = [first for first in (0, 1) if first <= lowest and (not count or highest < count + first)]
-    if (given is not None and given not in possible) or not possible:
+    starts = (0, 1) if given is None else (given,)
+    possible = [first for first in starts if first <= lowest and (not count or highest < count + first)]
+    if not possible:
         raise RigappError(
-            f"Its nodes run from {lowest} to {highest}, which does not fit "
-            f"{f'{count} channels' if count else 'nodes'} counted from {'0 or 1' if given is None else given}. "
-            "Check that it is the wiring of this recording."
+            f"Its nodes run from {lowest} to {highest}, which does not fit {count or 'the'} channels counted "
+            f"from {' or '.join(map(str, starts))}. Check that it is the wiring of this recording."
         )
-    if given is None and len(possible) == 2 and count:
+    if len(possible) == 2 and count:
         raise RigappError(
             f"It names neither node 0 nor node {count}, so it could count from 0 or from 1. "
             "Say which with --first-node 0 or --first-node 1."
         )
-    return possible[-1] if given is None else given
+    return possible[-1]

@@ -67,4 +67,7 @@ def _digits(lines: Lines) -> int:
 def _text(cell: object) -> str:
     if isinstance(cell, datetime.timedelta):
         cell = cell.total_seconds()
+    if type(cell) is datetime.date:
+        # A stamp that falls on midnight.
+        cell = datetime.datetime.combine(cell, datetime.time())
     return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -114,11 +114,9 @@ def _choose(
     # A square matrix beside others is a wiring.
     long = [name for name in long if groups[name][0].sizes[1:] != groups[name][0].sizes[:1]] or long
     if len(long) > 1:
-        raise RigappError(
-            f"It has several arrays that could be the signals: {listed([_shown(n, groups[n]) for n in long])}. "
-            "Choose one with --dataset NAME."
-        )
-    others = [name for name in groups if name != long[0] and lengths[name] > 100]
+        shown = listed([_shown(name, groups[name]) for name in long])
+        raise RigappError(f"It has several arrays that could be the signals: {shown}. Choose with --dataset.")
+    others = [name for name in groups if name != long[0] and lengths[name] > _FEW**2]
     left_out = listed([_shown(name, groups[name]) for name in others] + refused)
     return groups[long[0]], [
         f"Read {long[0]}, and not {left_out}. Choose with --dataset."

@@ -16,6 +16,8 @@ from rigapp.formats.arrays.contents import SLASH, Contents, Values, Variable
 from rigapp.formats.errors import parsing
 
 IN_MEMORY_BYTES = 2**27
+_LEAD_IN_BYTES = 28
+_BIG_ENDIAN = 1 << 6
 
 log_manager.set_level(logging.ERROR)
 
@@ -56,12 +58,24 @@ def read(path: Path, *, cut_off_allowed: bool) -> Contents:
                 else:
                     stored = _Channel(path.absolute(), group.name, channel.name)
                     contents.add_array(Variable(name, (len(channel),), stored), channel.dtype)
-        if file.file_status.incomplete_final_segment and not cut_off_allowed:
+        if not cut_off_allowed and _is_cut_off(path):
             raise RigappError(
                 "It is cut off in its last segment. Copy it again, or read what it has with "
                 f"--rows 1:{min(lengths, default=1)}."
             )
     return contents
+
+
+def _is_cut_off(path: Path) -> bool:
+    """Follow the segments to the end. npTDMS drops without a sign one that is cut in its metadata."""
+    size, position = path.stat().st_size, 0
+    with path.open("rb", buffering=0) as file:
+        while position + _LEAD_IN_BYTES <= size:
+            file.seek(position)
+            lead_in = file.read(_LEAD_IN_BYTES)
+            length = int.from_bytes(lead_in[12:20], "big" if lead_in[4] & _BIG_ENDIAN else "little")
+            position += _LEAD_IN_BYTES + length
+    return position != size
 
 
 def _part(name: str) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from rigapp.formats.text.dialect import SPACES, is_comment, is_missing
-from rigapp.formats.text.layout import Shape, trimmed
+from rigapp.formats.text.dialect import SPACES, is_comment, is_missing, trimmed
+from rigapp.formats.text.layout import Shape
 from rigapp.formats.text.lines import Lines
 from rigapp.recording import Volts
 
@@ -33,12 +33,14 @@ class Body:
 def read_body(lines: Lines, first_line: int, shape: Shape) -> Body:
     count = len(lines) - first_line
     body = Body(np.empty((count, shape.width)), np.ones(count, dtype=bool))
-    in_bulk = len(lines.block(first_line, len(lines))) >= BULK_FROM_BYTES and not shape.dialect.paired
+    dialect = shape.dialect
+    plain = not (shape.clocks or dialect.paired or dialect.separator in dialect.decimal_marks)
+    in_bulk = plain and len(lines.block(first_line, len(lines))) >= BULK_FROM_BYTES
     worded = []
     for block in lines.blocks(first_line, _BLOCK_BYTES):
         start = block.start - first_line
         left = list(range(len(block)))
-        if in_bulk and not shape.clocks:
+        if in_bulk:
             left = _read_plain(lines.block(block.start, block.stop), shape, body.values[start:][: len(block)])
         for k in left:
             if not _read_line(lines[block[k]], block[k], start + k, shape, body):
@@ -65,31 +67,32 @@ def _read_plain(block: memoryview, shape: Shape, values: Volts) -> list[int]:
     """Fill `values`, a row for each line, and return the lines that were not plain rows of numbers."""
     import polars
 
-    separator = shape.dialect.separator
-    if shape.dialect.thousands_mark == ".":
-        # polars would take that point for a decimal one.
-        block = memoryview(bytes(block).replace(b".", b"?"))
-    if separator == SPACES:
-        block, separator = _with_semicolons(block), ";"
+    dialect = shape.dialect
+    separator = ";" if dialect.separator == SPACES else dialect.separator
     schema = {str(k): polars.Float64 for k in range(shape.width)} | {"beyond": polars.String}
-    try:
-        table = polars.read_csv(
-            b"".join([separator.join(schema).encode(), b"\n", block]),
-            separator=separator,
-            schema=schema,
-            decimal_comma="," in shape.dialect.decimal_marks,
-            ignore_errors=True,
-            truncate_ragged_lines=True,
-        )
-    except polars.exceptions.PolarsError:
-        return list(range(len(values)))
+    header = separator.join(schema).encode() + b"\n"
+    text = b"".join([header, _with_semicolons(block) if dialect.separator == SPACES else block])
+    # Without quotation marks a line is always a row. A separator that they hid shows as a cell too many.
+    text = text.replace(b'"', b"")
+    if "." not in dialect.decimal_marks:
+        # polars would take a point for a decimal mark all the same.
+        text = text.replace(b".", b"?")
+    table = polars.read_csv(
+        text,
+        separator=separator,
+        schema=schema,
+        quote_char=None,
+        decimal_comma="," in dialect.decimal_marks,
+        ignore_errors=True,
+        truncate_ragged_lines=True,
+    )
     if table.height != len(values):
         return list(range(len(values)))
     values[:] = table.drop("beyond").to_numpy()
-    nulls = table.null_count().row(0)
-    odd = np.isnan(values[:, [k for k in shape.numbers if nulls[k]]]).any(axis=1)
-    if nulls[-1] < table.height:
-        odd |= table["beyond"].is_not_null().to_numpy()
+    odd = np.zeros(len(values), dtype=bool)
+    for k, column in enumerate(table):
+        if column.null_count() != (0 if k in shape.numbers else table.height):
+            odd |= column.is_null().to_numpy() == (k in shape.numbers)
     left: list[int] = np.flatnonzero(odd).tolist()
     return left
 

@@ -16,12 +16,19 @@ _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _CLOCK = re.compile(
     r"(?:.*?[ T_])??(?:(\d+):)?(\d\d?):(\d\d(?:[.,]\d+)?) ?([ap]m)?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?", re.I
 )
-_NUMBER_LIKE = re.compile(r"[-+\d.,;|\s]*\d[-+\d.,;|\seE]*")
+_NUMBER_LIKE = re.compile(r'[-+.,;|\s"]*\d[-+\d.,;|\s"eE]*')
 _MISSING = re.compile(r"(?i)[-+]?(n/?an?|null|none|inf(inity)?|∞|#[A-Z/0]+[!?]?|\?+|\*+|-)")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d+)?") for mark in ",."}
 _SPACED_DIGITS = re.compile(r"(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}(?!\d))")
 _SPELLINGS = str.maketrans("\u2212\u2013Dd", "--ee")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.])(\d+),(\d+(?:[eE][-+]?\d+)?)")
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    end = len(cells)
+    while end and not cells[end - 1]:
+        end -= 1
+    return cells[:end]
 
 
 def is_missing(cell: str) -> bool:

@@ -10,11 +10,12 @@ from functools import cached_property
 from rigapp.errors import RigappError
 from rigapp.formats import labels
 from rigapp.formats.tables import from_text
-from rigapp.formats.text.dialect import SPACES, Dialect, clock_s, is_comment, is_missing
+from rigapp.formats.text.dialect import SPACES, Dialect, clock_s, is_comment, is_missing, trimmed
 from rigapp.formats.text.lines import Lines
 from rigapp.formats.text.settings import settings_in
 
 MAX_LINES_ABOVE = 10_000
+_RULE = re.compile(r"\W*([-=*])\1\1\W*")
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,6 @@ class Layout:
     warnings: list[str]
 
 
-def trimmed(cells: list[str]) -> list[str]:
-    end = len(cells)
-    while end and not cells[end - 1]:
-        end -= 1
-    return cells[:end]
-
-
 def find_shape(lines: Lines, dialect: Dialect, ignored: frozenset[int] = frozenset()) -> Shape:
     def kinds(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
         used = [(k, cell) for k, cell in enumerate(cells) if k not in ignored]
@@ -79,15 +73,15 @@ def find_shape(lines: Lines, dialect: Dialect, ignored: frozenset[int] = frozens
 
 def find_layout(lines: Lines, shape: Shape) -> Layout:
     first = _first_line(lines, shape)
-    above = [k for k in range(first) if re.search(r"[^\W_]|-\s*[,;\t]", lines[k])]
-    rows = [cells for k in above if (cells := _as_header(lines[k], shape))]
+    above = _lines_above(lines, first)
+    rows = [cells for line in above if (cells := _as_header(line, shape))]
     names, units = _names_and_units(rows, shape)
-    settings = [each for k in above for each in settings_in(lines[k], shape.dialect)]
+    settings = [each for line in above for each in settings_in(line, shape.dialect)]
     warnings = []
     if names and all(name.isdecimal() for name in names):
-        warnings.append(f"Line {above[-1] + 1} counts the columns, and is taken for their names.")
-    elif not names and above and labels.names_time(labels.split_unit(_words(lines[above[-1]])[0])[0]):
-        warnings.append(f"Line {above[-1] + 1} is not taken for the header, as it does not fit the columns.")
+        warnings.append("Its first row counts the columns, and is taken for their names.")
+    elif not names and above and _starts_with_time(above[-1]):
+        warnings.append(f"{above[-1][:60]!r} is not taken for the header, as it does not fit the columns.")
     width = max(shape.width, len(names))
     names, units = (cells[:width] + [""] * (width - len(cells)) for cells in (names, units))
 
@@ -101,6 +95,14 @@ def find_layout(lines: Lines, shape: Shape) -> Layout:
     comments = {k for k, name in enumerate(names) if labels.names_comments(name) and k not in shape.needed}
     shape = replace(shape, width=width, ignored=shape.ignored | comments)
     return Layout(shape, first, [from_text(name) for name in names], units, settings, warnings)
+
+
+def _lines_above(lines: Lines, first: int) -> list[str]:
+    """Those that say something. A spreadsheet's cell in quotation marks can run over several lines."""
+    text = "\n".join(lines[k] for k in range(first))
+    if text.count('"') % 2 == 0:
+        text = re.sub(r'"[^"]*"', lambda quoted: quoted[0].replace("\n", " "), text)
+    return [line for line in text.split("\n") if re.search(r"[^\W_]", line)]
 
 
 def _first_line(lines: Lines, shape: Shape) -> int:
@@ -117,7 +119,7 @@ def _first_line(lines: Lines, shape: Shape) -> int:
     for number in reversed(range(first)):
         line = lines[number]
         cells = trimmed(shape.dialect.split(line))
-        if cells and not is_comment(line):
+        if cells and not is_comment(line) and not _RULE.fullmatch(line):
             if not _is_data(cells, shape) or _gives_rate(line, shape):
                 break
             first = number
@@ -176,13 +178,20 @@ def _words(line: str) -> list[str]:
     return re.findall(r"\S+(?:\s+[(\[][^)\]]*[)\]])?", line.lstrip("#%/ \t")) or [""]
 
 
+def _starts_with_time(line: str) -> bool:
+    word = re.split(r"[,;]", _words(line)[0])[0]
+    name = labels.split_unit(word)[0]
+    return (labels.names_time(name) or name.casefold() == "t") and ":" not in word
+
+
 def _as_header(line: str, shape: Shape) -> list[str] | None:
     """The cells of a line, if they could name the columns."""
     dialect = shape.dialect
-    text = line.lstrip("#%/ ") if is_comment(line) else line
+    text = re.sub(r"(?i)^[#%/ ]*((columns?|channels?):\s)?", "", line) if is_comment(line) else line
     splits = [] if dialect.separator == SPACES and '"' not in text else [dialect.split(text)]
-    first_word = labels.split_unit(_words(text)[0].rstrip(","))[0]
-    timed = labels.names_time(first_word) or first_word.casefold() == "t"
+    if re.search(r"\d:\d\d:\d\d", text) or re.fullmatch(r"[^:,;\t]+:\s[^:]*", text):
+        return None
+    timed = _starts_with_time(text)
     if dialect.separator == SPACES or is_comment(line) or timed:
         spaced = re.split(r"\s*[,;\t]\s*|\s{2,}", text.strip())
         splits += [cells for cells in (spaced, _words(text), text.split()) if _fits(cells, shape)]

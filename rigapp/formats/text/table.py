@@ -13,8 +13,8 @@ from rigapp.formats.options import MAX_CHANNELS, ReadOptions, refuse_if_too_larg
 from rigapp.formats.series import InMemory, Series
 from rigapp.formats.text import labview
 from rigapp.formats.text.body import Body, read_body
-from rigapp.formats.text.dialect import Dialect, find_dialect
-from rigapp.formats.text.layout import Layout, find_layout, find_shape, trimmed
+from rigapp.formats.text.dialect import Dialect, find_dialect, trimmed
+from rigapp.formats.text.layout import Layout, find_layout, find_shape
 from rigapp.formats.text.lines import Lines, read_text
 from rigapp.formats.text.settings import side_settings
 

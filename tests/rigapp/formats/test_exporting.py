@@ -1,0 +1,119 @@
+import csv
+import json
+import tracemalloc
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.io
+
+import rigapp
+from rigapp import Recording, RigappError, Step
+from rigapp.formats import signal_writers
+from rigapp.formats.series import InMemory
+
+SUFFIXES = [".csv", ".npz", ".mat", ".h5", ".tdms"]
+
+
+@pytest.fixture
+def recording(tmp_path):
+    rng = np.random.default_rng(0)
+    steps = [
+        Step(tap=tap, coupling=tap / 1980, samples=samples, source=InMemory(rng.normal(size=(samples, 6))))
+        for tap, samples in [(0, 70), (3, 40), (3, 40)]
+    ]
+    return Recording(
+        path=tmp_path / "run.h5",
+        channels=["=1+1", "time", 'a,"b"/θ', "tap", "7", "y (mV)"],
+        rate_hz=250000 / 12,
+        steps=steps,
+        delays_s=tuple(k * 4e-6 for k in range(6)),
+        wiring=[(0, 1)],
+        simulated=True,
+    )
+
+
+def assert_same(back, recording):
+    assert (back.channels, back.simulated) == (recording.channels, recording.simulated)
+    assert back.rate_hz == pytest.approx(recording.rate_hz, rel=1e-13)
+    assert back.delays_s == recording.delays_s
+    assert back.steps == recording.steps
+    for found, step in zip(back.steps, recording.steps, strict=True):
+        np.testing.assert_array_equal(found.signals, step.signals)
+
+
+@pytest.mark.parametrize("suffix", [*SUFFIXES, ".73.MAT"])
+def test_a_sweep_loads_back_the_same(suffix, recording, tmp_path, monkeypatch):
+    monkeypatch.setattr(signal_writers, "_BLOCK_VALUES", 200)
+    if "73" in suffix:
+        monkeypatch.setattr(signal_writers, "MAT_5_BYTES", 0)
+    assert_same(rigapp.load(rigapp.export(recording, tmp_path / f"out{suffix}")), recording)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("shape", [(50, 1), (3, 5)])
+def test_a_single_series_loads_back_the_same(suffix, shape, tmp_path):
+    step = Step(samples=shape[0], source=InMemory(np.random.default_rng(0).normal(size=shape)))
+    recording = Recording(path=tmp_path, channels=list("abcde"[: shape[1]]), rate_hz=1.0, steps=[step])
+    assert_same(rigapp.load(rigapp.export(recording, tmp_path / f"out{suffix}")), recording)
+
+
+def test_other_programs_find_the_signals(recording, tmp_path):
+    for name, read in (("a.npz", np.load), ("a.mat", scipy.io.loadmat)):
+        arrays = read(rigapp.export(recording, tmp_path / name, steps=[1]))
+        np.testing.assert_array_equal(arrays["signals"], recording.steps[1].signals)
+        assert (arrays["rate_hz"].item(), arrays["step_taps"].item()) == (recording.rate_hz, 3)
+
+
+def test_a_name_is_no_formula_in_a_spreadsheet(recording, tmp_path):
+    with rigapp.export(recording, tmp_path / "a.csv").open(encoding="utf-8") as file:
+        assert not any(cell.startswith("=") for cell in next(csv.reader(file)))
+
+
+def test_nothing_is_overwritten_and_a_failure_leaves_nothing(recording, tmp_path):
+    def fail(fraction):
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(RigappError, match=r"a\.npz cannot be written: No space"):
+        rigapp.export(recording, tmp_path / "a.npz", progress=fail)
+    assert not list(tmp_path.iterdir())
+    taken = tmp_path / "a.csv"
+    for cause in ("cannot be written", "never overwritten"):
+        with pytest.raises(RigappError, match=cause):
+            rigapp.export(recording, taken, progress=lambda _: taken.write_text("mine"))
+        assert taken.read_text() == "mine"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES[1:])
+def test_memory_does_not_grow_with_the_recording(suffix, recording, tmp_path, monkeypatch):
+    rigapp.export(recording, tmp_path / f"imports{suffix}")
+    monkeypatch.setattr(signal_writers, "_BLOCK_VALUES", 2**15)
+    monkeypatch.setattr(signal_writers, "MAT_5_BYTES", 2**20)
+    step = Step(samples=200_000, source=lambda start, stop: np.ones((stop - start, 6)))
+    tracemalloc.start()
+    rigapp.export(replace(recording, steps=[step]), tmp_path / f"a{suffix}")
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 8 * 6 * step.samples / 3
+
+
+def test_a_network_goes_to_three_formats(tmp_path):
+    x = np.random.default_rng(0).normal(size=(3000, 4))
+    x[:, 2] += x[:, 0]
+    names = ["=a", "<b>", "c", "d"]
+    recording = Recording(
+        path=tmp_path, channels=names, rate_hz=1, steps=[Step(samples=3000, source=InMemory(x))]
+    )
+    study = rigapp.infer(recording, "cc")
+    study = replace(study, pooled=replace(study.pooled, verdict="ok", links=[(0, 2), (1, 3)]))
+    for name in ("a.csv", "a.graphml"):
+        assert rigapp.load_wiring(rigapp.export(study, tmp_path / name), recording) == study.links
+    assert "\n'=a,c," in (tmp_path / "a.csv").read_text()
+    graph = nx.read_graphml(tmp_path / "a.graphml")
+    assert (list(graph), graph.graph["method"]) == (names, "cc")
+    assert graph.edges["=a", "c"]["score"] == study.scores[0, 2]
+    hif = json.loads(rigapp.export(study, tmp_path / "a.hif").read_text())
+    assert [each["node"] for each in hif["incidences"]] == [0, 2, 1, 3]
+    with pytest.raises(RigappError, match="no format for a network"):
+        rigapp.export(study, tmp_path / "a.mat")

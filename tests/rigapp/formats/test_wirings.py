@@ -1,0 +1,119 @@
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import rigapp
+from rigapp import RigappError, load_wiring
+
+NAMES = ["x1", "x2", "x3", "x4"]
+LINKS = [(0, 1), (0, 3), (1, 2)]
+MATRIX = nx.to_numpy_array(nx.Graph(LINKS), range(4))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 2\n2 3\n4 1\n",
+        "0\t1\r\n1\t2\r\n\r\n0\t3",
+        "\ufeffSource;Target;\n1;2;\n2;3;\n1;4;\n;;\n",
+        "Wiring of bench A\n\n# one link a line\n1, 2\n2, 1\n2, 3  # loose\n1, 4\n3, 3\n",
+        "1.0e+00 2.0e+00 0.5\n2.0e+00 3.0e+00 1.0\n1.0e+00 4.0e+00 2.0\n",
+        "weight,to,from\n1,2,1\n1,3,2\n0,4,3\n1,4,1\n",
+        ",source,target\n0,1,2\n1,2,3\n2,1,4\n",
+        "0 1 {}\n1 2 {'weight': 2}\n0 3 {}\n",
+        "1-2\n2 - 3\n1 -> 4\n",
+        "a,b\nX1,x2\nx2,x3\nx4,x1\n",
+        "0 1 0 1\n1 0 1 0\n0 1 0 0\n1 0 0 0\n",
+        "Adjacency\n0;0,5;0;0,5;\n0;0;0,5;0;\n0;0;0;0;\n0;0;0;0;\n",
+        "2,-1,0,-1\n-1,2,-1,0\n0,-1,1,0\n-1,0,0,1\n",
+        ",0,1,2,3\n0,0,1,0,1\n1,1,0,1,0\n2,0,1,0,0\n3,1,0,0,0\n",
+        "1,2,3,4\n0,1,0,1\n1,0,1,0\n0,1,0,0\n1,0,0,0\n",
+        ",x4,x3,x2,x1\nx4,-,0,0,1\nx3,0,-,1,0\nx2,0,1,-,1\nx1,1,0,1,-\n",
+        ",x1,x2,x3,x4\nx1,,1,,1\nx2,1,,1,\nx3,,1,,\nx4,1,,,\n",
+        "FALSE,TRUE,FALSE,TRUE\nTRUE,FALSE,TRUE,FALSE\nFALSE,TRUE,FALSE,FALSE\nTRUE,FALSE,FALSE,FALSE\n",
+    ],
+)
+def test_a_wiring_reads_the_same_however_it_is_written(text, saved):
+    assert load_wiring(saved(text), NAMES) == LINKS
+
+
+@pytest.mark.parametrize("nodes", [range(4), range(1, 5), NAMES, ["n0", "n1", "n2", "n3"]])
+def test_graphml(nodes, tmp_path):
+    graph = nx.DiGraph()
+    graph.add_nodes_from(reversed(nodes))
+    graph.add_edges_from((nodes[j], nodes[i]) for i, j in LINKS)
+    nx.write_graphml(graph, tmp_path / "a.graphml")
+    assert load_wiring(tmp_path / "a.graphml", NAMES) == LINKS
+
+
+def test_matrices_in_binary_files(tmp_path):
+    np.save(tmp_path / "a.npy", MATRIX.astype(bool))
+    scipy.io.savemat(tmp_path / "a.mat", {"A": scipy.sparse.csc_array(MATRIX), "x": np.ones((50, 4))})
+    assert load_wiring(tmp_path / "a.npy", 4) == load_wiring(tmp_path / "a.mat") == LINKS
+
+
+def test_numbers_that_could_count_from_0_or_1_are_asked_about(saved):
+    path = saved("1 2\n2 3\n")
+    with pytest.raises(RigappError, match="--first-node"):
+        load_wiring(path, 4)
+    assert load_wiring(path, 4, first_node=0) == [(1, 2), (2, 3)]
+    assert load_wiring(path, 4, first_node=1) == load_wiring(path, 3) == [(0, 1), (1, 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no links"),
+        ("0 1\n1 4\n", "from 0 to 4"),
+        ("1 2\n2 9\n", "from 1 to 9"),
+        ("1 2\n2\n1 4\n", "Line 2"),
+        ("1 2\n2 3 4\n1 4\n", "Line 2"),
+        ("1 2\n2.5 3\n1 4\n", "Line 2"),
+        ("n/a 2\n2 3\n1 4\n", "Line 1"),
+        (",2\n2,3\n1,4\n", "Line 1"),
+        ("x1 x2\nx2 y3\n", "y3"),
+        ("y1 x2\nx2 x3\n", "y1"),
+        ("0 1 0 1\n1 0 1 0\n0 1 0 0\n", "neither a square matrix"),
+        ("0 1 0 1\n1 0 ? 0\n0 1 0 0\n1 0 0 0\n", "Line 2"),
+        ("0 1 0\n1 0 1\n0 1 0\n", "3 nodes"),
+        ("0 1 0 0 0\n" * 5, "5 nodes"),
+        ("<graphml><graph><node id=", "GraphML"),
+    ],
+)
+def test_a_faulty_wiring_is_refused(text, cause, saved):
+    with pytest.raises(RigappError, match=cause):
+        load_wiring(saved(text), NAMES)
+
+
+def test_the_wiring_follows_the_chosen_channels(saved, tmp_path):
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).normal(size=(50, 4)))
+    recording = rigapp.load(tmp_path / "x.npy", 1, channels="4,1,3")
+    assert load_wiring(saved("1 2\n2 3\n4 1\n"), recording) == [(0, 1)]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100)
+@given(
+    size=st.integers(2, 7),
+    seed=st.integers(0, 99),
+    form=st.sampled_from(["matrix", "from 0", "from 1", "weighted"]),
+    separator=st.sampled_from([" ", ",", ";", "\t"]),
+)
+def test_any_connected_graph_comes_back(size, seed, form, separator, saved):
+    graph = nx.compose(nx.path_graph(size), nx.gnp_random_graph(size, 0.4, seed))
+    links = sorted((min(link), max(link)) for link in graph.edges)
+    rows = {
+        "matrix": nx.to_numpy_array(graph, range(size), dtype=int).tolist(),
+        "from 0": links,
+        "from 1": [(i + 1, j + 1) for i, j in links],
+        "weighted": [(i, j, 0.5) for i, j in links],
+    }[form]
+    assert load_wiring(saved("\n".join(separator.join(map(str, row)) for row in rows)), size) == links
+
+
+def test_the_wirings_of_the_public_set(outside_data):
+    links = load_wiring(outside_data / "wirings28" / "Net_2.dat", 28)
+    assert (links[0], len(links)) == ((0, 1), 42)
