@@ -86,6 +86,30 @@ def layers(
 @commands.command()
 @reads_data
 @in_batches
+@chooses_method
+def track(
+    files: FilesArgument,
+    window_s: Annotated[
+        float | None, typer.Option("--window", metavar="SECONDS", help="By default, about 400 cycles.")
+    ] = None,
+    *,
+    choice: Choice,
+    reading: ReadOptions,
+    scope: Scope,
+    batch: Batch,
+) -> None:
+    """Locate the links that are cut or made during a recording."""
+    from rigapp.studies import tracking
+
+    study = partial(
+        tracking.track_links, method=choice.method, window_s=window_s, scope=scope, **choice.options
+    )
+    run_batch(files, reading, batch, "Tracking", study, tracking.describe)
+
+
+@commands.command()
+@reads_data
+@in_batches
 def synchrony(files: FilesArgument, *, reading: ReadOptions, scope: Scope, batch: Batch) -> None:
     """Measure synchrony against coupling, and hysteresis."""
     from rigapp.studies import synchronisation

@@ -124,7 +124,7 @@ def save_chart(chart: Chart, folder: Path) -> SavedChart:
         # The SVG holds text as text, so the viewer's own fonts show a script that ours lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         chart.figure.savefig(svg, metadata={"Date": None})
-        chart.figure.set_layout_engine("none")
+        chart.figure.set_layout_engine(None)  # The layout is done, and any engine would draw it all twice.
         chart.figure.savefig(folder / f"{chart.name}.pdf", metadata={"CreationDate": None})
     write_csv(folder / f"{chart.name}.csv", chart.header, chart.rows)
     return SavedChart(

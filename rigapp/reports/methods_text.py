@@ -6,7 +6,7 @@ from analysis.methods import METHODS
 from analysis.results import Inference
 from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.scope import step_ranges
-from rigapp.studies.survey import COMPARED_SAMPLES, Survey
+from rigapp.studies.survey import Survey
 from rigapp.studies.wording import counted, number
 
 _SOURCES = {
@@ -16,6 +16,7 @@ _SOURCES = {
     "bandt": "C. Bandt and B. Pompe, Phys. Rev. Lett. 88, 174102 (2002).",
     "benjamini": "Y. Benjamini and Y. Hochberg, J. R. Stat. Soc. B 57, 289 (1995).",
 }
+_UNITS = {"_per_s2": " s⁻²", "_per_s": " s⁻¹", "_hz": " Hz", "_s": " s", "_v": " V", "_samples": " samples"}
 _DESCRIPTIONS = {
     "circuit": (
         "a weak-form regression of each signal on the equation of the piecewise-linear Rössler circuit",
@@ -88,7 +89,8 @@ class MethodsText:
             if name not in ("auto", survey.network.method)
         } | {measure: study for (observable, measure), study in survey.layers.items() if observable == "x"}
         if others:
-            part = f"at most {COMPARED_SAMPLES} samples of each step" if survey.excerpted else "the same data"
+            most = survey.compared_samples
+            part = f"at most {most} samples of each step" if most else "the same data"
             described = [
                 self._described(name, [step for step in study.steps if not step.failed])
                 for name, study in others.items()
@@ -110,10 +112,16 @@ class MethodsText:
         results = [each for each in results if each.verdict == "ok"] or results
         names = dict.fromkeys(name for each in results for name in each.parameters)
         used = [
-            f"{name} = {_spread([each.parameters[name] for each in results if name in each.parameters])}"
+            _setting(name, [each.parameters[name] for each in results if name in each.parameters])
             for name in names
         ]
         return f"{words} ({', '.join(used)})" if used else words
+
+
+def _setting(name: str, values: Sequence[float | str]) -> str:
+    """`max_lag_samples` becomes "max lag = 600 samples"."""
+    suffix = next((each for each in _UNITS if name.endswith(each)), "")
+    return f"{name.removesuffix(suffix).replace('_', ' ')} = {_spread(values)}{_UNITS.get(suffix, '')}"
 
 
 def _spread(values: Sequence[float | str]) -> str:

@@ -81,7 +81,11 @@ def matrix_chart(
     label, values = next(iter(matrices.items()))
     figure, (axes,) = new_figure(height_in=3.1)
     shown = np.ma.masked_array(values, np.eye(len(values), dtype=bool))
-    image = axes.imshow(shown, cmap="Blues", vmin=0, vmax=max(shown.max(), 0) or 1, interpolation="none")
+    cells = np.arange(len(values))
+    top, large = max(shown.max(), 0) or 1, len(values) > _MOST_LABELS
+    image = axes.pcolormesh(cells, cells, shown, cmap="Blues", vmin=0, vmax=top, rasterized=large)
+    axes.set_aspect("equal")
+    axes.invert_yaxis()
     figure.colorbar(image, label=label, shrink=0.75).outline.set_visible(False)  # type: ignore[operator]
     ticks = _labelled(len(channels))
     labels = [plain(channels[k], 12) for k in ticks]

@@ -70,7 +70,7 @@ class Report:
             link = f"{self._folder.name}/{page.name}"
         self._entries.append(
             _Entry(
-                name=section.name,
+                name=str(path),
                 headline=section.headline,
                 origin=origin(section.simulated),
                 link=link,

@@ -9,7 +9,7 @@ from rigapp.reports.figures import Chart, SavedChart, house_style
 from rigapp.reports.methods_text import MethodsText
 from rigapp.studies import network_wording
 from rigapp.studies.accuracy import tuned
-from rigapp.studies.blocks import stretches
+from rigapp.studies.blocks import longest_of, stretches
 from rigapp.studies.scope import step_ranges
 from rigapp.studies.steps import AtStep
 from rigapp.studies.survey import Survey
@@ -23,7 +23,12 @@ _OBSERVABLES = {
 }
 _CYCLES_SHOWN = 14
 _BARS = (
-    "Bars are standard errors over repeated steps or, for a single step, 68 % Wilson intervals over pairs."
+    "An undetermined step has no point. Bars are standard errors over repeated steps or, for a single step, "
+    "68 % Wilson intervals over the pairs."
+)
+_TUNED = (
+    "As in Tirabassi et al. (2015), each step is cut at the threshold that best matches the intended wiring, "
+    "which no blind rule can know. Beside them, auto decides blind."
 )
 
 
@@ -38,7 +43,7 @@ class Section:
     doubtful: bool
     headline: str
     evidence: list[str]
-    links: str
+    links: list[str]
     network_charts: list[SavedChart]
     link_table: Table | None
     step_table: Table | None
@@ -68,23 +73,25 @@ def section_of(survey: Survey, save: Callable[[Chart], SavedChart]) -> Section:
     as_intended = study.wiring_check is None or study.wiring_check.ok
     compared = survey.direct | {f"{m} of {o}": each for (o, m), each in survey.layers.items()}
     network = [network_charts.graph_chart(study), network_charts.evidence_chart(study)]
-    network += filter(None, [swept and sweep_charts.coupling_chart(study)])
+    network += (
+        filter(None, [sweep_charts.coupling_chart(study), sweep_charts.margin_chart(study)]) if swept else []
+    )
     return Section(
-        name=str(recording.path),
+        name=recording.path.absolute().name,
         simulated=recording.simulated,
         origin=origin(recording.simulated),
         facts=_facts(survey),
         doubtful=study.verdict != "ok" or bool(warnings) or not as_intended,
         headline=network_wording.headline(study),
         evidence=[*warnings, *network_wording.evidence(study)],
-        links=named_links(study.links, study.channels),
+        links=[named_links([link], study.channels) for link in study.links],
         network_charts=list(map(save, network)),
         link_table=network_wording.link_table(study),
         step_table=network_wording.step_table(study) if swept else None,
         doubts=list(network_wording.doubts(study)) if swept else [],
         health_summary=_health_summary(survey),
         findings=[
-            f"{channel.name}, {finding.status}{f' at step {step_ranges(steps)}' * swept}. {finding}"
+            f"{channel.name}, {finding.status}{_at(steps) * swept}. {finding}"
             for status in ("fault", "advice")
             for channel in survey.health
             for finding, steps in channel.findings
@@ -121,9 +128,14 @@ def _facts(survey: Survey) -> str:
 
 
 def _events(survey: Survey) -> Table | None:
-    if not ((log := survey.recording.log) and log.events):
-        return None
-    return ["time", "event", "note"], [[f"{e.time:%Y-%m-%d %H:%M:%S}", e.kind, e.text] for e in log.events]
+    """What happened during the run, less the routine readings of the supply."""
+    log = survey.recording.log
+    rows: list[list[object]] = [
+        [f"{event.time:%Y-%m-%d %H:%M:%S}", event.kind, event.text]
+        for event in (log.events if log else ())
+        if event.kind != "supply"
+    ]
+    return (["time", "event", "note"], rows) if rows else None
 
 
 def _health_summary(survey: Survey) -> str:
@@ -143,9 +155,7 @@ def _pieces(survey: Survey) -> list[tuple[AtStep, int, int]]:
     steps.sort(key=lambda step: (step.coupling or 0, step.tap or 0))
     pieces: list[tuple[AtStep, int, int]] = []
     for step in steps[:1] + steps[1:][-1:]:
-        start, stop = max(
-            stretches(recording, step.position, survey.scope.leave_out), key=lambda s: s[1] - s[0]
-        )
+        start, stop = longest_of(stretches(recording, step.position, survey.scope.leave_out))
         pieces.append((step, start, min(stop, start + round(min(max(wanted, 100), 2000)))))
     return pieces
 
@@ -171,26 +181,23 @@ def _synchrony_charts(survey: Survey) -> list[Chart]:
 
 
 def _method_charts(survey: Survey) -> list[Chart]:
+    chart = sweep_charts.accuracy_chart
     blind = survey.direct | {m: each for (o, m), each in survey.layers.items() if o == "x"}
-    caption = (
-        "Each method decides blind, by its default rule; CC, MI and MIOP compare the signals. "
-        f"An undetermined step has no point. {_BARS}"
-    )
-    shown = blind or {survey.network.requested_method: survey.network}
-    charts = [sweep_charts.accuracy_chart("methods", caption if blind else _BARS, shown)]
+    if not blind:
+        own = {survey.network.requested_method: survey.network}
+        return [chart("methods", "The result at each step", _BARS, own)]
+    caption = f"Each method decides by its default rule. CC, MI and MIOP compare the signals. {_BARS}"
+    charts = [chart("methods", "Every method, blind", caption, blind)]
+    reference = {name: each for name, each in survey.direct.items() if name == "auto"}
     for observable, words in _OBSERVABLES.items():
+        name, title = f"similarity_{observable}", f"Similarity of {words}"
         own = {m: each for (o, m), each in survey.layers.items() if o == observable}
-        best = {measure: study for measure, each in own.items() if (study := tuned(each))}
-        if best:
-            caption = (
-                f"Similarity of {words}, as in Tirabassi et al. (2015): each step is cut at the threshold "
-                "that best matches the intended wiring, which no blind rule can know. Beside it, auto "
-                "decides blind."
-            )
-            reference = {name: each for name, each in survey.direct.items() if name == "auto"}
-            charts.append(sweep_charts.accuracy_chart(f"similarity_{observable}", caption, reference | best))
+        if best := {measure: study for measure, each in own.items() if (study := tuned(each))}:
+            charts.append(chart(name, f"{title}, at the best threshold", _TUNED, reference | best))
         elif own and observable != "x":
-            charts.append(
-                sweep_charts.accuracy_chart(f"similarity_{observable}", f"Similarity of {words}.", own)
-            )
+            charts.append(chart(name, title, f"{title}, by the default rule.", own))
     return charts
+
+
+def _at(positions: list[int]) -> str:
+    return f" at step{'s' * (len(positions) > 1)} {step_ranges(positions).replace(',', ', ')}"

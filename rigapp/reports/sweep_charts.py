@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
+from analysis.scoring import adjacency, pair_values
 from rigapp.reports.figures import BLUE, GREY, INK, PALE, RED, Chart, method_style, new_figure
 from rigapp.studies.accuracy import Point, curve, mean_point
 from rigapp.studies.network_results import NetworkStudy
@@ -46,6 +47,36 @@ def coupling_chart(study: NetworkStudy) -> Chart | None:
     )
 
 
+def margin_chart(study: NetworkStudy) -> Chart | None:
+    """How far the links stand above the other pairs at each step. None where there is only one kind."""
+    linked = pair_values(adjacency(study.links, len(study.channels))) > 0
+    if linked.all() or not linked.any():
+        return None
+    steps = [step for step in study.steps if step.method == study.method and not step.failed]
+    axis = axis_of(steps)
+    levels, scores = np.array(axis.values), np.array([pair_values(step.scores) for step in steps])
+    figure, (axes,) = new_figure()
+    rows: list[list[object]] = []
+    for kind, chosen, colour in (("links found", linked, BLUE), ("other pairs", ~linked, GREY)):
+        at = np.unique(levels)
+        low, middle, high = np.transpose(
+            [np.quantile(scores[levels == k][:, chosen], (0, 0.5, 1)) for k in at]
+        )
+        axes.fill_between(at, low, high, color=colour, alpha=0.2, lw=0)
+        axes.plot(at, middle, color=colour, marker="o", ms=1.8, label=kind)
+        rows += [[kind, *row] for row in np.column_stack([at, low, middle, high]).tolist()]
+    _along(axes, axis)
+    axes.set_ylabel(f"Score ({study.method})")
+    axes.legend()
+    return Chart(
+        name="margin",
+        caption="The median and range of the scores. Where the bands part, one step shows the network.",
+        figure=figure,
+        header=["pairs", axis.name, "least", "median", "greatest"],
+        rows=rows,
+    )
+
+
 def synchrony_chart(study: SynchronyStudy) -> Chart:
     axis = axis_of(study.steps)
     figure, panels = new_figure(1, len(QUANTITIES), wide=True, height_in=2.1)
@@ -80,13 +111,13 @@ def synchrony_chart(study: SynchronyStudy) -> Chart:
     )
 
 
-def accuracy_chart(name: str, caption: str, studies: Mapping[str, NetworkStudy]) -> Chart:
+def accuracy_chart(name: str, title: str, caption: str, studies: Mapping[str, NetworkStudy]) -> Chart:
     """TPR, FPR and density error of each method, or its link density where the wiring is not known."""
     first = next(iter(studies.values()))
     quantities = {"density": "Link density"} if first.truth is None else _ACCURACY
     wide = len(quantities) > 1
     axis = axis_of(first.steps)
-    figure, panels = new_figure(1, len(quantities), wide=wide, height_in=2.3 if wide else 2.7)
+    figure, panels = new_figure(1, len(quantities), wide=wide, height_in=2.5 if wide else 2.8)
     rows: list[list[object]] = []
     for letter, axes, (quantity, label) in zip("abc", panels, quantities.items(), strict=False):
         axes.axhline(quantity == "tpr", color=PALE, lw=0.8, zorder=0)
@@ -102,7 +133,8 @@ def accuracy_chart(name: str, caption: str, studies: Mapping[str, NetworkStudy])
         axes.set(ylabel=label, title=f"({letter})" * wide)
         if quantity != "density_error":
             axes.set_ylim(-0.04, 1.04)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=6 if wide else 3)
+    figure.suptitle(title, x=0.01, ha="left", size=9)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=6 if wide else 3)
     return Chart(
         name=name,
         caption=caption,

@@ -39,12 +39,20 @@ def stretches(recording: Recording, step: int, leave_out: Sequence[Span]) -> lis
     return kept
 
 
+def longest_of(stretches: Sequence[Stretch]) -> Stretch:
+    return max(stretches, key=lambda stretch: stretch[1] - stretch[0])
+
+
+def block_samples(recording: Recording, scope: Scope) -> float:
+    """The most samples of each channel that are analysed at once."""
+    if scope.block_s is None:
+        return max(SHORTEST_BLOCK, BLOCK_VALUES // max(len(recording.channels), 1))
+    return scope.block_s * recording.rate_hz
+
+
 def blocks(recording: Recording, step: int, scope: Scope) -> list[Stretch]:
     """Return the start and stop of each block of a step. No block reaches across a span that is left out."""
-    if scope.block_s is None:
-        longest: float = max(SHORTEST_BLOCK, BLOCK_VALUES // max(len(recording.channels), 1))
-    else:
-        longest = scope.block_s * recording.rate_hz
+    longest = block_samples(recording, scope)
     if longest < 2 or recording.steps[step].samples / longest > MAX_BLOCKS:
         raise RigappError(
             f"Blocks of {scope.block_s} s are too short to analyse. Give some hundreds of cycles."

@@ -24,7 +24,9 @@ LIMIT_BYTES = 4 * 2**30
 
 def remembered(analyse: Callable[..., Result], x: Volts, compute: Callable[[], Result]) -> Result:
     """Return the stored result of `analyse` on these samples, or `compute` and store it."""
-    digest = hashlib.sha256(f"{_code_version()} {joblib.hash(analyse)} {x.shape} {x.dtype}".encode())
+    digest = hashlib.sha256(
+        f"{code_version()} {np.__version__} {joblib.hash(analyse)} {x.shape} {x.dtype}".encode()
+    )
     digest.update(np.ascontiguousarray(x).data)
     # The cache only saves time, so one that is damaged, full or read-only must not fail a study.
     with suppress(Exception):
@@ -60,10 +62,10 @@ def _folder() -> Path:
 
 
 @cache
-def _code_version() -> str:
+def code_version() -> str:
     """A digest of the source, since an edited method must not be answered from the cache of the old one."""
-    digest = hashlib.sha256(np.__version__.encode())
+    digest = hashlib.sha256()
     for package in ("analysis", "rigapp.studies"):
         for source in sorted(Path(str(files(package))).rglob("*.py")):
-            digest.update(source.read_bytes())
+            digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()

@@ -147,5 +147,7 @@ def joint_scores(results: Sequence[Inference], pooled: Pooled) -> Array:
     """The pooled scores, but the mean of the results' own in place of shares of votes."""
     if pooled.errors is not None or not pooled.steps_used:
         return pooled.scores
-    mean: Array = np.mean([results[k].scores for k in pooled.steps_used], axis=0)
+    used = [results[k] for k in pooled.steps_used]
+    # Steps too weakly coupled to show a link would only add noise.
+    mean: Array = np.mean([each.scores for each in [r for r in used if r.links] or used], axis=0)
     return mean

@@ -68,7 +68,7 @@ def link_table(study: NetworkStudy) -> Table | None:
     if strengths is None or errors is None or not study.links:
         return None
     return ["A", "B", "A into B (1/s)", "B into A (1/s)"], [
-        [names[i], names[j], *(f"{number(strengths[k])} +- {errors[k]:.2g}" for k in ((j, i), (i, j)))]
+        [names[i], names[j], *(f"{number(strengths[k])} ± {errors[k]:.2g}" for k in ((j, i), (i, j)))]
         for i, j in study.links
     ]
 

@@ -1,5 +1,6 @@
 """Which steps and spans of a recording a study reads. It imports no numerical library."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -53,7 +54,7 @@ class Scope:
     def __post_init__(self) -> None:
         if self.steps is not None and not len(self.steps):
             raise RigappError("Every step is left out. Choose at least one.")
-        if self.block_s is not None and not self.block_s > 0:
+        if self.block_s is not None and not 0 < self.block_s < math.inf:
             raise RigappError(f"A block lasts more than 0 s, not {self.block_s}.")
 
     def positions(self, count: int) -> list[int]:

@@ -1,7 +1,7 @@
 """All that a report says of one recording: its network, health and synchrony, and the other methods."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from analysis.scoring import Links
 from analysis.signals import Progress, no_progress
 from rigapp.recording import Recording
 from rigapp.studies.batch import Workers, workers_or_default
-from rigapp.studies.blocks import stretches
+from rigapp.studies.blocks import longest_of, stretches
 from rigapp.studies.channel_health import ChannelHealth, channel_health
 from rigapp.studies.documents import Row
 from rigapp.studies.layering import layers
@@ -38,8 +38,8 @@ class Survey:
     direct: dict[str, NetworkStudy] = field(default_factory=dict)
     """By name, each method that finds direct links, with its default options."""
     layers: dict[Layer, NetworkStudy] = field(default_factory=dict)
-    excerpted: bool = False
-    """True if `direct` and `layers` saw only `COMPARED_SAMPLES` of some step."""
+    compared_samples: int | None = None
+    """The most that `direct` and `layers` saw of a step, where that is not all of it."""
     omitted: list[str] = field(default_factory=list)
     """Each analysis that these data do not allow, and why."""
 
@@ -68,14 +68,16 @@ def survey(
 ) -> Survey:
     """Infer as `rigapp.infer` does, and gather the evidence. `brief` skips the comparison of methods."""
     others = [] if brief else [name for name, entry in METHODS.items() if not entry.functional]
-    # About how long each part takes: the network, health, synchrony, each other method, and the layers.
-    parts = _parts(progress, [1, 0.2, 0.2, *[1] * len(others), *[8] * (not brief)])
+    # About how long each part takes, where one inference is 1.
+    weights = {"Network": 1, "Health": 0.2, "Synchrony": 0.2, "Similarity": 8 * (not brief)}
+    weights |= {f"Method {name}": 1 for name in others}
+    part = _parts(progress, weights)
     omitted: list[str] = []
     with workers_or_default(workers) as pool:
 
         def attempt(name: str, study: Callable[..., Result], within: Scope) -> Result | None:
             try:
-                return study(recording, scope=within, workers=pool, progress=next(parts))
+                return study(recording, scope=within, workers=pool, progress=part(name))
             except AnalysisError as error:
                 omitted.append(f"{name}: {error}")
                 return None
@@ -87,21 +89,21 @@ def survey(
             cut=cut,
             scope=scope,
             workers=pool,
-            progress=next(parts),
+            progress=part("Network"),
             **options,
         )
         usable = [step.position for step in network.steps if not step.failed]
-        health = channel_health(recording, usable, scope, pool, next(parts))
+        health = channel_health(recording, usable, scope, pool, part("Health"))
         synchronised = attempt("Synchrony", synchrony, scope)
         excerpt = _excerpt(recording, usable, scope)
-        same = excerpt == scope and not options and cut is None
         direct = {
-            name: network
-            if same and name == method
-            else attempt(f"Method {name}", partial(infer, method=name, truth=network.truth), excerpt)
+            name: attempt(f"Method {name}", partial(infer, method=name, truth=network.truth), excerpt)
+            if name != method or options or cut is not None or excerpt != scope
+            else network
             for name in others
         }
         layered = None if brief else attempt("Similarity", partial(layers, truth=network.truth), excerpt)
+    progress(1.0)
     return Survey(
         recording=recording,
         scope=scope,
@@ -110,7 +112,7 @@ def survey(
         synchrony=synchronised,
         direct={name: study for name, study in direct.items() if study},
         layers=layered.layers if layered else {},
-        excerpted=excerpt != scope,
+        compared_samples=None if excerpt == scope else COMPARED_SAMPLES,
         omitted=omitted,
     )
 
@@ -121,14 +123,18 @@ def _excerpt(recording: Recording, positions: list[int], scope: Scope) -> Scope:
     for position in positions:
         kept = stretches(recording, position, scope.leave_out)
         if sum(stop - start for start, stop in kept) > COMPARED_SAMPLES:
-            start, stop = max(kept, key=lambda stretch: stretch[1] - stretch[0])
+            start, stop = longest_of(kept)
             spans.append(Span(min(stop, start + COMPARED_SAMPLES) / recording.rate_hz, math.inf, position))
             spans += [Span(0, start / recording.rate_hz, position)] if start else []
     return replace(scope, leave_out=(*scope.leave_out, *spans)) if spans else scope
 
 
-def _parts(progress: Progress, weights: list[float]) -> Iterator[Progress]:
-    def advance(part: int, fraction: float) -> None:
-        progress((sum(weights[:part]) + fraction * weights[part]) / sum(weights))
+def _parts(progress: Progress, weights: dict[str, float]) -> Callable[[str], Progress]:
+    """Return a function that gives the `Progress` of each named part."""
+    done: dict[str, float] = {}
 
-    return (partial(advance, part) for part in range(len(weights)))
+    def advance(name: str, fraction: float) -> None:
+        done[name] = fraction * weights[name]
+        progress(sum(done.values()) / sum(weights.values()))
+
+    return lambda name: partial(advance, name)

@@ -92,9 +92,16 @@ def synchrony(
 def hysteresis_sentence(study: SynchronyStudy) -> str | None:
     if not (loop := study.hysteresis.get("order_parameter")):
         return None
+    axis = axis_of(study.steps)
+    repeats = np.diff([step.order_parameter for step in study.steps])[np.diff(axis.values) == 0]
+    chance = (
+        f"Repeats of one step differ by up to {np.abs(repeats).max():.2g}."
+        if len(repeats)
+        else "Sweep with repeats to see how much of that is chance."
+    )
     return (
         f"Going down, the order parameter differs from its value going up by {loop.widest_gap:+.2g} at most, "
-        f"at {axis_of(study.steps).name} {number(loop.widest_at)}. The area of the loop is {loop.area:.2g}."
+        f"at {axis.name} {number(loop.widest_at)}. The area of the loop is {loop.area:.2g}. {chance}"
     )
 
 

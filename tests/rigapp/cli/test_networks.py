@@ -60,10 +60,10 @@ def test_one_bad_file_is_reported_and_the_rest_are_done():
 
 
 def test_an_interrupted_batch_goes_on_where_it_stopped(monkeypatch):
-    analysed, usual = [], inference.as_samples_by_channels
+    analysed, usual = [], inference.screen
     run("infer", "archive/a.npy", *QUICK)
     Path("archive/a.npy").replace("archive/b.npy")
-    monkeypatch.setattr(inference, "as_samples_by_channels", lambda x: analysed.append(x) or usual(x))
+    monkeypatch.setattr(inference, "screen", lambda x, *more: analysed.append(x) or usual(x, *more))
     run("infer", "archive", *QUICK)
     assert len(analysed) == 1
     np.testing.assert_array_equal(analysed[0], np.load("archive/c.npy"))
@@ -107,6 +107,7 @@ def test_wrong_usage_is_status_two_with_the_remedy(flags, message):
             {"measures": ["cc"], "observables": ["x", "phase"], "rule": "intersect", "threshold": "gap"},
         ),
         ("synchrony", {}),
+        ("track", {"method": "cc", "threshold": "paper", "window_s": 0.05}),
     ],
 )
 def test_the_equivalent_command_gives_what_python_gives(name, keywords):
@@ -114,7 +115,9 @@ def test_the_equivalent_command_gives_what_python_gives(name, keywords):
     reading = ReadOptions(rate_hz=20_000.0, channels=[1, 2, 3, 5])
     scope = rigapp.Scope(steps=[0], leave_out=[rigapp.Span(0, 0.05, step=0)], block_s=0.2)
     line = command_line(name, path, reading=reading, scope=scope, **keywords)
-    in_python = getattr(rigapp, name)(rigapp.load(path, **vars(reading)), scope=scope, **keywords)
+    in_python = getattr(rigapp, name.replace("track", "track_links"))(
+        rigapp.load(path, **vars(reading)), scope=scope, **keywords
+    )
     assert json.loads(run(*oslex.split(line)[1:], "--json").stdout) == in_python.to_json()
 
 

@@ -54,8 +54,8 @@ def test_the_demo_sweeps_infers_and_reports(tmp_path, monkeypatch):
     assert sorted(order, key=page.text.index) == order
     assert "These signals are simulated" in page.text
     assert "at most 3000 samples of each step" in page.text
-    assert "max_lag_samples = 60" in page.text
-    assert len(page.values("src")) == 9
+    assert "max lag = 60 samples" in page.text
+    assert len(page.values("src")) == 10
     assert all(source.startswith("data:image/svg+xml") for source in page.values("src"))
     assert all((tmp_path / link).is_file() for link in page.values("href"))
 
@@ -80,7 +80,7 @@ def test_names_stay_text_and_the_parameters_are_those_used(five_circuits, tmp_pa
     page = Page(path)
     assert not {"script", "b"} & {tag for tag, _ in page.tags}
     assert all(name in page.text for name in names)
-    assert "max_lag_samples = 37" in page.text
+    assert "max lag = 37 samples" in page.text
     assert "Not stated whether measured or simulated" in page.text
     graph = ElementTree.fromstring(base64.b64decode(page.values("src")[0].partition(",")[2]))
     assert set(names) <= set(graph.itertext())

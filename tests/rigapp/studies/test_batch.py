@@ -67,7 +67,7 @@ def test_the_cache_goes_by_samples_options_and_version(monkeypatch):
     assert run([2]) == [40]
     assert run([1], partial(total, scale=3)) == [60]
     assert run([1], cache=False) == [20]
-    monkeypatch.setattr(cache, "_code_version", lambda: "another")
+    monkeypatch.setattr(cache, "code_version", lambda: "another")
     assert run([1]) == [20]
     assert len(CALLS) == 5
 
