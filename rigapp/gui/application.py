@@ -29,6 +29,12 @@ def make_window(rig: Path | None = None) -> MainWindow:
     return window
 
 
+def start_qt() -> "Collector":
+    """Make the application, and set the interpreter up to share its time with the window."""
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    return Collector(QApplication(["rigapp"]))
+
+
 def run(file: Path | None = None, rig: Path | None = None) -> None:
     if sys.platform == "linux" and not any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
@@ -40,9 +46,7 @@ def run(file: Path | None = None, rig: Path | None = None) -> None:
     interrupted = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, frame: interrupted.append(number))
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    application = QApplication(["rigapp"])
-    collector = Collector(application)
+    collector = start_qt()
     window = make_window(rig)
 
     def show_failure(kind: type[BaseException], error: BaseException, trace: object) -> None:
@@ -54,18 +58,18 @@ def run(file: Path | None = None, rig: Path | None = None) -> None:
         if interrupted:
             watch.stop()
             window.close_without_asking()
-            application.quit()
+            QApplication.quit()
 
     sys.excepthook = show_failure
     # Python runs a signal's handler only when it has control, which an idle event loop never gives it.
-    watch = QTimer(application, interval=100)
+    watch = QTimer(window, interval=100)
     watch.timeout.connect(close_if_interrupted)
     watch.start()
     window.show()
     QTimer.singleShot(0, window.start_pages)
     if file:
         window.shell.open_recording(file)
-    application.exec()
+    QApplication.exec()
     collector.stop()
 
 

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from rigapp.gui.tasks import Progress, Tasks
+from rigapp.errors import EXPLAINED
+from rigapp.gui.page import Shell
+from rigapp.gui.tasks import Progress
 from rigapp.gui.widgets.banner import explain
 
 Result = TypeVar("Result")
@@ -23,13 +25,13 @@ class Waiting(NotReady):
 
 
 class Computation(Generic[Result]):
-    def __init__(self, tasks: Tasks, changed: Callable[[], object], *, quiet: bool = False) -> None:
-        self._tasks, self._changed, self._quiet = tasks, changed, quiet
+    def __init__(self, shell: Shell, changed: Callable[[], object], *, quiet: bool = False) -> None:
+        self._shell, self._changed, self._quiet = shell, changed, quiet
         self._key = f"computation {id(self)}"
         self.forget()
 
     def forget(self) -> None:
-        self._tasks.cancel(self._key)
+        self._shell.tasks.cancel(self._key)
         self._question: object = None
         self._result: Result | None = None
         self._obstacle: Callable[[], NotReady] = partial(Waiting, "")
@@ -42,11 +44,11 @@ class Computation(Generic[Result]):
         if question != self._question:
             self._question, self._result = question, None
             self._obstacle = partial(Waiting, f"{title}…", "The rest of the window can be used meanwhile.")
-            self._tasks.start(
+            self._shell.tasks.start(
                 title,
                 work,
                 self._done,
-                failed=lambda error: self._stop("This could not be analysed", explain(error)),
+                failed=self._fail,
                 stopped=lambda: self._stop("Cancelled", "What was finished is kept for the next run."),
                 key=self._key,
                 quiet=self._quiet,
@@ -58,6 +60,11 @@ class Computation(Generic[Result]):
     def _done(self, result: Result) -> None:
         self._result = result
         self._changed()
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, EXPLAINED):
+            self._shell.banner.error(error)
+        self._stop("This could not be analysed", explain(error))
 
     def _stop(self, heading: str, text: str) -> None:
         self._obstacle = partial(NotReady, heading, text, self.forget)

@@ -37,7 +37,7 @@ class Desk(QObject):
 
     def computation(self, *, quiet: bool = False) -> Computation[Any]:
         """Make one that stops when the subject changes."""
-        self._computations.append(Computation(self.shell.tasks, self.changed.emit, quiet=quiet))
+        self._computations.append(Computation(self.shell, self.changed.emit, quiet=quiet))
         return self._computations[-1]
 
     def set_subject(self, subject: Subject) -> None:

@@ -41,7 +41,7 @@ class ReadingForm(QWidget):
     def ask(self, path: Path, reading: ReadOptions, problem: str = "") -> None:
         self._path = path
         self._heading.setText(f"How to read {path.name}")
-        self._say(problem.replace(str(path), path.name))
+        self._say(problem.removeprefix(f"{path}: ").replace(str(path), path.name))
         wanted = (fields_named_in(problem) or ["rate_hz"])[0]
         self.form.set_values(vars(reading))
         if problem and wanted == "rate_hz" and reading.rate_hz is None:
@@ -63,7 +63,9 @@ class ReadingForm(QWidget):
         def as_row(found: re.Match[str]) -> str:
             return f"“{caption(_FIELD_OF_FLAG[found[1]])}”" if found[1] in _FIELD_OF_FLAG else found[0]
 
-        self.message.setText(re.sub(rf"({_FLAG.pattern})(?: HZ\b)?", as_row, problem[:900]))
+        self.message.setText(
+            re.sub(rf"({_FLAG.pattern})(?: HZ\b)?(?: \(in Python[^)]*\))?", as_row, problem[:900])
+        )
         self.message.setVisible(bool(problem))
 
     def _accept(self) -> None:

@@ -17,6 +17,7 @@ from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_
 from rigapp.gui.widgets.figure import Table
 from rigapp.gui.widgets.plot import Plot
 from rigapp.outline import Outline, Trace
+from rigapp.recording import Step
 from rigapp.studies.command_line import command_line
 from rigapp.studies.scope import Span
 
@@ -78,7 +79,8 @@ class SignalsView(View):
         super().__init__(desk)
         self.plot = TracePlot()
         self.plot.item.vb.sigXRangeChanged.connect(self._read)
-        self._shown: tuple[object, ...] = ()
+        self._steps: list[Step] = []
+        self._step = 0
         self._outline: Outline | None = None
         self._reading = self._moved_meanwhile = self._summarising = False
         self._shades: list[Any] = []
@@ -119,9 +121,9 @@ class SignalsView(View):
 
     def refresh(self) -> None:
         desk, whole = self.desk, self.desk.subject.whole
-        if (id(whole.steps), desk.step) != self._shown:
-            same_file = self._shown[:1] == (id(whole.steps),)
-            self._shown, self._steps = (id(whole.steps), desk.step), whole.steps
+        same_file = whole.steps is self._steps
+        if not same_file or desk.step != self._step:
+            self._steps, self._step = whole.steps, desk.step
             self._outline, self._summarising = Outline(whole.steps[desk.step], len(whole.channels)), False
             desk.shell.tasks.cancel("outline")
             self.plot.start(whole.channels, whole.rate_hz)

@@ -12,7 +12,7 @@ class StepBar(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk = desk
-        self.all_steps = button("All steps", "Pool every step into one network (A)", self.switch_all)
+        self.all_steps = button("All steps", "Analyse the whole sweep, or one step (A)", self.switch_all)
         self.all_steps.setCheckable(True)
         self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=1)
         set_tip(self.slider, "Step through the sweep (Page Up, Page Down)")
@@ -43,4 +43,4 @@ class StepBar(QWidget):
         words += [f"tap {step.tap}"] * (step.tap is not None)
         words += [f"K = {number(step.coupling)}"] * (step.coupling is not None)
         pooled = desk.all_steps and steps == "one or all"
-        self.place.setText(f"All {count} steps together" if pooled else "  ·  ".join(words))
+        self.place.setText(f"All {count} steps" if pooled else "  ·  ".join(words))

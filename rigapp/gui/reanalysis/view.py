@@ -113,11 +113,10 @@ class Verdict(QWidget):
             self.say("Undetermined.", study.reason, *evidence(study), doubtful=True)
 
 
-def panes(*rows: Sequence[QWidget], heights: tuple[int, ...] = ()) -> QSplitter:
+def panes(*rows: Sequence[QWidget], heights: Sequence[int] = (), widths: Sequence[int] = ()) -> QSplitter:
     """Rows of figures, whose borders can be dragged, and any of which can be given all the room."""
-    lines = [_splitter(Qt.Orientation.Horizontal, each) for each in rows]
-    whole = _splitter(Qt.Orientation.Vertical, lines)
-    whole.setSizes([1000 * height for height in heights or (1,) * len(rows)])
+    lines = [_splitter(Qt.Orientation.Horizontal, each, widths) for each in rows]
+    whole = _splitter(Qt.Orientation.Vertical, lines, heights)
     parts = [part for each in rows for part in each]
 
     def enlarge(figure: QWidget, alone: bool) -> None:
@@ -133,9 +132,9 @@ def panes(*rows: Sequence[QWidget], heights: tuple[int, ...] = ()) -> QSplitter:
     return whole
 
 
-def _splitter(direction: Qt.Orientation, parts: Sequence[QWidget]) -> QSplitter:
+def _splitter(direction: Qt.Orientation, parts: Sequence[QWidget], shares: Sequence[int]) -> QSplitter:
     splitter = QSplitter(direction, handleWidth=GAP)
     for part in parts:
         splitter.addWidget(part)
-    splitter.setSizes([1000] * len(parts))
+    splitter.setSizes([1000 * share for share in shares or [1] * len(parts)])
     return splitter

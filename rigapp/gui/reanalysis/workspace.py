@@ -16,7 +16,9 @@ from rigapp.gui.reanalysis.computation import NotReady, Waiting
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.exports import ExportMenu
 from rigapp.gui.reanalysis.file_card import FileCard
+from rigapp.gui.reanalysis.interactions import InteractionsView
 from rigapp.gui.reanalysis.layers import LayersView
+from rigapp.gui.reanalysis.links_in_time import LinksInTimeView
 from rigapp.gui.reanalysis.network import NetworkInferenceView
 from rigapp.gui.reanalysis.omissions import Omissions
 from rigapp.gui.reanalysis.signals import SignalsView
@@ -28,7 +30,15 @@ from rigapp.gui.reanalysis.view import View
 from rigapp.gui.widgets.controls import as_tip, button, card, column, panel, row, scrolling
 from rigapp.gui.widgets.notice import Notice
 
-VIEWS: tuple[type[View], ...] = (SignalsView, NetworkInferenceView, SweepView, LayersView, SynchronyView)
+VIEWS: tuple[type[View], ...] = (
+    SignalsView,
+    NetworkInferenceView,
+    SweepView,
+    LayersView,
+    LinksInTimeView,
+    SynchronyView,
+    InteractionsView,
+)
 
 _SIDE_WIDTH = 250
 # An answer from the cache comes sooner than this, and replaces the one before without a flicker.

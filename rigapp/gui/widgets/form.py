@@ -17,6 +17,7 @@ from rigapp.gui.widgets.controls import choice, label, set_tip
 _UNITS = {"hz": "Hz", "s": "s", "ms": "ms", "v": "V", "ohm": "Ω", "rad": "rad"}
 _SYMBOLS = {"fdr": "FDR", "n": "n"}
 _UNSET = "automatic"
+_WORDS = {"None": _UNSET, "True": "yes", "False": "no"}
 
 
 def caption(name: str) -> str:
@@ -58,7 +59,7 @@ class Entry:
             self._choices = [None] * self._optional + [
                 each for part in parts for each in typing.get_args(part)
             ]
-            self.editor = choice(_UNSET if each is None else str(each) for each in self._choices)
+            self.editor = choice(_WORDS.get(str(each), str(each)) for each in self._choices)
             self.edited = self.editor.currentIndexChanged
         else:
             self.editor = QLineEdit(placeholderText=_UNSET * self._optional)

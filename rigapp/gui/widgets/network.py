@@ -43,7 +43,7 @@ class NetworkView(Drawing):
         self._left_out: set[int] = set()
         self._key: list[str] = []
         self._caption = ""
-        self._selected: Link | None = None
+        self._selected: tuple[int, ...] | None = None
         self._first_node: int | None = None
 
     def set_network(
@@ -58,7 +58,8 @@ class NetworkView(Drawing):
         """Where nothing is known of a link (`links` is None, or a node is left out), it is not missing."""
         if len(names) != len(self._names):
             self._first_node = self._selected = None
-        self._names, self._left_out, self.triangles = names, set(left_out), list(triangles)
+        self._names, self._left_out = names, set(left_out)
+        self.triangles = sorted({(i, j, k) for i, j, k in map(sorted, triangles)})
         found, wanted = _ordered(links or ()), _ordered(intended or ())
         self.kinds = {
             link: "intended" if links is None or self._left_out.intersection(link) else "missing"
@@ -78,8 +79,9 @@ class NetworkView(Drawing):
         self._caption = caption
         self.canvas.update()
 
-    def select(self, pair: Link | None) -> None:
-        self._selected = pair
+    def select(self, nodes: tuple[int, ...] | None) -> None:
+        """Pick out a link or a triangle."""
+        self._selected = nodes
         self.canvas.update()
 
     def places(self) -> list[QPointF]:
@@ -116,13 +118,15 @@ class NetworkView(Drawing):
 
     def draw(self, painter: QPainter) -> None:
         places = self.places()
-        painter.setPen(QPen(theme.tint(theme.PURPLE, 0.9), 1))
-        painter.setBrush(theme.tint(theme.PURPLE, 0.3))
+        # Many triangles lie one over another, so each is made the fainter.
+        opacity = min(0.3, 2.5 / max(len(self.triangles), 1))
+        painter.setPen(QPen(theme.tint(theme.PURPLE, min(0.9, 0.2 + 6 * opacity)), 1))
+        painter.setBrush(theme.tint(theme.PURPLE, opacity) if opacity > 0.02 else Qt.BrushStyle.NoBrush)
         for triangle in self.triangles:
             painter.drawPolygon(QPolygonF([places[k] for k in triangle]))
         if self._selected and max(self._selected) < len(places):
-            painter.setPen(QPen(theme.tint(theme.colours().text, 0.22), 10))
-            painter.drawLine(places[self._selected[0]], places[self._selected[1]])
+            painter.setPen(QPen(theme.tint(theme.colours().text, 0.3), 9, j=Qt.PenJoinStyle.RoundJoin))
+            painter.drawPolygon(QPolygonF([places[k] for k in self._selected]))
         crowded = len(self.kinds) > 300
         for kind in _PENS:
             painter.setPen(QPen(QColor(_PENS[kind][0]), 0) if crowded else _pen(kind))

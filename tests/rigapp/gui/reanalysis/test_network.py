@@ -1,5 +1,6 @@
 import json
 import threading
+from functools import partial
 
 import networkx as nx
 import numpy as np
@@ -143,7 +144,10 @@ def test_results_network_and_samples_are_exported(app, opened, sweep, export, tm
     assert sweep.read_bytes() == before
 
 
-def test_the_report_is_written_in_the_background(app, opened, sweep, export, tmp_path):
-    page = export(opened(sweep), "Report", tmp_path / "report.html")
-    assert "exactly as intended" in page.read_text("utf-8")
+def test_the_report_follows_the_choices_in_the_window(app, opened, write_run, export, tmp_path, monkeypatch):
+    monkeypatch.setattr(rigapp, "write_report", partial(rigapp.write_report, brief=True))
+    workspace = opened(write_run(tmp_path / "one.h5", 0.004))
+    workspace.omissions.channels.item(0).setCheckState(Qt.CheckState.Unchecked)
+    page = export(workspace, "Report", tmp_path / "report.html")
+    assert "3 links among 4 channels, exactly as intended" in page.read_text("utf-8")
     assert str(page) in app.shell.banner.text
