@@ -2,6 +2,7 @@ from . import analysis as analysis
 from .bench.connection import open_bench as open_bench
 from .bench.controls import Controls as Controls
 from .bench.plan import Plan as Plan
+from .bench.simulation import Fault as Fault
 from .bench.sweeping import resume as resume
 from .bench.sweeping import sweep as sweep
 from .checks.bench_check import check_bench as check_bench

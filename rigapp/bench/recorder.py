@@ -83,9 +83,10 @@ class Recorder:
             self._examine()
 
     def finish(self) -> Take:
-        """Store the health of the take, which for a long one is the worst that was seen, and return it."""
+        """Store the take's health, the worst seen if it is long, and return the take once it is written."""
         if self._samples - self._examined >= len(self._log.channels):
             self._examine()
+        self._journal.flush()
         return dataclasses.replace(self._take, samples=self._samples)
 
     def _examine(self) -> None:

@@ -1,6 +1,7 @@
 """The simulated bench that a rig file describes."""
 
 from drivers.potentiometers import TOP_TAP
+from hardware_sim.faults import Fault as Fault
 from hardware_sim.settings import BenchSettings, CircuitSettings, Link
 from hardware_sim.wiring import make_wiring
 from rigapp.rig import Rig, links_from_zero

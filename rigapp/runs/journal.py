@@ -90,6 +90,12 @@ class JournalWriter:
     def add_event(self, event: Event) -> None:
         self._add(_Kind.EVENT, EVENT.dump_json(event))
 
+    def flush(self) -> None:
+        """Wait until all that was added has reached the operating system."""
+        self._queue.join()
+        if self._failure:
+            raise self._failure
+
     def close(self) -> None:
         self._queue.put(None)
         self._thread.join()
@@ -117,6 +123,7 @@ class JournalWriter:
                     synced_s = time.monotonic()
             except OSError as error:
                 self._failure = self._failure or error
+            self._queue.task_done()
             if not item:
                 return
 

@@ -18,7 +18,8 @@ def slopes(_, flat, parts, laplacian, strength):
     )
 
 
-def test_coupled_circuits_follow_solve_ivp_for_two_cycles_at_each_channels_delay():
+def distance_from_solve_ivp_v():
+    """The largest error of 12 coupled circuits over two cycles, each read at its own delay."""
     bench = Circuits(CircuitSettings(noise_v_per_sqrt_s=0, knee_width_v=0), seed=1)
     bench.links = make_wiring(seed=1)
     bench.coupling[:] = 0.01
@@ -31,7 +32,11 @@ def test_coupled_circuits_follow_solve_ivp_for_two_cycles_at_each_channels_delay
         slopes, (0, 0.002), start, args=(bench.parts, laplacian, 100), rtol=1e-9, atol=1e-9, dense_output=True
     ).sol
     expected = np.transpose([exact(np.arange(36) / 20_000 + delays_s[k])[k] for k in range(12)])
-    assert np.abs(bench.advance(36, 20_000, delays_s) - expected).max() < 0.03
+    return np.abs(bench.advance(36, 20_000, delays_s) - expected).max()
+
+
+def test_coupled_circuits_follow_solve_ivp():
+    assert distance_from_solve_ivp_v() < 0.03
 
 
 def test_nominal_circuits_oscillate_near_1100_hz_within_4_volts():

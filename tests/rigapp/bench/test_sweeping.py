@@ -223,8 +223,7 @@ def test_a_run_can_be_read_while_it_is_written_but_not_written_twice(bench_with,
 
     def look(take):
         if take.number == 1:
-            while len((recording := rigapp.load(path)).steps) < 2:
-                time.sleep(0.01)
+            recording = rigapp.load(path)
             seen.extend([recording, recording.steps[1].signals])
             with pytest.raises(RigappError, match="Another program is writing"):
                 rigapp.resume(path)

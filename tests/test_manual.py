@@ -1,0 +1,44 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import rigapp
+from rigapp.rig_file import parse_rig
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    path = tmp_path_factory.mktemp("manual") / "run.h5"
+    return rigapp.sweep(path, rigapp.Plan(taps=[0, 10, 20], samples=12_000), fast=True).path
+
+
+@each_page
+def test_the_examples_run(page, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(run.parent, tmp_path / "scratch"))
+    names = {"__name__": "example"}
+    for code in blocks(page, "python"):
+        exec(compile(code, page.name, "exec"), names)
+    for text in blocks(page, "toml"):
+        parse_rig(text)
+
+
+@each_page
+def test_the_links_lead_somewhere(page):
+    for target, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
