@@ -14,7 +14,7 @@ from analysis.errors import AnalysisError
 from analysis.inference import infer
 from analysis.observables import main_frequencies_hz
 from analysis.results import Inference, Link
-from analysis.signals import Array, Progress, as_samples_by_channels, no_progress
+from analysis.signals import Array, Progress, as_samples_by_channels, check_rate, no_progress, share
 
 _WINDOW_CYCLES = 400
 _SHORTEST_WINDOW = 1000
@@ -61,33 +61,40 @@ def track_links(
     By default a window holds 400 cycles. The other arguments are those of `infer`.
     """
     values = as_samples_by_channels(x)
-    for name, value in (("rate_hz", rate_hz), ("window_s", window_s)):
-        if value is not None and not (math.isfinite(value) and value > 0):
-            raise AnalysisError(f"{name} must be above 0, not {value}.")
-    length = window_samples(values, rate_hz) if window_s is None else round(window_s * rate_hz)
-    count = round(2 * len(values) / max(length, 1)) - 1
-    if not (length > values.shape[1] and 2 * _LASTING_WINDOWS <= count <= _MOST_WINDOWS):
+    check_rate(rate_hz)
+    if window_s is None:
+        window_s = window_samples(values, rate_hz) / rate_hz
+    bounds = window_bounds(*values.shape, rate_hz, window_s)
+    windows = [
+        infer(
+            values[start:stop],
+            rate_hz,
+            method,
+            delays_s=delays_s,
+            names=names,
+            progress=share(progress, k, len(bounds)),
+            **options,
+        )
+        for k, (start, stop) in enumerate(bounds)
+    ]
+    return history(windows, [(start / rate_hz, stop / rate_hz) for start, stop in bounds], names)
+
+
+def window_bounds(samples: int, channels: int, rate_hz: float, window_s: float) -> list[tuple[int, int]]:
+    """Return the start and stop of windows that overlap by about half and reach both ends."""
+    if not 0 < window_s < math.inf:
+        raise AnalysisError(f"window_s must be above 0, not {window_s}.")
+    length = round(window_s * rate_hz)
+    count = round(2 * samples / max(length, 1)) - 1
+    if not (length > channels and 2 * _LASTING_WINDOWS <= count <= _MOST_WINDOWS):
         raise AnalysisError(
-            f"Windows of {length / rate_hz:g} s do not suit {len(values) / rate_hz:g} s of signals. Following "
-            f"links takes {2 * _LASTING_WINDOWS} to {_MOST_WINDOWS} windows that overlap by half, each of "
-            "some hundreds of cycles. Change the window, or record for longer."
+            f"Windows of {window_s:g} s do not suit {samples / rate_hz:g} s of signals. Following links "
+            f"takes {2 * _LASTING_WINDOWS} to {_MOST_WINDOWS} windows that overlap by half, each of some "
+            "hundreds of cycles. Change the window, or record for longer."
         )
-    starts = np.linspace(0, len(values) - length, count).round().astype(int)
-    windows = []
-    for k, start in enumerate(starts):
-        progress(k / count)
-        windows.append(
-            infer(
-                values[start : start + length],
-                rate_hz,
-                method,
-                delays_s=delays_s,
-                names=names,
-                progress=no_progress,
-                **options,
-            )
-        )
-    return history(windows, [(start / rate_hz, (start + length) / rate_hz) for start in starts], names)
+    return [
+        (round(start), round(start) + length) for start in np.linspace(0, samples - length, count).tolist()
+    ]
 
 
 def window_samples(x: Array, rate_hz: float) -> int:
@@ -123,7 +130,7 @@ def history(
             time_s = (times_s[first] + times_s[last]) / 2
             within_s = (times_s[last] - times_s[first] + window_s) / 2
             if measured:
-                # A window's strength is the mean over its time, so the area under the strengths dates the step.
+                # A window's strength is a mean over its time, so the area under them dates the step.
                 near = np.arange(before[-min(3, len(before))], after[min(2, len(after) - 1)] + 1)
                 near = near[np.isfinite(levels[near])]
                 old_share = np.clip((levels[near] - new) / (old - new), 0, 1)

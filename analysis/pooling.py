@@ -1,6 +1,5 @@
 """One wiring from all the steps of a sweep, or from the blocks of one long recording."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -11,7 +10,7 @@ from analysis.errors import AnalysisError
 from analysis.results import Inference, Link, Verdict, links_of
 from analysis.signals import Array
 
-# What a step gets wrong in proportion to its links comes back in every step, so pooling cannot average it out.
+# What a step gets wrong in proportion to its links comes back in every step, and does not average out.
 _LASTING_ERROR = 0.015
 # Keeps the strongest steps, which are the nearest to synchrony, from outweighing all others.
 _STEP_ERROR = 0.05
@@ -56,8 +55,7 @@ def pool(results: Sequence[Inference], couplings: Sequence[float | None] | None 
     levels = np.array([None] * len(results) if couplings is None else couplings, float)
     # A step at zero coupling looks the same whatever the wiring.
     steps = [k for k in range(len(results)) if levels[k] != 0] or list(range(len(results)))
-    counts = Counter(results[k].method for k in steps if results[k].scores.any())
-    method = max(sorted(counts), key=counts.__getitem__, default=results[steps[0]].method)
+    method = _leading_method([results[k] for k in steps])
     steps = [k for k in steps if results[k].method == method]
     decided = [k for k in steps if results[k].verdict == "ok"]
     if (
@@ -78,6 +76,18 @@ def pool(results: Sequence[Inference], couplings: Sequence[float | None] | None 
     return replace(
         pooled, left_out={i: why for i, why in left_out if all(i in results[k].left_out for k in decided)}
     )
+
+
+def _leading_method(results: list[Inference]) -> str:
+    """Where `auto` changed method within a sweep, the one to go by. Measured links outweigh any others."""
+
+    def merit(method: str) -> tuple[bool, int, int]:
+        own = [result for result in results if result.method == method]
+        with_links = [result for result in own if result.links]
+        measured = any(result.errors is not None for result in with_links)
+        return measured, len(with_links), sum(bool(result.scores.any()) for result in own)
+
+    return max(sorted({result.method for result in results}), key=merit)
 
 
 def _undetermined(results: Sequence[Inference], steps: list[int]) -> Pooled:
@@ -148,7 +158,8 @@ def _fit_strengths(results: Sequence[Inference], steps: list[int], levels: Array
         variances = variances + (_STEP_ERROR * typical[used, None, None]) ** 2
     strengths, errors, misfit = _in_proportion(levels[used], every_strength[used], variances)
     if len(steps) > 1:
-        errors = np.hypot(errors, _LASTING_ERROR * decide(strengths, errors).typical)
+        resolution = float(results[steps[0]].parameters.get("resolution_per_s", 0))
+        errors = np.hypot(errors, max(_LASTING_ERROR * decide(strengths, errors).typical, resolution))
     decision = decide(strengths, errors)
     # With a single step that shows links there is nothing to weigh it against.
     links = results[steps[0]].links if len(steps) == 1 else decision.links

@@ -62,7 +62,8 @@ def screen(
     obstacle = None
     if len(kept) < 2:
         obstacle = (
-            f"Only {len(kept)} of the {channels} channels are live and distinct. {next(iter(left_out.values()))} "
+            f"Only {len(kept)} of the {channels} channels are live and distinct. "
+            f"{next(iter(left_out.values()))} "
             "If the circuits are synchronised or have run to their rails, lower the coupling."
         )
     elif flows:
@@ -117,7 +118,7 @@ def _at_rails(circuits: list[CircuitHealth]) -> str | None:
     if len(clipped) < len(circuits) / 4:
         return None
     return (
-        f"{len(clipped)} of {len(circuits)} channels are clipped at their rails, the first being {clipped[0]}. "
+        f"{len(clipped)} of {len(circuits)} channels are clipped at their rails, such as {clipped[0]}. "
         "Lower the coupling if the circuits have run away, or else widen the card's input range."
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -43,14 +44,28 @@ class WiringCheck:
         return "\n".join(self.findings) or "The wiring is as intended."
 
 
+@runtime_checkable
+class Study(Protocol):
+    """What is needed of the result for a whole recording."""
+
+    @property
+    def channels(self) -> list[str]: ...
+    @property
+    def pooled(self) -> Pooled: ...
+
+
 def check_wiring(
-    result: Inference | Pooled, intended: ArrayLike | Iterable[Link], names: Sequence[str] | None = None
+    result: Inference | Pooled | Study,
+    intended: ArrayLike | Iterable[Link],
+    names: Sequence[str] | None = None,
 ) -> WiringCheck:
     """Name each missing, extra and weak link and any swapped leads.
 
     `intended` is pairs of positions from 0, or a matrix whose entry [i][j] is the relative strength meant for
     the influence of j on i. Without `names`, messages call the channels by their position.
     """
+    if isinstance(result, Study):
+        result, names = result.pooled, names or result.channels
     channels = len(result.scores)
     wanted = _as_matrix(intended, channels)
     names = [f"column {k}" for k in range(channels)] if names is None else names

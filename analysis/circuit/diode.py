@@ -34,7 +34,7 @@ class Diode:
     size: float
     """The leftover's rms, as a share of that of q a3 x."""
     plausible: bool
-    """Whether this is a Rössler circuit's diode: it explains the leftover, opens near the peaks, and b fits."""
+    """Whether it is a Rössler circuit's: it explains the leftover, opens near the peaks, and has such a b."""
 
 
 def learn_diodes(traces: Traces, equations: list[Equation], strengths: Array, delays: Array) -> list[Diode]:

@@ -10,11 +10,12 @@ counted in samples, and a filter is a row of `TAPS` weights, the oldest sample f
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.signals import Array
+from analysis.signals import MAX_CHANNELS, Array
 
 ORDER = 3
 MARGIN = 2
@@ -70,9 +71,7 @@ class Equation:
         first, second = self.poles
         response = self.recurrence() @ _RESPONSES * (_S - self.b) / ((_S - first) * (_S - second))
         wanted = response * np.exp(np.outer(advances, _S))
-        # The filters need be exact only where the signals have their power.
-        weights = 1 / (1 + (_S.imag / (1.5 * self.omega)) ** 4)
-        design = np.linalg.pinv((_RESPONSES * weights).view(float))
+        weights, design = _filter_design(self.omega)
         filters: Array = (np.array([wanted, wanted * _S / self.omega]) * weights).view(float) @ design
         return filters
 
@@ -84,9 +83,7 @@ class Equation:
         """
         lags = np.arange(rows)
         recurrence = self.recurrence()
-        white = [
-            np.pad(np.correlate(f, f, "full")[TAPS - 1 :], (0, rows))[:rows] for f in (recurrence, force)
-        ]
+        white = [np.correlate(np.append(f, np.zeros(rows - 1)), f) for f in (recurrence, force)]
         memory = np.exp(-0.5 * (lags * self.omega / (2 * np.pi * _NOISE_MEMORY_CYCLES)) ** 2)
         gain = abs(force @ np.exp(1j * self.omega * np.arange(TAPS)))
         shapes = np.array(
@@ -106,6 +103,13 @@ def first_guess(omega: float, top: float, ghost_source: int) -> Equation:
         noise=(0.01 * top) ** 2 * np.array([1, omega**2, 0, 0]),
         ghost_source=ghost_source,
     )
+
+
+@lru_cache(maxsize=MAX_CHANNELS)
+def _filter_design(omega: float) -> tuple[Array, Array]:
+    """Least squares from a response to taps, weighted to where the signals have their power."""
+    weights = 1 / (1 + (_S.imag / (1.5 * omega)) ** 4)
+    return weights, np.linalg.pinv((_RESPONSES * weights).view(float))
 
 
 def _filter(newest_first: Array | list[float]) -> Array:

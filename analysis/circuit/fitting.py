@@ -98,7 +98,10 @@ def join(traces: Traces, about: Estimate, rows: list[Row]) -> Fit:
                 ghost_source=row.ghost_source,
             )
         )
-        changes.append([r2 / omega / 0.1, decay / 0.05, np.log(row.regression.residual_variance) / 0.7])
+        # Where z has died away before a stretch begins, the decay is both unknown and of no consequence.
+        by_decay = row.regression.columns.recurrence[-1]
+        effect = decay * np.sqrt(row.regression.gram[by_decay, by_decay] / max(row.regression.rows, 1))
+        changes.append([r2 / omega / 0.1, effect / 0.3, np.log(row.regression.residual_variance) / 0.7])
     turn = abs(links.lead) + omega * np.ptp(links.delays - about.delays)
     small = np.quantile(np.abs(changes), 0.8, axis=0).max() < 1 and turn < 0.25
     return Fit(

@@ -20,7 +20,7 @@ _LEAD_SPREAD = 0.2
 """How far the phase that b gives to all links may lie from what the diodes showed, in radians."""
 _LASTING_ERROR = 0.012
 """The share of a circuit's links that can leak to other pairs, as a ghost of 1 % in a neighbour does."""
-_RESOLUTION = 6e-5
+RESOLUTION = 6e-5
 """As a share of the angular frequency: no model of a real circuit holds better than this."""
 _LEAST_MISFIT = 1.2
 """The pieces of a long stretch share their end samples, so variances come out too small by about this."""
@@ -42,7 +42,9 @@ class Row:
         every = np.concatenate([columns.ghosts[self.others], own[1:], self.wanted])
         covariance = solve(gram[np.ix_(every, every)], np.eye(len(every)))
         scores = (covariance @ gram[every, side] / np.sqrt(abs(covariance.diagonal())))[: len(self.others)]
-        proven = abs(scores) > _GHOST_SCORE
+        # Noise that all channels share raises all their scores, and is no ghost.
+        usual = np.quantile(abs(scores), 0.5, method="lower") if len(scores) > 2 else 0
+        proven = abs(scores) > _GHOST_SCORE * max(1, usual)
         self.ghost_source = int(self.others[abs(scores).argmax()]) if proven.any() else ghost_source
         self.nuisance = np.append(columns.ghosts[self.others[proven | (self.others == ghost_source)]], own)
 
@@ -75,7 +77,7 @@ class Row:
     def clear_strengths(self) -> Array:
         """The strengths that stand out whatever their phase, and zero for the other pairs."""
         k = self.estimate[self.k]
-        return np.where(k**2 > 9 * self.covariance.diagonal()[self.k], k, 0)
+        return np.where(k**2 > 16 * self.covariance.diagonal()[self.k], k, 0)
 
     def coefficients(self, estimate: Array) -> Array:
         """Return the coefficients that go with `estimate`, of all the regression's columns but the drives."""
@@ -118,7 +120,7 @@ def expected_delays(traces: Traces) -> tuple[Array, Array]:
 
 def lasting_error(pulls: Array, omega: float) -> float:
     """The error that no length of recording removes, for a circuit with links of these strengths."""
-    return float(np.hypot(_LASTING_ERROR * np.linalg.norm(pulls), _RESOLUTION * omega))
+    return float(np.hypot(_LASTING_ERROR * np.linalg.norm(pulls), RESOLUTION * omega))
 
 
 def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: float) -> Links:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.circuit.fitting import Fit
+from analysis.circuit.links import RESOLUTION
 from analysis.circuit.options import CircuitOptions
 from analysis.circuit.outside_drive import allow_for_outside_drive
 from analysis.circuit.trial import Fails, Holds, try_model
@@ -46,6 +47,7 @@ def estimates(trial: Holds, fit: Fit, driven: list[str]) -> dict[str, float | in
     rate_hz = traces.rate_hz
     figures = {
         "frequency_hz": traces.omegas * rate_hz / (2 * np.pi),
+        "resolution_per_s": RESOLUTION * traces.omegas * rate_hz,
         "b_per_s": [diode.b * rate_hz for diode in trial.diodes],
         "a3_per_s": [equation.a3 * rate_hz for equation in equations],
         "knee_above_mean_v": [diode.knee * traces.polarity for diode in trial.diodes],

@@ -6,17 +6,22 @@ circuit seems to be driven from outside, each channel's band about the main freq
 own, and links are judged on what lies outside that band.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.circuit.fitting import Drives, Fit, fit_rows, join
+from analysis.circuit.links import Links
+from analysis.circuit.stretches import solve
 from analysis.circuit.traces import Traces
-from analysis.decision import decide
+from analysis.decision import THRESHOLD, decide
 from analysis.signals import Array, Progress
 
 _BAND = 0.25
 """Half its width, as a share of the main frequency."""
 _DRIVEN_SCORE = 5.0
+_SYNCHRONY_ALLOWANCE = 20.0
 
 
 def allow_for_outside_drive(
@@ -26,7 +31,8 @@ def allow_for_outside_drive(
 
     `drives` are those with which `fit` was made.
     """
-    suspects = np.flatnonzero(_suspects(traces, fit)).tolist()
+    restless = _restlessness(traces, fit)
+    suspects = np.flatnonzero((restless > 2.5) | _irregular(fit.links)).tolist()
     if not suspects:
         return fit, []
     bands = _bands(traces)
@@ -40,28 +46,45 @@ def allow_for_outside_drive(
     driven = []
     for i in suspects:
         weights, covariance = tried.drives[i][-count:], tried.drive_covariances[i][-count:, -count:]
-        if weights @ np.linalg.solve(covariance, weights) > count + _DRIVEN_SCORE * np.sqrt(2 * count):
+        # Near synchrony the bands also help to average the card's noise, which shows no outside drive.
+        from_noise = _SYNCHRONY_ALLOWANCE * tried.noise_shares[i] * (restless[i] < 4)
+        if weights @ solve(covariance, weights) / count > 1 + _DRIVEN_SCORE * np.sqrt(2 / count) + from_noise:
             driven.append(i)
-    return join(traces, fit.about, [refitted[row.i] if row.i in driven else row for row in fit.rows]), driven
+    fit = join(traces, fit.about, [refitted[row.i] if row.i in driven else row for row in fit.rows])
+    return replace(fit, links=_checked_both_ways(fit.links, driven)), driven
 
 
-def _suspects(traces: Traces, fit: Fit) -> NDArray[np.bool_]:
-    """The circuits with any sign of an outside drive. Suspecting one wrongly only costs time."""
-    links = fit.links
-    noise = np.array([equation.noise for equation in fit.improved.equations])
-    # A drive near the main frequency acts like white noise of its variance times the time that it is coherent.
-    forcing = (
-        noise[:, 1] + noise[:, 3] * np.pi / traces.omegas + noise[:, 0] * traces.omegas**2 / 20
-    ) / traces.tops**2
-    decision = decide(links.strengths, links.errors)
-    shown = links.strengths > 4 * links.errors
-    unusual = abs(links.strengths - decision.typical) > 0.2 * decision.typical + 3 * links.errors
-    lopsided = abs(links.strengths - links.strengths.T) > 0.3 * links.strengths + 3 * links.errors
-    return np.asarray(
-        (links.misfits > 1.7)
-        | (forcing > 2.5 * np.quantile(forcing, 0.2))
-        | (shown & (unusual | lopsided)).any(axis=1)
-    )
+def _restlessness(traces: Traces, fit: Fit) -> Array:
+    """How many times more unexplained forcing each circuit has than the quietest ones."""
+    card, dynamics, _, band = np.array([equation.noise for equation in fit.improved.equations]).T
+    # Near the main frequency, the other kinds of noise act like so much white noise in the dynamics.
+    forcing = (dynamics + band * np.pi / traces.omegas + card * traces.omegas**2 / 20) / traces.tops**2
+    return np.asarray(forcing / np.quantile(forcing, 0.2))
+
+
+def _irregular(links: Links) -> NDArray[np.bool_]:
+    """The circuits that fit badly or have an odd link. Suspecting one wrongly only costs time."""
+    strengths, errors = links.strengths, links.errors
+    typical = decide(strengths, errors).typical
+    odd = (abs(strengths - typical) > 0.2 * typical + 3 * errors) | _lopsided(links)
+    return np.asarray((links.misfits > 1.7) | (odd & (abs(strengths) > 4 * errors)).any(axis=1))
+
+
+def _lopsided(links: Links) -> NDArray[np.bool_]:
+    strengths = links.strengths
+    allowed = 0.35 * np.maximum(strengths, strengths.T) + 3 * np.hypot(links.errors, links.errors.T)
+    return abs(strengths - strengths.T) > allowed
+
+
+def _checked_both_ways(links: Links, driven: list[int]) -> Links:
+    """On a bench of two-way links, distrust one-way strengths that are weak or go into a driven circuit."""
+    strengths = links.strengths
+    found = strengths > THRESHOLD * links.errors
+    if not found.any() or (found & _lopsided(links)).sum() > found.sum() / 2:
+        return links
+    doubted = found & (strengths.T < 2 * links.errors.T) & (strengths < np.median(strengths[found]) / 2)
+    doubted[driven] = True
+    return replace(links, errors=np.hypot(links.errors, doubted * (strengths - strengths.T) / 2))
 
 
 def _bands(traces: Traces) -> Array:

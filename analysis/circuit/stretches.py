@@ -1,7 +1,7 @@
 """The regression for one circuit, on the stretches of its signal that stay below the knee.
 
-Each stretch is whitened for the noise that the recurrence leaves, which makes least squares the maximum of the
-likelihood. Nothing is assumed of what happens between two stretches.
+Each stretch is whitened for the noise that the recurrence leaves, which makes least squares the maximum of
+the likelihood. Nothing is assumed of what happens between two stretches.
 """
 
 from collections.abc import Iterator
@@ -70,7 +70,7 @@ def regress(
     channels = len(traces.x)
     columns = Columns(channels, 0 if drives is None else len(drives))
     whitener = _Whitener(equation, delays[i] - np.append(delays, 0), i)
-    free = np.setdiff1d(np.arange(columns.count), [i, columns.quadratures[i], columns.ghosts[i]])
+    free = np.delete(np.arange(columns.count), [i, columns.quadratures[i], columns.ghosts[i]])
     gram = np.zeros((columns.count, columns.count))
     products, covered = np.zeros((2, whitener.rows, whitener.rows))
     starts, lengths = _stretches(traces.reach[i] < equation.linear_below, whitener.rows)
@@ -86,7 +86,7 @@ def regress(
             weights = np.zeros(columns.count)
             weights[columns.ghosts[i]] = 1
             weights[free] = -solve(batch_gram[np.ix_(free, free)], batch_gram[free, columns.ghosts[i]])
-            residuals = [np.tensordot(weights, design, 1) for design, _ in groups]
+            residuals = [_mix(weights, design) for design, _ in groups]
             glitches = _glitches(residuals, [used for _, used in groups])
             if not any(each.any() for each in glitches):
                 break
@@ -114,7 +114,9 @@ def regress(
 
 def solve(gram: Array, products: Array) -> Array:
     """Solve normal equations, with just enough ridge for columns that are empty or repeat others."""
-    solution: Array = np.linalg.solve(gram + np.diag(1e-12 * gram.diagonal() + 1e-30), products)
+    ridged = gram.copy()
+    ridged.flat[:: len(gram) + 1] += 1e-12 * gram.diagonal() + 1e-30
+    solution: Array = np.linalg.solve(ridged, products)
     return solution
 
 
@@ -129,17 +131,17 @@ class _Whitener:
         self.rows = rows = _ROW_STEP * round(_LONGEST_CYCLES * 2 * np.pi / equation.omega / _ROW_STEP + 0.5)
         forces = equation.forces(advances)
         shapes = equation.noise_shapes(forces[0, i], rows)
-        whitening = np.linalg.inv(np.linalg.cholesky(np.tensordot(equation.noise, shapes, 1)))
+        whitening = np.linalg.inv(np.linalg.cholesky(_mix(equation.noise, shapes)))
         self.shapes = whitening @ shapes @ whitening.T
         self.offset = whitening.sum(axis=1)
         by_tap = np.zeros((TAPS, rows + TAPS - 1, rows))
         for tap in range(TAPS):
             by_tap[tap, tap : tap + rows] = whitening.T
-        in_phase, in_quadrature = np.tensordot(forces, by_tap, 1)
+        in_phase, in_quadrature = _mix(forces, by_tap)
         self.links, self.quadratures, self.drives = in_phase[:-1], in_quadrature[:-1], in_phase[-1]
         recurrence = equation.recurrence()
         filters = np.vstack([recurrence, np.roll(recurrence, -1), equation.recurrence_slopes()])
-        self.own, self.late, *self.slopes = np.tensordot(filters, by_tap, 1)
+        self.own, self.late, *self.slopes = _mix(filters, by_tap)
 
     def design(
         self,
@@ -168,7 +170,7 @@ class _Whitener:
             )
         if known is not None:
             # The recurrence is fitted to x less its likeliest noise. Fitted to x itself, it would be biased.
-            residual = (design[columns.ghosts[i]] - np.tensordot(known, design[: len(known)], 1)) * used
+            residual = (design[columns.ghosts[i]] - _mix(known, design[: len(known)])) * used
             own = own - self.equation.noise[0] * residual @ self.own[corner].T
         design[columns.recurrence] = [-own @ slope[corner] for slope in self.slopes]
         design *= used
@@ -194,6 +196,11 @@ def _by_length(batch: Indices, lengths: Indices) -> Iterator[tuple[Indices, Arra
     for rows in np.flatnonzero(np.bincount(padded)):
         group = batch[padded == rows]
         yield group, (np.arange(rows) < lengths[group, None]).astype(float)
+
+
+def _mix(weights: Array, matrices: Array) -> Array:
+    """Return weighted sums of matrices. This is `np.tensordot(weights, matrices, 1)` with less overhead."""
+    return (weights @ matrices.reshape(len(matrices), -1)).reshape(*weights.shape[:-1], *matrices.shape[1:])
 
 
 def _gram(design: Array) -> Array:

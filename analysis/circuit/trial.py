@@ -59,7 +59,8 @@ def try_model(signals: Signals, progress: Progress) -> Holds | Fails:
     obeying = sum(diode.plausible or diode.size < _QUIET for diode in diodes)
     if not plausible or obeying < count / 2:
         return Fails(
-            evidence=f"The circuit's equation does not hold: {len(plausible)} of {count} channels show its diode.",
+            evidence=f"The circuit's equation does not hold: {len(plausible)} of {count} channels "
+            "show its diode.",
             links=fit.links,
         )
     b = float(np.median([diode.b for diode in plausible]))

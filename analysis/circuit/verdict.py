@@ -24,7 +24,7 @@ def doubt(
     `driven` are the circuits that something drives from outside.
     """
     if links.noise_shares.max() > _MOST_NOISE_SHARE:
-        return f"The circuits are so nearly synchronised that they differ by little but noise. {SYNCHRONY_REMEDY}"
+        return f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
     pairs = ~np.eye(len(names), dtype=bool)
     scores = links.strengths / np.where(pairs, links.errors, 1)
     if scores.min() < -1.2 * THRESHOLD:
@@ -36,10 +36,8 @@ def doubt(
 
     errors = np.minimum(links.errors, links.errors.T)
     if decision.open_pairs:
-        i, j = decision.open_pairs[0]
-        what = (
-            f"The data leave {len(decision.open_pairs)} of the pairs open, such as {names[i]} and {names[j]}"
-        )
+        (i, j), count = decision.open_pairs[0], len(decision.open_pairs)
+        what = f"The data leave {count} of the pairs open, such as {names[i]} and {names[j]}"
     elif decision.links:
         return None
     elif errors.max() > _BLIND * np.median(traces.omegas):
