@@ -17,8 +17,8 @@ from rigapp.checks.survey import Survey, survey
 from rigapp.checks.tap_response import TapResponse
 
 # A wiper that has missed pulses on the way to the top and back shows at a low tap, where the fit is good to a
-# fraction of a tap. Its misses up and down can cancel by chance, so it travels twice.
-_ROUTE = (0, 4, 12, 24, 40, 60, 80, 99, 12, 99, 12)
+# fraction of a tap. Its misses up and down can cancel by chance, so it travels three times.
+_ROUTE = (0, 2, 5, 12, 24, 40, 60, 99, 5, 5, 5)
 _CYCLES = 800
 
 

@@ -10,11 +10,11 @@ from rigapp.bench.connection import Bench
 from rigapp.calibration import TapTable
 from rigapp.checks.laws import nominal_law
 from rigapp.checks.potentiometers import judge_bank
-from rigapp.checks.survey import survey
+from rigapp.checks.survey import Survey, survey
 from rigapp.checks.tap_response import STRENGTH_PER_COUPLING, TapResponse
 
 # Each return to a tap is a chance to catch a wiper that slips, which must not get a table.
-_ROUTE = (0, 4, 12, 24, 40, 55, 70, 85, 99, 70, 40, 24, 12, 99, 24, 12)
+_ROUTE = (0, 2, 5, 10, 16, 24, 33, 43, 53, 63, 80, 99, 5, 5, 5)
 _CYCLES = 1100
 
 
@@ -29,15 +29,15 @@ def tables_from_fit(
         response = responses[names.index(name)]
         # A wiper that is off the law, but the same at each visit, is just what a table is for.
         if response.verdict in ("follows", "astray"):
-            yield name, _table(found.taps, response, law, bench.facts.product)
+            yield name, _table(found, response, law, bench.facts.product)
         else:
             yield name, response.finding() or Finding("potentiometer", "advice", response.evidence)
 
 
-def _table(visited: Sequence[int], response: TapResponse, law: Array, card: str) -> TapTable:
+def _table(found: Survey, response: TapResponse, law: Array, card: str) -> TapTable:
     strengths, errors = np.array([response.strengths, response.errors], float)
-    seen = errors > 0
-    taps, visit = np.unique(np.array(visited)[seen], return_inverse=True)
+    seen = (errors > 0) & found.firm
+    taps, visit = np.unique(np.array(found.taps)[seen], return_inverse=True)
     weights = errors[seen] ** -2
     readings = np.bincount(visit, weights * strengths[seen]) / np.bincount(visit, weights)
     spread = np.sqrt(np.bincount(visit) / np.bincount(visit, weights))

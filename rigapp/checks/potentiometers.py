@@ -30,15 +30,15 @@ def near_spoilt(found: Survey, wiring: Sequence[Link] | None) -> set[int]:
 
 def judge_bank(found: Survey, wiring: Sequence[Link] | None, laws: Array) -> BankResponse:
     """`laws` (circuits x taps) is the K that each circuit should have."""
-    network, hidden = found.network, near_spoilt(found, wiring)
+    network, firm, hidden = found.network, found.firm, near_spoilt(found, wiring)
     curves: dict[int, Curve] = {}
     blind: dict[int, str] = {}
     for k, law in enumerate(laws):
         if k in found.spoilt:
             blind[k] = "Its signal has a fault."
-        elif k in hidden or network is None:
+        elif k in hidden:
             blind[k] = "It may be driven by a circuit whose signal has a fault."
-        elif network.verdict != "ok":
+        elif network is None or network.verdict != "ok":
             blind[k] = "The wiring was not found."
         elif network.measured_coupling is None or network.measured_coupling_errors is None:
             blind[k] = "The circuit's equation does not fit these signals, so no coupling was measured."
@@ -46,7 +46,7 @@ def judge_bank(found: Survey, wiring: Sequence[Link] | None, laws: Array) -> Ban
             blind[k] = "It has no link."
         else:
             strengths, errors = network.measured_coupling[:, k], network.measured_coupling_errors[:, k]
-            curves[k] = Curve(found.taps, strengths, errors, law)
+            curves[k] = Curve(found.taps, strengths, errors, firm, law)
     scale = common_scale(list(curves.values()))
     responses = [curves[k].judge(scale) if k in curves else unverified(blind[k]) for k in range(len(laws))]
     finding = _common_cause([responses[k] for k in curves]) or _off_scale(scale)

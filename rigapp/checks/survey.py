@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
+import numpy as np
+from numpy.typing import NDArray
+
 from analysis.inference import infer
 from analysis.pooling import Pooled, pool
 from analysis.signal_health import CircuitHealth, worst
@@ -12,8 +15,10 @@ from rigapp.bench.connection import Bench
 from rigapp.checks.visits import OVERDRIVEN, Visit, parked, unreadable, walk
 
 _WALK_SHARE = 0.9
+_FIRM_PER_CYCLE = 0.3
+"""Stronger links bring the circuits so near synchrony that the fit can be far outside its own errors."""
 # Coupling makes healthy circuits alike, or periodic, or weaker, so later taps can add only these findings.
-_AMISS_AT_ANY_TAP = (*OVERDRIVEN, "dead", "dropout")
+_AMISS_AT_ANY_TAP = (*OVERDRIVEN, "dropout")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +31,16 @@ class Survey:
     """None where fewer than two circuits have a signal."""
     spoilt: list[int]
     """Circuits with a fault that would mislead the fit."""
+
+    @property
+    def firm(self) -> NDArray[np.bool_]:
+        """For each step, whether its strengths can be held against a potentiometer."""
+        if self.network is None or self.network.measured_coupling is None:
+            return np.zeros(len(self.taps), bool)
+        usual = np.ma.median(np.ma.masked_invalid(self.network.measured_coupling), axis=1).filled(np.inf)
+        frequency_hz = np.median([each.frequency_hz for each in self.circuits if each.frequency_hz])
+        decided = np.isin(np.arange(len(self.taps)), self.network.steps_used)
+        return np.asarray(decided & (usual < _FIRM_PER_CYCLE * frequency_hz))
 
 
 def survey(bench: Bench, route: Sequence[int], cycles: int, progress: Progress) -> Survey:
@@ -76,7 +91,11 @@ def _with_later(circuits: list[CircuitHealth], visit: Visit) -> list[CircuitHeal
             before = findings.get(finding.kind)
             worse = before is None or (before.status, finding.status) == ("advice", "fault")
             if worse and finding.kind in _AMISS_AT_ANY_TAP:
-                findings[finding.kind] = replace(finding, evidence=f"At tap {visit.tap}: {finding.evidence}")
+                findings[finding.kind] = replace(
+                    finding,
+                    evidence=f"At tap {visit.tap}: {finding.evidence}",
+                    remedy=f"If the coupling does this, weaken the couplers. Otherwise: {finding.remedy}",
+                )
         status = worst([finding.status for finding in findings.values()])
         joined.append(replace(known, findings=tuple(findings.values()), status=status))
     return joined

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.signal_health import Finding
 from analysis.signals import Array
@@ -21,8 +22,8 @@ _LINEARITY_TAPS = 1
 _GAIN_SHARE = 0.035
 _STANDARD_ERRORS = 2.5
 # Two visits to one tap share all of that but the fit's noise.
-_RETURN_TAPS = 0.6
-_RETURN_ERRORS = 3.5
+_RETURN_TAPS = 0.35
+_RETURN_ERRORS = 2.5
 _LINES = "its U/D, INC and CS connections and its 5 V"
 
 Verdict = Literal["follows", "stuck", "reversed", "slips", "astray", "cannot verify"]
@@ -54,18 +55,26 @@ def unverified(why: str) -> TapResponse:
 
 
 class Curve:
-    """One circuit's strength at the taps where the fit measured it, against its `law`: K at every tap."""
+    """One circuit's strength at the taps where the fit measured it, against its `law`: K at every tap.
 
-    def __init__(self, taps: Sequence[int], strengths: Array, errors: Array, law: Array) -> None:
+    A strength that is not `firm` can confirm a tap, but cannot show a wiper astray.
+    """
+
+    def __init__(
+        self, taps: Sequence[int], strengths: Array, errors: Array, firm: NDArray[np.bool_], law: Array
+    ) -> None:
         self._every = strengths, errors
         seen = np.isfinite(strengths) & (errors > 0)
         self.taps, self.strengths, self.errors = np.array(taps)[seen], strengths[seen], errors[seen]
-        self.law = law
+        self.firm, self.law = firm[seen], law
         self.slope, self.slope_error = 0.0, np.inf
-        if len(set(law[self.taps])) >= 3:
+        # A bank that stands still at a strong coupling has no firm step, and must be found all the same.
+        used = self.firm | (len(set(law[self.taps[self.firm]])) < 3)
+        levels, strengths = law[self.taps[used]], self.strengths[used]
+        if len(set(levels)) >= 3:
             # The floor keeps the very exact first taps from deciding the slope alone.
-            spread = np.hypot(self.errors, 0.01 * abs(self.strengths).max())
-            line, covariance = np.polyfit(law[self.taps], self.strengths, 1, w=1 / spread, cov="unscaled")
+            spread = np.hypot(self.errors[used], 0.01 * abs(strengths).max())
+            line, covariance = np.polyfit(levels, strengths, 1, w=1 / spread, cov="unscaled")
             self.slope, self.slope_error = float(line[0]), float(np.sqrt(covariance[0, 0]))
 
     @property
@@ -106,8 +115,8 @@ class Curve:
         slack = _GAIN_SHARE * expected[self.taps] + _STANDARD_ERRORS * self.errors
         least, most = near.min(axis=0) - slack, near.max(axis=0) + slack
         excess = np.maximum(least - self.strengths, self.strengths - most)
-        if excess.max() > 0:
-            k = excess.argmax()
+        if (excess * self.firm).max() > 0:
+            k = (excess * self.firm).argmax()
             return (
                 "astray",
                 f"Its potentiometer is astray: set to tap {self.taps[k]}, it couples as at tap "
@@ -117,16 +126,16 @@ class Curve:
             )
         alike = (least[:, None] <= expected) & (expected <= most[:, None])
         far = abs(np.arange(TOP_TAP + 1) - self.taps[:, None]) >= ASTRAY_TAPS
-        verified = int(self.taps[~(alike & far).any(axis=1)].max(initial=0))
-        if verified < ASTRAY_TAPS:
+        verified = int(self.taps[(excess <= 0) & ~(alike & far).any(axis=1)].max(initial=0))
+        if verified < ASTRAY_TAPS / 2:
             return "cannot verify", f"Its links are measured too roughly to tell {ASTRAY_TAPS} taps.", None
-        return "follows", f"Its coupling follows the tap: {ends}.", verified
+        return "follows", f"Its coupling follows the tap up to {verified}.", verified
 
     def _slip(self, scale: float) -> str | None:
         """Describe the clearest difference between two visits to one tap, if one is beyond doubt."""
         tap_size = scale * abs(np.gradient(self.law))[self.taps]
         allowed = _RETURN_TAPS * tap_size + _RETURN_ERRORS * np.hypot.outer(self.errors, self.errors)
-        same = np.triu(np.equal.outer(self.taps, self.taps))
+        same = np.triu(np.equal.outer(self.taps, self.taps)) & np.outer(self.firm, self.firm)
         excess = same * abs(np.subtract.outer(self.strengths, self.strengths)) / allowed
         if excess.max() <= 1:
             return None

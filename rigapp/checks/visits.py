@@ -11,7 +11,8 @@ from rigapp.bench.connection import Bench
 from rigapp.bench.plan import Plan
 from rigapp.recording import Volts
 
-OVERDRIVEN = ("rail", "clipped", "potentiometer-limit")
+OVERDRIVEN = ("rail", "clipped", "potentiometer-limit", "dead")
+"""What too strong a coupling can do. Circuits that latch with an op-amp at its rail read as dead."""
 _NO_COUPLING = 1e-3
 """As a share of the rig's strongest coupling."""
 
@@ -38,15 +39,20 @@ def parked(bench: Bench) -> Iterator[None]:
 
 
 def walk(bench: Bench, taps: Sequence[int], cycles: int, progress: Progress) -> Iterator[Visit]:
-    """Home once, and visit `taps`. None above a tap that overdrives a circuit is visited after it."""
+    """Home once, and visit `taps`. Between two visits to one tap, the wipers run to the top and back.
+
+    Once a tap has overdriven a circuit, they stay below it.
+    """
     samples = Plan(cycles=cycles).step_samples(bench.rate_hz)
     assert samples
-    law, highest = bench.rig.coupling, max(taps)
+    law, highest, safe = bench.rig.coupling, max(taps), 0
     at_first: set[int] | None = None
     progress(0)
     bench.home()
     for done, tap in enumerate(taps, 1):
         if tap <= highest:
+            if tap == bench.tap:
+                bench.set_tap(safe)
             bench.set_tap(tap)
             volts = bench.capture(max(samples, len(bench.delays_s)))
             verdicts = health(
@@ -59,7 +65,8 @@ def walk(bench: Bench, taps: Sequence[int], cycles: int, progress: Progress) -> 
             at_limit = set(faulty(verdicts, OVERDRIVEN))
             at_first = at_limit if at_first is None else at_first
             overdriven = sorted(at_limit - at_first)
-            highest = tap - 1 if overdriven else highest
+            safe = safe if overdriven else max(safe, tap)
+            highest = min(safe, tap - 1) if overdriven else highest
             yield Visit(tap=tap, volts=volts, health=verdicts, overdriven=overdriven)
         progress(done / len(taps))
 
