@@ -41,4 +41,4 @@ def simulate(
     delays_s = np.arange(count) * (1 / (count * rate_hz) if skew_s is None else skew_s)
     card = Converter(converter or ConverterSettings(), count, converter_seed)
     counts = card.convert(bench.advance(samples, rate_hz, delays_s), list(range(count)), range_v)
-    return counts.astype(float) * volts_per_count(range_v)
+    return np.multiply(counts, volts_per_count(range_v), out=np.empty(counts.shape))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from analysis.signal_health import Health, health, worst
 from rigapp.bench.connection import Bench
 from rigapp.bench.plan import Plan
-from rigapp.calibration import load_calibration
+from rigapp.calibration import calibration_of
 from rigapp.rig_file import rig_text
 from rigapp.runs.journal import JournalWriter, journal_of
 from rigapp.runs.log import Event, EventKind, RunLog, Take, now
@@ -25,14 +25,14 @@ _EXAMINED_EVERY_S = 10.0
 
 
 def new_log(bench: Bench, plan: Plan, taps: list[int], step_samples: int | None) -> RunLog:
-    rig, calibration = bench.rig, bench.rig.coupling.calibration
+    rig = bench.rig
     return RunLog(
         run_id=uuid.uuid4().hex,
         started=now(),
         versions={"python": platform.python_version()}
         | {name: version(name) for name in ("rigapp", "nidaqmx", "numpy", "h5py")},
         rig=rig_text(rig),
-        calibration=load_calibration(calibration) if calibration and calibration.exists() else None,
+        calibration=calibration_of(rig.coupling.calibration, simulated=bench.facts.simulated),
         channels=tuple(rig.channels),
         wiring=None if bench.wiring is None else tuple(bench.wiring),
         card=bench.facts,

@@ -51,7 +51,7 @@ class Run:
         self._parks = park
         try:
             while self._next_step():
-                self._take_step(self._to_do[0])
+                self._take_step()
         except _Aborted:
             self._end("finished" if self._log.step_samples is None else "aborted", "Stopped by the user.")
         except BaseException as error:
@@ -63,26 +63,30 @@ class Run:
             self._end("finished", "Every step was taken.")
 
     def _next_step(self) -> bool:
+        """Put the steps to be taken again first, and say whether any step remains."""
         while not self._controls.retakes.empty():
             if (step := self._controls.retakes.get()) in self._done:
                 self._done.remove(step)
                 self._to_do.appendleft(step)
         return bool(self._to_do)
 
-    def _take_step(self, step: int) -> None:
+    def _take_step(self) -> None:
         failures = 0
         while True:
             kept_before = self._kept
             try:
                 self._wait_while_paused()
-                self._approach(step)
-                return self._record(step)
+                self._next_step()
+                self._approach(self._to_do[0])
+                return self._record(self._to_do[0])
             except (OverrunError, DeviceLostError, _PowerLost) as error:
                 self._kept *= self._log.plan.free
                 failures = 1 if self._kept > kept_before else failures + 1
                 self._recorder.tell("gap", str(error))
                 if failures == ATTEMPTS:
-                    raise RigappError(f"Step {step + 1} failed {ATTEMPTS} times. Last: {error}") from None
+                    raise RigappError(
+                        f"Step {self._to_do[0] + 1} failed {ATTEMPTS} times. Last: {error}"
+                    ) from None
                 self._controls.show(state="recovering")
                 if isinstance(error, DeviceError):
                     self._recover(error)

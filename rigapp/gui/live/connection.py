@@ -170,7 +170,7 @@ class Connection(QObject):
         self.busy_changed.emit()
 
     def _tick(self) -> None:
-        trouble, banner = self.feed and self.feed.trouble, self._shell.banner
+        trouble, banner = self.feed.trouble if self.feed else None, self._shell.banner
         if trouble != self._trouble:
             if trouble:
                 banner.warning(trouble)

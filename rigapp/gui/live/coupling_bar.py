@@ -21,8 +21,10 @@ class CouplingBar(QFrame):
             role="heading", tip="The chips cannot be read back, so the tap is a count of pulses."
         )
         self.reading.setMinimumWidth(230)
-        self.slider = QSlider(Qt.Orientation.Horizontal, maximum=TOP_TAP)
-        self.tap = QSpinBox(maximum=TOP_TAP, prefix="tap ", keyboardTracking=False)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setMaximum(TOP_TAP)
+        self.tap = QSpinBox(maximum=TOP_TAP, prefix="tap ")
+        self.tap.setKeyboardTracking(False)
         for editor in (self.slider, self.tap):
             set_tip(editor, "Set the tap. The first move homes the potentiometers.")
             editor.valueChanged.connect(self._want)

@@ -1,5 +1,6 @@
 """The form of a plan, with presets and what the plan will cost."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -40,7 +41,7 @@ class PlanEditor(QWidget):
         self.presets = button("Presets", "Fill the form with a usual plan, or with that of an earlier run")
         menu = QMenu(self)
         for name, plan in PRESETS.items():
-            menu.addAction(name, lambda plan=plan: self.set_plan(plan))
+            menu.addAction(name, partial(self.set_plan, plan))
         menu.addSeparator()
         menu.addAction("Same as that run…", self.same_as_requested.emit)
         self.presets.setMenu(menu)

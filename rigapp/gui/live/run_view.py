@@ -22,8 +22,10 @@ class RunView(QFrame):
         self._name = ""
         self.state, self.finish = clipped_label(_IDLE, "heading"), label(role="muted")
         self.progress, self.buffer, self.disk = (
-            QProgressBar(maximum=1000, value=0, textVisible=False, maximumHeight=12) for _ in range(3)
+            QProgressBar(maximum=1000, value=0, textVisible=False) for _ in range(3)
         )
+        for bar in (self.progress, self.buffer, self.disk):
+            bar.setFixedHeight(12)
         self.free = label("Disk")
         set_tip(self.buffer, "How full the driver's buffer is. If it fills, the step is taken again.")
         set_tip(self.disk, "How full the run's disk is")
@@ -89,8 +91,8 @@ class RunView(QFrame):
     def _enable(self, *, running: bool, stepped: bool) -> None:
         for control in (self.abort, self.note):
             control.setEnabled(running)
-        for control in (self.pause, self.step, self.again):
-            control.setEnabled(stepped)
+        for steering in (self.pause, self.step, self.again):
+            steering.setEnabled(stepped)
 
     def _pause(self, paused: bool) -> None:
         self.pause.setText("Go on" if paused else "Pause")

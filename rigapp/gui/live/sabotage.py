@@ -53,7 +53,8 @@ class Sabotage(QWidget):
 
     @property
     def _simulator(self) -> "SimulatorControl | None":
-        return self._connection.station and self._connection.station.bench.simulator
+        station = self._connection.station
+        return station.bench.simulator if station else None
 
     def _follow_feed(self) -> None:
         self.setVisible(self._simulator is not None)

@@ -47,7 +47,9 @@ class Traces(Plot):
         self.freeze.setCheckable(True)
         for tool in (label("Time base", "muted"), self.span, self.trigger, self.cursors, self.freeze):
             self.tools.addWidget(tool)
-        self.scroll_back = QScrollBar(Qt.Orientation.Horizontal, maximum=0, visible=False)
+        self.scroll_back = QScrollBar(Qt.Orientation.Horizontal)
+        self.scroll_back.setMaximum(0)
+        self.scroll_back.hide()
         self.readout = clipped_label(role="muted")
         cast(QBoxLayout, self.layout()).addLayout(row((self.readout, 3), (self.scroll_back, 2)))
         self.lines = [pg.InfiniteLine(movable=True, pen=pg.mkPen(theme.GREY, width=2)) for _ in range(2)]
@@ -68,7 +70,7 @@ class Traces(Plot):
 
     @property
     def history(self) -> History | None:
-        return self._still or (self.feed and self.feed.history)
+        return self._still or (self.feed.history if self.feed else None)
 
     @property
     def end(self) -> int:

@@ -142,8 +142,8 @@ def test_pause_take_again_abort_and_resume(served_rig, lab_with):
     controls = page.run.controls
     controls.on_step = lambda take: setattr(controls, "paused", True)
     lab.until(lambda: "paused" in page.run.state.text())
+    page.run.pause.setChecked(True)
     lab.click(page.run.again)
-    lab.click(page.run.pause)
     lab.click(page.run.pause)
     lab.until(lambda: controls.paused and controls.status.state == "paused" and controls.retakes.empty())
     lab.click(page.run.abort)

@@ -74,7 +74,7 @@ def test_a_journal_cut_at_any_byte_keeps_all_that_came_before(path):
 
 
 def test_a_step_that_was_cut_short_is_not_a_step_but_is_kept(path):
-    journal_of(path).write_bytes(write_journal(path)[:-1] + bytes(4096))
+    journal_of(path).write_bytes(write_journal(path)[:-2] + bytes(4096))
     finalise_interrupted(path)
     recording = rigapp.load(path)
     assert ([step.tap for step in recording.steps], recording.complete) == ([3], False)
