@@ -85,7 +85,7 @@ def sweep_file(name: str, plan: rigapp.Plan) -> float:
 def start_up() -> None:
     show("rigapp --help", min(run("--help").seconds for _ in range(5)), "s", at_most=0.3)
     lasts_s = sweep_file("sweep.h5", rigapp.Plan())
-    run("infer", *array_file(4, 3000))
+    run("infer", "sweep.h5", "--steps", 9)
     cost = timed("infer, the default sweep: 12 channels, 34 steps of 30,000", "infer", "sweep.h5")
     show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.5)
 
@@ -152,6 +152,9 @@ def main() -> None:
     parser.add_argument("--full", action="store_true")
     full = parser.parse_args().full
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        # As in an install by pip, modules are compiled once, whatever this shell says.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path("bytecode").absolute())
         start_up()
         sizes(full)
         if full:

@@ -88,11 +88,11 @@ def run_batch(
     describe: Callable[[Any], Iterable[str]],
     *,
     outputs: Sequence[Path] = (),
-    outlet: "Callable[[Sequence[Path]], Outlet] | None" = None,
+    outlet: "Callable[[int], Outlet] | None" = None,
 ) -> None:
     """Print `study(recording, workers=..., progress=...)` of each recording. Any failure gives status 1.
 
-    One file is printed as the lines of `describe`, and several as a tidy table. `outlet(paths)` is
+    One file is printed as the lines of `describe`, and several as a tidy table. `outlet(count)` is
     given each result too. `outputs` are the paths that it writes, which are not taken for recordings.
     """
     from rigapp.studies.archive import each_recording, recordings_in
@@ -106,7 +106,7 @@ def run_batch(
     failed = 0
     # Results wait on disk: memory stays flat, and an interrupted batch leaves no half of a document.
     with _scratch_file() as table_file, _scratch_file() as json_file:
-        outlets: list[Outlet] = [TidyTable(table_file), *([outlet(paths)] if outlet else [])]
+        outlets: list[Outlet] = [TidyTable(table_file), *([outlet(len(paths))] if outlet else [])]
         if batch.as_json and not alone:
             outlets.append(JsonList(json_file))
         with batch.workers() as workers, progress_bar(title) as progress:

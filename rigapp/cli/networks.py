@@ -128,7 +128,7 @@ def report(
     truth: TruthOption = None,
     first_node: FirstNodeOption = None,
     cut: CutOption = None,
-    brief: Annotated[bool, typer.Option("--brief", help="Skip the comparison of all methods.")] = False,
+    brief: Annotated[bool, typer.Option(help="Skip the comparison of all methods.")] = False,
     *,
     choice: Choice,
     reading: ReadOptions,

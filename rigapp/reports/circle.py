@@ -17,7 +17,9 @@ def circle_of_nodes(axes: Axes, names: Sequence[str], pale: Collection[int] = ()
     turns = np.pi / 2 - 2 * np.pi * np.arange(count) / count
     places = np.column_stack([np.cos(turns), np.sin(turns)])
     shades = [PALE if k in pale else INK for k in range(count)]
-    axes.scatter(*places.T, s=min(24, 400 / count), c=shades, edgecolors=INK, linewidths=0.5, zorder=3)
+    axes.scatter(
+        places[:, 0], places[:, 1], s=min(24, 400 / count), c=shades, edgecolors=INK, linewidths=0.5, zorder=3
+    )
     for k in labelled(count):
         x, y = places[k]
         side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"

@@ -25,7 +25,7 @@ def demo(folder: Path, *, seed: int | None = None, progress: Progress = no_progr
     recording = sweep(
         folder / RUN, Plan(taps=TAPS), fast=True, seed=seed, progress=lambda f: progress(0.15 * f)
     )
-    report = Report(folder / PAGE, [recording.path])
+    report = Report(folder / PAGE, 1)
     found = survey(recording, progress=lambda fraction: progress(0.15 + 0.75 * fraction))
     report.add(recording.path, found)
     report.close()

@@ -9,11 +9,11 @@ from matplotlib.collections import LineCollection
 from analysis.results import Link
 from analysis.signals import Array
 from rigapp.recording import Recording
-from rigapp.reports.figures import BLUE, GREY, INK, ORANGE, PALE, RED, Chart, new_figure, plain
+from rigapp.reports.circle import MOST_LABELS, circle_of_nodes, label_size, labelled
+from rigapp.reports.figures import BLUE, GREY, ORANGE, PALE, RED, Chart, new_figure, plain
 from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.steps import AtStep
 
-_MOST_LABELS = 34
 _MOST_TRACES = 16
 
 
@@ -30,21 +30,12 @@ def graph_chart(study: NetworkStudy) -> Chart:
     elif study.truth is not None:
         kinds = {"intended, not checked": (truth, GREY, "dotted")}
     figure, (axes,) = new_figure(height_in=3.1)
-    turns = np.pi / 2 - 2 * np.pi * np.arange(len(names)) / len(names)
-    places = np.column_stack([np.cos(turns), np.sin(turns)])
+    places = circle_of_nodes(axes, names, pale=study.pooled.left_out)
     for kind, (links, colour, style) in kinds.items():
         lines = [places[list(link)] for link in sorted(links)]
         width = 1.2 if len(found | truth) < 80 else 0.5
         label = f"{kind} ({len(links)})"
         axes.add_collection(LineCollection(lines, colors=colour, linestyles=style, lw=width, label=label))
-    shades = [PALE if k in study.pooled.left_out else INK for k in range(len(names))]
-    axes.scatter(*places.T, s=min(40, 900 / len(names)), c=shades, edgecolors=INK, linewidths=0.5, zorder=3)
-    for k in _labelled(len(names)):
-        x, y = places[k]
-        side = "center" if abs(x) < 0.1 else "left" if x > 0 else "right"
-        axes.text(1.09 * x, 1.13 * y, plain(names[k], 12), ha=side, va="center", fontsize=_font(len(names)))
-    axes.set(xlim=(-1.25, 1.25), ylim=(-1.22, 1.22), aspect="equal")
-    axes.axis("off")
     figure.legend(loc="outside lower center", ncols=3, columnspacing=1, handlelength=1.6)
     what = "The functional network" if study.functional else "The network"
     return Chart(
@@ -82,15 +73,15 @@ def matrix_chart(
     figure, (axes,) = new_figure(height_in=3.1)
     shown = np.ma.masked_array(values, np.eye(len(values), dtype=bool))
     cells = np.arange(len(values))
-    top, large = max(shown.max(), 0) or 1, len(values) > _MOST_LABELS
+    top, large = max(shown.max(), 0) or 1, len(values) > MOST_LABELS
     image = axes.pcolormesh(cells, cells, shown, cmap="Blues", vmin=0, vmax=top, rasterized=large)
     axes.set_aspect("equal")
     axes.invert_yaxis()
-    figure.colorbar(image, label=label, shrink=0.75).outline.set_visible(False)  # type: ignore[operator]
-    ticks = _labelled(len(channels))
+    figure.colorbar(image, label=label, shrink=0.75).outline.set_visible(False)
+    ticks = labelled(len(channels))
     labels = [plain(channels[k], 12) for k in ticks]
-    axes.set_xticks(ticks, labels, rotation=90, fontsize=_font(len(channels)))
-    axes.set_yticks(ticks, labels, fontsize=_font(len(channels)))
+    axes.set_xticks(ticks, labels, rotation=90, fontsize=label_size(len(channels)))
+    axes.set_yticks(ticks, labels, fontsize=label_size(len(channels)))
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     axes.set_facecolor(PALE)
@@ -143,11 +134,3 @@ def _draw_traces(axes: Axes, times_s: Array, scaled: Array) -> None:
     axes.set(xlabel=f"Time ({unit})", xmargin=0, ymargin=0.02)
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
-
-
-def _labelled(channels: int) -> range:
-    return range(0, channels, -(-channels // _MOST_LABELS))
-
-
-def _font(channels: int) -> float:
-    return 7 if channels <= 20 else 5.5

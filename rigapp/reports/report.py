@@ -1,6 +1,7 @@
 """The report on one recording or many: a self-contained page, and a folder of its figures."""
 
-from collections.abc import Iterable, Sequence
+import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -42,15 +43,15 @@ def figures_folder(page: Path) -> Path:
 
 
 class Report:
-    """Takes the survey of each of `paths` in turn, and writes the page when it is closed."""
+    """Takes the survey of each of `count` recordings in turn, and writes the page when it is closed."""
 
-    def __init__(self, page: Path, paths: Sequence[Path]) -> None:
+    def __init__(self, page: Path, count: int) -> None:
         if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
             raise RigappError(f"A report is an HTML file, such as report.html, and {page} is none.")
-        self._page, self._folder, self._several = page, figures_folder(page), len(paths) > 1
+        self._page, self._folder, self._several = page, figures_folder(page), count > 1
         # A place that cannot be written should fail before the analysis, not after it.
         page.parent.mkdir(parents=True, exist_ok=True)
-        self._folder.mkdir(exist_ok=True)
+        tempfile.TemporaryFile(dir=page.parent).close()
         self._entries: list[_Entry] = []
         self._sections: dict[int, Section] = {}
 
@@ -84,7 +85,7 @@ class Report:
 
 
 def write_report(
-    recordings: Recording | PathName | Iterable[PathName],
+    recordings: Recording | PathName | Iterable[Recording | PathName],
     out: PathName,
     *,
     reading: ReadOptions | None = None,
@@ -92,24 +93,24 @@ def write_report(
     progress: Progress = no_progress,
     **settings: Any,
 ) -> Path:
-    """Write the page `out` on a recording, or on the files and folders named, and return its path.
+    """Write the page `out` on recordings, files or folders, and return its path.
 
     Its figures go, as PDF, SVG and CSV, into the folder NAME_figures beside it. `settings` are the keywords
     of `rigapp.infer`, and `brief=True` to skip the comparison of methods. Among several files, one that
     fails is named on the page.
     """
-    page, study = Path(out), partial(survey, **settings)
-    results: Iterable[tuple[Path, Survey | Failure]]
-    if isinstance(recordings, Recording):
-        paths = [recordings.path]
-        results = ((path, study(recordings, workers=workers, progress=progress)) for path in paths)
-    else:
-        files = [recordings] if isinstance(recordings, str | PathLike) else recordings
-        paths = recordings_in(files, [figures_folder(page)])
-        results = each_recording(paths, study, reading=reading, workers=workers, progress=progress)
-    report = Report(page, paths)
+    page = Path(out)
+    given = [recordings] if isinstance(recordings, Recording | str | PathLike) else list(recordings)
+    opened = [each for each in given if isinstance(each, Recording)]
+    files = [each for each in given if not isinstance(each, Recording)]
+    paths = recordings_in(files, [figures_folder(page)]) if files or not opened else []
+    sources: list[Recording | Path] = [*opened, *paths]
+    results = each_recording(
+        sources, partial(survey, **settings), reading=reading, workers=workers, progress=progress
+    )
+    report = Report(page, len(sources))
     for path, result in results:
-        if isinstance(result, Failure) and len(paths) == 1:
+        if isinstance(result, Failure) and len(sources) == 1:
             raise result.error
         report.add(path, result)
     report.close()

@@ -102,7 +102,7 @@ def synchrony_chart(study: SynchronyStudy) -> Chart:
     return Chart(
         name="synchrony",
         caption="Kuramoto's order parameter and the mean phase-locking value of the Hilbert phases, "
-        "and the mean distance between two signals."
+        "and the mean distance between two signals, in their own unit."
         + " Bars are standard errors over repeated steps."
         * repeated,
         figure=figure,
@@ -147,7 +147,9 @@ def accuracy_chart(name: str, title: str, caption: str, studies: Mapping[str, Ne
 def _draw(axes: Axes, points: Sequence[Point], label: str, **style: Any) -> None:
     level, _, value, low, high = np.array([list(vars(point).values()) for point in points]).T
     axes.vlines(level, low, high, color=style["color"], lw=0.6, alpha=0.45)
-    axes.plot(level, value, label=label, **style | ({"ms": 1.5} if len(points) > 40 else {}))
+    if len(points) > 40:
+        style["ms"] = 1.5
+    axes.plot(level, value, label=label, **style)
 
 
 def _along(axes: Axes, axis: Axis) -> None:

@@ -32,7 +32,8 @@ def curve(study: NetworkStudy, quantity: str) -> list[Point]:
     pairs = math.comb(len(study.channels), 2)
     at_level: dict[float, list[tuple[float, float, float]]] = defaultdict(list)
     for level, step in zip(axis_of(study.steps).values, study.steps, strict=True):
-        at_level[level] += filter(None, [step.verdict == "ok" and _estimate(step, quantity, pairs)])
+        estimate = _estimate(step, quantity, pairs) if step.verdict == "ok" else None
+        at_level[level] += [estimate] if estimate else []
     return [
         Point(level, 1, *found[0]) if len(found) == 1 else mean_point(level, [value for value, *_ in found])
         for level, found in sorted(at_level.items())

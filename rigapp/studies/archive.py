@@ -13,6 +13,7 @@ from analysis.signals import Progress, no_progress
 from rigapp.errors import RigappError
 from rigapp.formats.loading import find_recordings, load
 from rigapp.formats.options import ReadOptions
+from rigapp.recording import Recording
 from rigapp.studies.batch import Failure, Workers, attempt, outcome, workers_or_default
 
 Result = TypeVar("Result")
@@ -32,7 +33,7 @@ def recordings_in(files: Iterable[str | PathLike[str]], outputs: Sequence[Path] 
 
 
 def each_recording(
-    paths: Sequence[str | PathLike[str]],
+    sources: Sequence[Recording | str | PathLike[str]],
     study: Callable[..., Result],
     *,
     reading: ReadOptions | None = None,
@@ -40,17 +41,6 @@ def each_recording(
     progress: Progress = no_progress,
 ) -> Iterator[tuple[Path, Result | Failure]]:
     """Yield each path in order, with `study(recording, workers=..., progress=...)` or why that failed."""
-    with workers_or_default(workers) as pool:
-        yield from _in_turn(list(map(Path, paths)), study, reading or ReadOptions(), pool, progress)
-
-
-def _in_turn(
-    paths: list[Path],
-    study: Callable[..., Result],
-    reading: ReadOptions,
-    workers: Workers,
-    progress: Progress,
-) -> Iterator[tuple[Path, Result | Failure]]:
     fractions: dict[int, float] = {}
     abandoned = False
 
@@ -60,25 +50,28 @@ def _in_turn(
         fractions[position] = fraction
 
     def work(position: int) -> Result:
-        return study(
-            load(paths[position], **vars(reading)), workers=workers, progress=partial(advance, position)
+        source = sources[position]
+        recording = (
+            source if isinstance(source, Recording) else load(source, **vars(reading or ReadOptions()))
         )
+        return study(recording, workers=pool, progress=partial(advance, position))
 
     def tell(finished: int) -> None:
-        progress((finished + sum(fractions.copy().values())) / len(paths))
+        progress((finished + sum(fractions.copy().values())) / len(sources))
 
-    # One more than the workers can take, so that a file is being opened while they are all busy.
-    at_once = workers.jobs + 1
-    threads = ThreadPoolExecutor(at_once, "rigapp-recording")
-    started = (threads.submit(attempt, work, position) for position in range(len(paths)))
-    running: deque[Future[Result | Failure]] = deque(islice(started, at_once))
-    try:
-        for position, path in enumerate(paths):
-            result = outcome(running.popleft(), partial(tell, position))
-            fractions.pop(position, None)
-            running.extend(islice(started, 1))
-            yield path, result
-        progress(1.0)
-    finally:
-        abandoned = True
-        threads.shutdown(cancel_futures=True)
+    with workers_or_default(workers) as pool:
+        # One more than the workers can take, so that a file is being opened while they are all busy.
+        at_once = pool.jobs + 1
+        threads = ThreadPoolExecutor(at_once, "rigapp-recording")
+        started = (threads.submit(attempt, work, position) for position in range(len(sources)))
+        running: deque[Future[Result | Failure]] = deque(islice(started, at_once))
+        try:
+            for position, source in enumerate(sources):
+                result = outcome(running.popleft(), partial(tell, position))
+                fractions.pop(position, None)
+                running.extend(islice(started, 1))
+                yield source.path if isinstance(source, Recording) else Path(source), result
+            progress(1.0)
+        finally:
+            abandoned = True
+            threads.shutdown(cancel_futures=True)

@@ -67,12 +67,9 @@ class Workers:
         self._threads = ThreadPoolExecutor(self.jobs, "rigapp-task")
         self._stopped = threading.Event()
         self._blas_limit = ExitStack()
+        self._first_map = threading.Lock()
 
     def __enter__(self) -> Self:
-        # scipy brings a BLAS of its own, and only one that is loaded can be limited.
-        import scipy.linalg  # noqa: F401
-
-        self._blas_limit.enter_context(threadpool_limits(1, "blas"))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -86,6 +83,9 @@ class Workers:
 
     def map(self, tasks: Sequence[Task[Result]], progress: Progress = no_progress) -> list[Result | Failure]:
         """Return each task's result or failure, in order. `progress` is called on the caller's thread."""
+        # Tasks take a core each. Only a BLAS that is loaded can be limited, and by now the study's own is.
+        if self._first_map.acquire(blocking=False):
+            self._blas_limit.enter_context(threadpool_limits(1, "blas"))
         fractions = [0.0] * len(tasks)
         abandoned = threading.Event()
 

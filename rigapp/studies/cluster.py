@@ -38,10 +38,12 @@ class Cluster:
         warnings.filterwarnings("ignore", "Sending large graph")
         self._address = address
         try:
+            # A client that is given half an address cannot be closed again.
+            distributed.comm.addressing.get_address_host_port(address)
             self._client = distributed.Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
             raise RigappError(
-                f"No Dask scheduler answers at {address} ({error}). Give the address that "
+                f"No Dask scheduler answers at {address!r} ({error}). Give the address that "
                 "`dask scheduler` printed, or leave it out to work on this machine."
             ) from None
         try:

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any
 
 from analysis.functional.layers import Layer, combine_layers, infer_layers
-from analysis.functional.options import MEASURES, OBSERVABLES, Rule
+from analysis.functional.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
 from analysis.results import Inference
-from analysis.scoring import Links
 from analysis.signals import Progress, no_progress
 from rigapp.recording import Recording, Volts
 from rigapp.studies import network_wording
@@ -16,7 +15,7 @@ from rigapp.studies.batch import Failure, Workers
 from rigapp.studies.blocks import over_blocks
 from rigapp.studies.documents import jsonable
 from rigapp.studies.network_results import NetworkStudy
-from rigapp.studies.networks import gather, intended_links, scored
+from rigapp.studies.networks import Truth, gather, intended_links, scored
 from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.wording import aligned
 
@@ -40,15 +39,15 @@ class LayeredStudy(NetworkStudy):
 
 def layers(
     recording: Recording,
-    measures: Sequence[str] = MEASURES,
-    observables: Sequence[str] = OBSERVABLES,
+    measures: Sequence[Measure] = MEASURES,
+    observables: Sequence[Observable] = OBSERVABLES,
     rule: Rule = "vote",
     *,
-    truth: Links | None = None,
+    truth: Truth | None = None,
     scope: Scope = WHOLE,
     workers: Workers | None = None,
     progress: Progress = no_progress,
-    **options: object,
+    **options: Any,
 ) -> LayeredStudy:
     """Keep the links that most layers find (`rule="vote"`), or that all do ("intersect").
 
@@ -90,4 +89,4 @@ def _of_block(
     x: Volts, rule: Rule, progress: Progress = no_progress, **settings: Any
 ) -> dict[Layer | None, Inference]:
     found = infer_layers(x, progress=progress, **settings)
-    return {None: combine_layers(found, rule), **found}
+    return dict([(None, combine_layers(found, rule)), *found.items()])

@@ -32,8 +32,9 @@ def evidence(study: NetworkStudy) -> Iterator[str]:
         yield f"The threshold was set by hand, at a score of {number(study.cut)}."
     if len(study.steps) > 1 and study.verdict == "ok":
         pooled = f"Pooled from {len(study.pooled.steps_used)} of {counted(len(study.steps), 'step')}"
-        undecided = len(study.steps) - len(study.decided)
-        yield pooled + f"; {undecided} undetermined" * bool(undecided) + "."
+        failed = len(study.failures)
+        others = {"undetermined": len(study.steps) - len(study.decided) - failed, "failed": failed}
+        yield pooled + "".join(f"; {count} {what}" for what, count in others.items() if count) + "."
     if study.score and study.verdict == "ok":
         score = study.score
         yield (

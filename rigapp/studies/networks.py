@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
+from os import PathLike
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from analysis.scoring import Links, adjacency, score
 from analysis.signals import Progress, no_progress
 from analysis.wiring_check import check_wiring
 from rigapp.errors import RigappError
+from rigapp.formats.wirings import load_wiring
 from rigapp.recording import Recording
 from rigapp.studies.batch import Failure, Workers
 from rigapp.studies.blocks import over_blocks
@@ -21,12 +23,15 @@ from rigapp.studies.network_results import NetworkStudy, StepNetwork, joint_scor
 from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.steps import place
 
+Truth = Links | str | PathLike[str]
+"""The intended wiring: pairs of positions from 0, or a file that holds it."""
+
 
 def infer(
     recording: Recording,
     method: str = "auto",
     *,
-    truth: Links | None = None,
+    truth: Truth | None = None,
     cut: float | None = None,
     scope: Scope = WHOLE,
     workers: Workers | None = None,
@@ -59,7 +64,9 @@ def inference_of(
     )
 
 
-def intended_links(recording: Recording, truth: Links | None) -> list[Link] | None:
+def intended_links(recording: Recording, truth: Truth | None) -> list[Link] | None:
+    if isinstance(truth, str | PathLike):
+        truth = load_wiring(truth, recording)
     wiring = recording.wiring if truth is None else truth
     return None if wiring is None else links_of(adjacency(wiring, len(recording.channels)))
 

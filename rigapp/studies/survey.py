@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 from analysis.errors import AnalysisError
 from analysis.functional.layers import Layer
 from analysis.methods import METHODS
-from analysis.scoring import Links
 from analysis.signals import Progress, no_progress
 from rigapp.recording import Recording
 from rigapp.studies.batch import Workers, workers_or_default
@@ -18,7 +17,7 @@ from rigapp.studies.channel_health import ChannelHealth, channel_health
 from rigapp.studies.documents import Row
 from rigapp.studies.layering import layers
 from rigapp.studies.network_results import NetworkStudy
-from rigapp.studies.networks import infer
+from rigapp.studies.networks import Truth, infer
 from rigapp.studies.scope import WHOLE, Scope, Span
 from rigapp.studies.synchronisation import SynchronyStudy, synchrony
 
@@ -58,7 +57,7 @@ def survey(
     recording: Recording,
     method: str = "auto",
     *,
-    truth: Links | None = None,
+    truth: Truth | None = None,
     cut: float | None = None,
     brief: bool = False,
     scope: Scope = WHOLE,

@@ -22,7 +22,7 @@ from rigapp.studies.wording import aligned, number, title_line
 QUANTITIES = {
     "order_parameter": "Order parameter",
     "mean_phase_locking": "Mean phase locking",
-    "error_v": "Sync. error (V)",
+    "error_v": "Synchronisation error",
 }
 
 

@@ -72,17 +72,19 @@ class TrackStudy:
 
     def to_rows(self) -> list[Row]:
         """One row for each change, and one for a step that has none."""
-        return [
-            {
-                **step.first_columns(self.path),
-                "verdict": step.verdict,
-                "link": change and named_links([change.link], self.channels),
-                **{name: getattr(change, name, None) for name in ("kind", "time_s", "within_s")},
-                "reason": step.reason,
-            }
-            for step in self.steps
-            for change in step.changes or [None]
-        ]
+        rows: list[Row] = []
+        for step in self.steps:
+            changes: list[tuple[object, ...]] = [
+                (named_links([each.link], self.channels), each.kind, each.time_s, each.within_s)
+                for each in step.changes
+            ]
+            rows += [
+                step.first_columns(self.path)
+                | dict(zip(("link", "kind", "time_s", "within_s"), change, strict=True))
+                | {"verdict": step.verdict, "reason": step.reason}
+                for change in changes or [(None,) * 4]
+            ]
+        return rows
 
 
 def track_links(
