@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.functional.options import MiOptions, Observable, SimilarityOptions, options_of
 from analysis.functional.similarity import Similarity, similarity
 from analysis.functional.surrogates import FEWEST_SAMPLES, shift_p_values
-from analysis.functional.thresholds import discoveries, gap_threshold, paper_threshold, two_class_threshold
+from analysis.functional.thresholds import discoveries, gap_threshold, paper_threshold
 from analysis.observables import hilbert_phases, instantaneous_frequencies_hz
 from analysis.results import Inference
 from analysis.scoring import adjacency, pair_values
@@ -148,8 +148,6 @@ class Observed:
 def _cut(values: Array, options: SimilarityOptions) -> float | None:
     if options.threshold == "surrogate":
         return None
-    if options.threshold == "gap":
-        return gap_threshold(values)
-    if options.threshold == "auto" and options.n is None:
-        return two_class_threshold(values)
-    return paper_threshold(values, _PAPER_N if options.n is None else options.n)
+    if options.n is not None:
+        return paper_threshold(values, options.n)
+    return paper_threshold(values, _PAPER_N) if options.threshold == "paper" else gap_threshold(values)

@@ -32,7 +32,7 @@ class SimilarityOptions:
         default="auto",
         metadata={
             "help": "Which pairs are links. surrogate: those that beat their own surrogates. "
-            "auto: the most alike of those. gap: those above the gap in the sorted values. "
+            "gap: those above the gap in the sorted values. auto: those that do both. "
             "paper: those above mean + n standard deviations."
         },
     )

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 from scipy.linalg import solve_toeplitz
+from scipy.ndimage import uniform_filter1d
 
 from analysis.signals import Array, Progress
 
@@ -22,6 +23,8 @@ _LONGEST_PREDICTOR = 256
 # White noise of this share of the variance is assumed on top. Without it, whitening would lift the noise
 # floor, where a card's channels have pick-up in common, to the level of the signal.
 _NOISE_FLOOR = 0.3
+_BURST_SAMPLES = 512
+_QUIET_SHARE = 0.05
 _CLIP_SIGMAS = 4.0
 # Shifts are judged by the highest value in each block, which spans a few cycles at the usual rates.
 _WIDEST_BLOCK = 64
@@ -59,7 +62,8 @@ def _residual_spectra(series: Array, segments: int, length: int) -> NDArray[np.c
     covariance[0] *= 1 + _NOISE_FLOOR
     taps = np.append(1, -solve_toeplitz(covariance[:-1], covariance[1:])).astype(np.float32)
     errors: Singles = fft.irfft(spectrum * fft.rfft(taps, padded), padded)[order : len(series)]
-    # One glitch on all channels at once is no sign of coupling.
+    # Bursts of intermittent circuits can meet by chance, and a glitch can hit all channels. Even them out.
+    errors /= np.sqrt(uniform_filter1d(errors**2, _BURST_SAMPLES) + _QUIET_SHARE * errors.var() + 1e-30)
     errors = np.clip(errors, -_CLIP_SIGMAS * errors.std(), _CLIP_SIGMAS * errors.std())
     errors -= errors.mean()
     errors /= np.linalg.norm(errors) or 1

@@ -12,25 +12,15 @@ def paper_threshold(values: Array, n: float) -> float:
 
 
 def gap_threshold(values: Array) -> float:
-    """The middle of the widest gap in the sorted values.
+    """The middle of the widest gap in the sorted values, or 0 if they are all the same.
 
     Values thin out towards both ends, so a gap is weighted by the root of how many lie on each side.
     """
     ordered, below = np.sort(values), np.arange(1, len(values))
-    return _cut(ordered, np.diff(ordered) * np.sqrt(below * below[::-1]))
-
-
-def two_class_threshold(values: Array) -> float:
-    """The cut that leaves the least variance within the two groups (Otsu's), which needs no gap."""
-    ordered, below = np.sort(values), np.arange(1, len(values))
-    return _cut(ordered, np.cumsum(ordered - ordered.mean())[:-1] ** 2 / (below * below[::-1]))
-
-
-def _cut(ordered: Array, merits: Array) -> float:
     if ordered[-1] - ordered[0] <= 1e-9 * ordered[-1]:
         return 0.0
-    best = int(merits.argmax())
-    return float(ordered[best : best + 2].mean())
+    widest = int((np.diff(ordered) * np.sqrt(below * below[::-1])).argmax())
+    return float(ordered[widest : widest + 2].mean())
 
 
 def discoveries(p_values: Array, fdr: float) -> NDArray[np.bool_]:

@@ -51,7 +51,7 @@ def rates_chart(name: str, caption: str, scan: Scan, observable: str, default: R
 
 def variation_chart(name: str, caption: str, scans: Mapping[str, Scan], observable: str) -> Chart:
     """TPR above FPR, with a column for each scan."""
-    figure, panels = new_figure(2, 3, wide=True, height_in=3.8, sharex=True, sharey=True)
+    figure, panels = new_figure(2, 3, wide=True, height_in=3.8, sharex="col", sharey=True)
     rows: Rows = []
     for top, bottom, (title, scan) in zip(panels[:3], panels[3:], scans.items(), strict=True):
         rows += _rates_panel(top, scan, observable, "tpr") + _rates_panel(bottom, scan, observable, "fpr")
@@ -107,7 +107,7 @@ def topology_chart(scans: Mapping[str, Scan]) -> Chart:
                 axes, scan.couplings, scan.aucs(layer), color=colour, marker=marker, label=topology
             )
             rows += [(title, topology, *point) for point in points]
-        axes.set(title=title, ylabel="AUC", ylim=(0.45, 1.02))
+        axes.set(title=title, ylabel="AUC", ylim=(0.3, 1.02))
         _coupling_axis(axes, scan.couplings)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return Chart(
@@ -142,11 +142,12 @@ def _rates_panel(
 
 
 def _coupling_axis(axes: Axes, couplings: Sequence[float]) -> None:
-    axes.set_xscale("symlog", linthresh=min(k for k in couplings if k), linscale=0.3)
-    ticks = couplings[:: 1 + len(couplings) // 5]
+    least = min(k for k in couplings if k)
+    axes.set_xscale("symlog", linthresh=least / 2, linscale=0.2)
+    ticks = couplings[:: -1 - len(couplings) // 5]
     axes.set_xticks(ticks, [f"{k:g}" for k in ticks])
     axes.set_xticks([], minor=True)
-    axes.set_xlabel("Coupling K")
+    axes.set(xlabel="Coupling K", xlim=(0.8 * couplings[0] or -least / 5, 1.25 * couplings[-1]))
 
 
 def _error_bars(axes: Axes, x: Sequence[float], values: Array, **style: Any) -> list[tuple[float, ...]]:

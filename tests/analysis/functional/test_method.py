@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 from scipy.stats import false_discovery_control
 
 import analysis
-from analysis.functional.thresholds import discoveries, gap_threshold, two_class_threshold
+from analysis.functional.thresholds import discoveries, gap_threshold
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings
 
@@ -113,10 +113,9 @@ def test_layers_vote_or_intersect_and_the_undetermined_abstain():
     assert analysis.combine_layers(layers[3:], "intersect").verdict == "undetermined"
 
 
-def test_cuts_fall_between_the_groups_and_not_under_an_outlier():
+def test_the_gap_lies_between_the_groups_and_not_under_an_outlier():
     values = np.concatenate([np.linspace(0, 0.3, 45), np.linspace(0.5, 0.7, 20), [1.0]])
     assert gap_threshold(values) == pytest.approx(0.4)
-    assert two_class_threshold(values) == pytest.approx(0.4)
 
 
 def test_discoveries_are_those_of_benjamini_and_hochberg():
