@@ -1,4 +1,4 @@
-"""The accuracy of the thresholds of cc, mi and miop on the simulated bench, on seeds that nothing was tuned on.
+"""The accuracy of the thresholds of cc, mi and miop on the simulated bench, on seeds not tuned on.
 
 python benchmarks/thresholds.py [--recordings N]
 """
@@ -25,7 +25,7 @@ BENCHES = {
 
 
 def uncoupled(recordings):
-    """The default keeps some of the pairs that pass the surrogate test, so this bounds it for any observable."""
+    """The default keeps only pairs that pass the surrogate test, so this bounds it for any observable."""
     for name, settings in BENCHES.items():
         empty = []
         for seed in range(FIRST_SEED, FIRST_SEED + recordings):

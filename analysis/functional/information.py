@@ -34,7 +34,8 @@ _PAIR_STRIDE = 264
 
 def _n_log_n(most: int) -> Array:
     counts = np.arange(most + 1.0)
-    return counts * np.log(np.maximum(counts, 1))
+    table: Array = counts * np.log(np.maximum(counts, 1))
+    return table
 
 
 # Two counts that each fit a byte cost one look-up.
@@ -73,7 +74,8 @@ def mean_information(
             for done, _ in enumerate((map if threads == 1 else pool.map)(compare_with, range(channels)), 1):
                 progress((k + done / channels) / len(windows))
     sums[np.diag_indices(channels)] = 0
-    return np.maximum(sums.swapaxes(0, 1) / (compared * len(windows)), 0)
+    information: Array = np.maximum(sums.swapaxes(0, 1) / (compared * len(windows)), 0)
+    return information
 
 
 @njit(cache=True, nogil=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from typing import Any, ClassVar, Literal, get_args
 
 from analysis.errors import AnalysisError
@@ -49,11 +50,11 @@ class SimilarityOptions:
     def __post_init__(self) -> None:
         check_choice("observable", self.observable, Observable)
         check_choice("threshold", self.threshold, Threshold)
-        if self.n is not None and not (isinstance(self.n, int | float) and math.isfinite(self.n)):
+        if self.n is not None and not (isinstance(self.n, Real) and math.isfinite(self.n)):
             raise AnalysisError(f"n must be a finite number, not {self.n!r}.")
         if self.n is not None and self.threshold not in ("auto", "paper"):
             raise AnalysisError(f"The threshold {self.threshold} has no use for n. Choose paper or auto.")
-        if not (isinstance(self.fdr, float) and 0 < self.fdr < 1):
+        if not (isinstance(self.fdr, Real) and 0 < self.fdr < 1):
             raise AnalysisError(f"fdr must be above 0 and below 1, not {self.fdr!r}.")
 
 
@@ -81,5 +82,5 @@ def options_of(measure: str, given: Mapping[str, Any]) -> SimilarityOptions:
     known = [each.name for each in fields(MiOptions)]
     if unknown := [name for name in given if name not in known]:
         raise AnalysisError(f"There is no option {unknown[0]}. Choose from {', '.join(known)}.")
-    kind = {"cc": CcOptions, "mi": MiOptions, "miop": MiopOptions}[measure]
+    kind: type[SimilarityOptions] = {"cc": CcOptions, "mi": MiOptions, "miop": MiopOptions}[measure]
     return kind(**{name: value for name, value in given.items() if name != "bins" or measure == "mi"})

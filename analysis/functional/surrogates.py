@@ -82,4 +82,5 @@ def _chance(near: Array, surrogates: Singles) -> Array:
     excess = np.maximum((near - surrogates.mean(axis=1, keepdims=True)) / scale + np.euler_gamma, 0)
     chances = np.where(near > _LEAST_CORRELATION, np.exp(-excess), 1)
     blocks = near.shape[1]
-    return np.minimum(1, 2 * np.minimum(chances[:, blocks // 2], blocks * chances.min(axis=1)))
+    least: Array = np.minimum(chances[:, blocks // 2], blocks * chances.min(axis=1))
+    return np.minimum(1, 2 * least)

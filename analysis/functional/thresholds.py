@@ -27,4 +27,4 @@ def discoveries(p_values: Array, fdr: float) -> NDArray[np.bool_]:
     """Benjamini and Hochberg's choice, in which false ones make up `fdr` or less on average."""
     ordered = np.sort(p_values)
     passing = ordered[ordered <= fdr * np.arange(1, len(ordered) + 1) / len(ordered)]
-    return p_values <= passing.max(initial=-1)
+    return p_values <= float(passing.max(initial=-1))

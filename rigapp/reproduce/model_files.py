@@ -30,6 +30,7 @@ def write_phase_model(
     path = Path(path)
     truth_path = check_model_path(path)
     series = _series(data, observable)
+    couplings: dict[str, object]
     if isinstance(data, KuramotoData):
         links = data.links
         pairwise = sorted((i, j, data.weight) for link in links for i, j in (link, link[::-1]))
