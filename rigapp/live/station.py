@@ -76,6 +76,10 @@ class Station(Feed):
                 self._closing.wait(_RETRY_S)
             with suppress(DeviceError):
                 self.bench.recover(error, stop=lambda: True)
+        except Exception as error:
+            # The thread must live on, to answer the jobs that wait for it and to park.
+            self.trouble = f"This is a fault in rigapp ({type(error).__name__}: {error}). Connect again."
+            self._closing.wait(_RETRY_S)
 
     def _keep(self, block: Block) -> None:
         self.history.add(block.start, block.counts, block.tap)

@@ -1,6 +1,7 @@
 """The rig in use and its feed of samples, which all live pages share."""
 
 import importlib
+import sys
 from collections.abc import Callable
 from concurrent.futures import wait
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from rigapp.errors import RigappError
+from rigapp.errors import DeviceError, RigappError
 from rigapp.gui.page import Shell
 from rigapp.gui.tasks import Cancelled, Progress
 from rigapp.live.feed import Feed
@@ -77,7 +78,11 @@ class Connection(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        self._close_opened()
+        try:
+            self._close_opened()
+        except DeviceError as error:
+            # The window is gone by now.
+            print(f"The coupling could not be parked: {error} Then run `rigapp park`.", file=sys.stderr)
 
     def on_bench(
         self,
