@@ -15,7 +15,7 @@ from rigapp.formats.errors import naming
 from rigapp.formats.holes import refuse_holes
 from rigapp.formats.options import ReadOptions, refuse_if_too_wide
 from rigapp.formats.selection import Selection, listed, positions
-from rigapp.formats.series import InMemory, Series, Source, present
+from rigapp.formats.series import InMemory, Series, Source, present, taken
 from rigapp.recording import Recording, Step, Volts
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class _Channels:
     def __call__(self, start: int, stop: int) -> Volts:
         start, stop = start + self.first_row, stop + self.first_row
         with naming(self.path):
-            values = np.take(self.source(start, stop), self.columns, axis=1)
+            values = taken(self.source(start, stop), self.columns)
             if not isinstance(self.source, InMemory) and not (there := present(values)).all():
                 row, column = np.argwhere(~there)[0]
                 raise RigappError(

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -32,6 +33,7 @@ _TIME = re.compile(
 _INDEX = re.compile(
     r"(index|idx|sequence|seq|sample|row|frame|scan|point) ?(no|nr|num|number|index|id)?|unnamed 0"
 )
+_NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:[(\[]\s*(\w ?\w*)\s*[)\]]|(?:\bin |[/_, ]\s*)([^\W_]+))")
 _COMMENT = re.compile(r"(comment|note|remark|annotation)s?")
 _PLACEHOLDER = re.compile(r"(col(umn)?|var|untitled|unnamed)? ?\d*")
 _RATE = re.compile(
@@ -49,7 +51,7 @@ def _plain(label: str) -> str:
 
 
 def _bare(unit: str) -> str:
-    return unit.strip("()[] ").casefold()
+    return unit.strip("()[] ").replace(" ", "").casefold()
 
 
 def seconds_in(unit: str) -> float | None:
@@ -69,7 +71,7 @@ def split_unit(label: str) -> tuple[str, str]:
     """Part "CH1 (mV)", "t/ms", "time_us" or "C1 in V" into name and unit. Other units stay in the name."""
     if seconds_in(label) and len(label) > 1:
         return label, label
-    if match := re.fullmatch(r"(.*?)\s*(?:[(\[]\s*(\w+)\s*[)\]]|(?:\bin |[/_, ]\s*)([^\W_]+))", label):
+    if match := _NAME_AND_UNIT.fullmatch(unicodedata.normalize("NFKC", label)):
         name, unit = match[1], match[2] or match[3]
         # Without brackets, "node_s" and "probe V" are names.
         timed = (names_time(name) or _plain(name) == "t") and (seconds_in(unit) or match[2])

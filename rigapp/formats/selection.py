@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
+from rigapp.formats.series import taken
 from rigapp.recording import Recording, Volts
 
 log = logging.getLogger(__name__)
@@ -29,7 +28,7 @@ class _Part:
     columns: list[int]
 
     def __call__(self, start: int, stop: int) -> Volts:
-        return np.take(self.source(self.first_row + start, self.first_row + stop), self.columns, axis=1)
+        return taken(self.source(self.first_row + start, self.first_row + stop), self.columns)
 
 
 def select(recording: Recording, options: ReadOptions) -> Recording:

@@ -18,6 +18,12 @@ def present(values: Volts) -> NDArray[np.bool_]:
     return (values < _OVERLOAD) & (values > -_OVERLOAD)
 
 
+def taken(values: Volts, columns: list[int]) -> Volts:
+    """A copy of these columns, row by row in memory. A slice is several times faster than a list."""
+    in_turn = columns == list(range(columns[0], columns[-1] + 1))
+    return np.array(values[:, columns[0] : columns[-1] + 1] if in_turn else values[:, columns], order="C")
+
+
 @dataclass(frozen=True)
 class InMemory:
     values: Volts

@@ -13,7 +13,7 @@ from analysis.signals import Progress
 from rigapp.formats import labels
 from rigapp.formats.arrays import exported
 from rigapp.formats.arrays.contents import Values
-from rigapp.formats.tables import as_text, write_rows
+from rigapp.formats.tables import write_rows
 from rigapp.recording import Recording, Volts
 
 _BLOCK_VALUES = 2**20
@@ -48,25 +48,31 @@ def _blocks(recording: Recording, progress: Progress) -> Iterator[_Block]:
 
 
 def _write_csv(recording: Recording, path: Path, progress: Progress) -> None:
-    import polars
+    import orjson
 
-    marks = _marks(recording)
-    notes = exported.notes(recording)
-    header = io.StringIO()
-    write_rows(header, [[*marks, "time_s", *map(_title, recording.channels), *["note"][: len(notes)]]])
+    marks, notes = _marks(recording), exported.notes(recording)
     with path.open("wb") as file:
-        file.write(header.getvalue().encode())
+        file.write(
+            _line([*marks, "time_s", *map(_title, recording.channels), *["note"][: len(notes)]]) + b"\n"
+        )
         for block in _blocks(recording, progress):
-            rows = np.arange(block.start, block.start + len(block.volts))
-            table = polars.from_numpy(block.volts, orient="row").select(
-                *(polars.lit(values[block.position]).alias(name) for name, values in marks.items()),
-                polars.Series("time_s", rows / recording.rate_hz),
-                polars.all(),
+            lead = _line([*(values[block.position] for values in marks.values()), 0])[:-1]
+            end = b",\n" if notes else b"\n"
+            times_s = np.arange(block.start, block.start + len(block.volts)) / recording.rate_hz
+            # orjson writes the shortest digits that read back the same, many times faster than csv.
+            table = np.ascontiguousarray(np.column_stack([times_s, block.volts]))
+            rows = (
+                orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"],[", end + lead) + end
             )
-            if notes:
-                texts = polars.repeat(None, len(rows), dtype=polars.String, eager=True).alias("note")
-                table = table.with_columns(texts if block.row else texts.scatter(0, _one_cell(notes)))
-            table.write_csv(file, include_header=False)
+            if notes and not block.row:
+                rows = rows.replace(b"\n", _line([" | ".join(" ".join(n.split()) for n in notes)]) + b"\n", 1)
+            file.writelines([lead, rows])
+
+
+def _line(cells: list[Any]) -> bytes:
+    text = io.StringIO()
+    write_rows(text, [cells])
+    return text.getvalue().removesuffix("\n").encode()
 
 
 def _marks(recording: Recording) -> dict[str, list[Any]]:
@@ -91,10 +97,6 @@ def _title(name: str) -> str:
     misleading = labels.names_time(name) or labels.names_index(name) or labels.split_unit(name)[1]
     numeric = not any(letter.isalpha() for letter in name.strip("eE")) or name.casefold() in ("nan", "inf")
     return f"{name} (V)" if reserved or misleading or numeric else name
-
-
-def _one_cell(notes: list[str]) -> str:
-    return as_text(" | ".join(" ".join(note.split()) for note in notes))
 
 
 def _beside_signals(recording: Recording) -> dict[str, Values]:

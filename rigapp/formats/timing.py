@@ -61,6 +61,11 @@ def clock_timing(
     if unit_s is None and (clock.whole_numbers or clock.unit):
         return stated
     rate_hz = rate_of(fit_ramp(clock.values[longest.start : longest.stop]), len(longest), unit_s or 1.0)
+    if stated.rate_hz is None and unit_s is None and _could_be_days(clock.values[0]):
+        return Timing(
+            doubt=f"Its time starts at {clock.values[0]:.10g} and names no unit. In seconds it gives "
+            f"{rate_hz:g} Hz, and as a date in days {rate_hz / 86400:g} Hz."
+        )
     if stated.rate_hz is None:
         return Timing(rate_hz, firm=unit_s is not None)
     # A time column that names no unit may be in ms, us or ns.
@@ -73,6 +78,11 @@ def clock_timing(
     return Timing(rate_hz) if 1e-6 < abs(ratios[0] - 1) < 0.06 else stated
 
 
+def _could_be_days(start: float) -> bool:
+    """Whether it is a date from 1990 to 2100, as spreadsheets or MATLAB count them."""
+    return 32_874 < start < 73_051 or 726_834 < start < 767_011
+
+
 def _unevenness(
     series: Series, rows: range, clock: Column, stretches: Sequence[range], longest: range
 ) -> str | None:
@@ -82,11 +92,13 @@ def _unevenness(
     for stretch, ramp in ramps.items():
         if ramp.uneven_at is not None or not math.isclose(ramp.step, ramps[longest].step, rel_tol=0.01):
             at = stretch.start + (ramp.uneven_at or 1)
-            last = rows.stop if stretch is stretches[-1] else rows[stretch.stop]
+            sides = [range(stretch.start, at), range(at, stretch.stop)]
+            even = [s for s in sides if len(s) > 2 and fit_ramp(times[s.start : s.stop]).uneven_at is None]
+            offers = " or ".join(f"--rows {rows[side[0]] + 1}:{rows[side[-1]] + 1}" for side in even)
             return (
                 f"Its time is uneven: it goes from {times[at - 1]:.12g} to {times[at]:.12g} in "
-                f"{series.place(rows[at])}, where the usual step is {usual:.6g}. To read one side of that, "
-                f"add --rows {rows[stretch.start] + 1}:{rows[at]} or --rows {rows[at] + 1}:{last}."
+                f"{series.place(rows[at])}, where the usual step is {usual:.6g}. "
+                f"Read an even stretch with {offers or '--rows FIRST:LAST'}."
             )
     return None
 

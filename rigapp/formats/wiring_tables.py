@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from rigapp.errors import RigappError
 from rigapp.formats.selection import position_of_name
 from rigapp.formats.tables import from_text
-from rigapp.formats.text.dialect import SPACES, Dialect, is_comment, is_missing, trimmed
+from rigapp.formats.text.dialect import EITHER_MARK, SPACES, Dialect, is_comment, is_missing, trimmed
 
 Rows = dict[int, list[str]]
 """The cells of each line that has any, by the number of the line."""
@@ -18,7 +18,7 @@ _WEIGHT_TITLE = re.compile(r"(?i)(weight|coupling|linked|connected).*|strength|[
 _AFTERWORD = re.compile(r"\s(#\s.*|\{.*\}\s*)$")
 """A comment, or the attributes in braces with which networkx ends each link."""
 _ARROW = re.compile(r"\s*(\d+)\s*<?[-\u2013]+>?\s*(\d+)\s*")
-_number = Dialect(SPACES).number
+_number = EITHER_MARK.number
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,10 @@ def _labelled_matrix(rows: Rows, names: list[str]) -> Graph | None:
         if len(header) not in (size, size + 1) or (size <= 3 and _is_number(header[0])):
             continue
         nodes = [cells[0] for cells in table[top + 1 :]]
-        same = [name.casefold() for name in header[-size:]] == [name.casefold() for name in nodes]
-        if same and len(set(nodes)) == size:
-            body = {k: [cell or "0" for cell in rows[k][1:]] for k in numbers[top + 1 :]}
-            return _matrix(
-                {k: cells + ["0"] * (size - len(cells)) for k, cells in body.items()}, nodes, names
-            )
+        columns = [position_of_name(node, header[-size:]) for node in nodes]
+        if set(columns) == set(range(size)):
+            body = {k: dict(enumerate(rows[k][1:])) for k in numbers[top + 1 :]}
+            return _matrix({k: [row.get(c) or "0" for c in columns] for k, row in body.items()}, nodes, names)
     return None
 
 
@@ -145,10 +143,11 @@ def _link_list(rows: Rows, names: list[str]) -> Graph:
     for number, cells in body.items():
         a, b, weight = ("".join(cells[k : k + 1]) for k in (*ends, *(weights or [len(cells)])[:1]))
         surplus = not header and sum(map(_is_number, cells)) > max(usual, 2)
-        if not (a and b) or surplus or (known and not (is_node(a) and is_node(b))):
+        unweighed = usual > sum(map(_is_number, (a, b))) and weights and not _is_number(weight)
+        if not (a and b) or surplus or unweighed or (known and not (is_node(a) and is_node(b))):
             raise RigappError(
                 f"Line {number} is no link: {' '.join(cells).strip()!r}. Write two whole numbers or channel "
-                "names in each line."
+                "names in each line, and a weight in all or none."
             )
         if _number(weight) != 0:
             links.append((a, b))

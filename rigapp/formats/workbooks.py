@@ -1,6 +1,7 @@
 """Read a sheet of a spreadsheet as the text table that it shows."""
 
 import datetime
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -20,13 +21,14 @@ from rigapp.formats.text.table import read_table
 
 _FEW = 10
 """A sheet with this many times fewer numbers than another holds notes or settings."""
+_TOP = 200
 
 
 def read(path: Path, options: ReadOptions) -> Series:
     sheets = read_sheets(path)
     name = chosen_sheet(sheets, options.dataset)
     series = read_table(sheets[name], options)
-    notes = [lines for other, lines in sheets.items() if other != name and len(lines) < 200]
+    notes = [lines for other, lines in sheets.items() if other != name and len(lines) < _TOP]
     settings = [each for lines in notes for line in lines for each in settings_in(line, Dialect("\t"))]
     return replace(series, rates_hz=series.rates_hz or labels.stated_rates_hz(settings))
 
@@ -38,12 +40,11 @@ def read_sheets(path: Path) -> dict[str, Lines]:
                 refuse_if_too_large(sum(member.file_size for member in archive.infolist()))
         book = CalamineWorkbook.from_filelike(file)
         # The empty area is kept, so that a line in a message is the row of the sheet.
-        rows = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
+        return {
+            name: Lines.of_rows([list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)])
+            for name, sheet in sheets.items()
         }
-    return {
-        name: Lines.of_rows([[_text(cell) for cell in row] for row in each]) for name, each in rows.items()
-    }
 
 
 def chosen_sheet(sheets: dict[str, Lines], wanted: str | None) -> str:
@@ -52,16 +53,17 @@ def chosen_sheet(sheets: dict[str, Lines], wanted: str | None) -> str:
         if (place := position_of_name(wanted, names)) is None:
             raise RigappError(f"It has no sheet {wanted!r}. Give --dataset one of: {listed(names)}.")
         return names[place]
-    digits = {name: _digits(lines) for name, lines in sheets.items()}
-    large = [name for name in names if digits[name] * _FEW > max(digits.values())] or names[:1]
+    numbers = {name: _numbers(lines) for name, lines in sheets.items()}
+    large = [name for name in names if numbers[name] * _FEW > max(numbers.values())] or names[:1]
     if len(large) > 1:
         raise RigappError(f"It has several sheets of numbers: {listed(large)}. Choose one with --dataset.")
     return large[0]
 
 
-def _digits(lines: Lines) -> int:
-    text = bytes(lines.block(0, len(lines)))
-    return len(text) - len(text.translate(None, b"0123456789"))
+def _numbers(lines: Lines) -> int:
+    """About how many cells hold a number. A sheet of notes has digits too, but among words."""
+    top = [cell for k in range(min(len(lines), _TOP)) for cell in re.split(r"[\t;]", lines[k])]
+    return sum(bool(re.fullmatch(r"[-+\d.,eE ]+", cell)) for cell in top) * max(len(lines), _TOP) // _TOP
 
 
 def _text(cell: object) -> str:

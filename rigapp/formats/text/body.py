@@ -2,19 +2,19 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rigapp.formats.text.dialect import SPACES, is_comment, is_missing, trimmed
+from rigapp.formats.text.dialect import is_comment, is_missing, trimmed
 from rigapp.formats.text.layout import Shape
 from rigapp.formats.text.lines import Lines
 from rigapp.recording import Volts
 
 BULK_FROM_BYTES = 200_000
-"""Below this, reading cell by cell takes less time than importing polars."""
-_BLOCK_BYTES = 2**25
+"""Below this, reading cell by cell takes much less time than importing numba."""
 _FAULTS_KEPT = 100_000
 _DAY_S = 86_400
 
@@ -32,19 +32,19 @@ class Body:
 
 def read_body(lines: Lines, first_line: int, shape: Shape) -> Body:
     count = len(lines) - first_line
-    body = Body(np.empty((count, shape.width)), np.ones(count, dtype=bool))
+    body = Body(np.full((count, shape.width), np.nan), np.ones(count, dtype=bool))
     dialect = shape.dialect
-    plain = not (shape.clocks or dialect.paired or dialect.separator in dialect.decimal_marks)
-    in_bulk = plain and len(lines.block(first_line, len(lines))) >= BULK_FROM_BYTES
-    worded = []
-    for block in lines.blocks(first_line, _BLOCK_BYTES):
-        start = block.start - first_line
-        left = list(range(len(block)))
-        if in_bulk:
-            left = _read_plain(lines.block(block.start, block.stop), shape, body.values[start:][: len(block)])
-        for k in left:
-            if not _read_line(lines[block[k]], block[k], start + k, shape, body):
-                worded.append(start + k)
+    left: Iterable[int] = range(count)
+    if len(lines.data) >= BULK_FROM_BYTES and not (shape.clocks or dialect.paired):
+        from rigapp.formats.text.bulk import read_plain_rows
+
+        starts = lines.starts[first_line:]
+        left = read_plain_rows(
+            lines.data, starts, dialect.separator, dialect.decimal_marks, shape.numbers, body.values
+        )
+    worded = [
+        row for row in left if not _read_line(lines[first_line + row], first_line + row, row, shape, body)
+    ]
     body.is_row[worded] = False
     last_row = int(np.flatnonzero(body.is_row)[-1])
     for row in (row for row in worded if row < last_row):
@@ -61,52 +61,6 @@ def read_body(lines: Lines, first_line: int, shape: Shape) -> Body:
         known = np.isfinite(body.values[:, column])
         body.values[known, column] = np.unwrap(body.values[known, column], period=_DAY_S)
     return body
-
-
-def _read_plain(block: memoryview, shape: Shape, values: Volts) -> list[int]:
-    """Fill `values`, a row for each line, and return the lines that were not plain rows of numbers."""
-    import polars
-
-    dialect = shape.dialect
-    separator = ";" if dialect.separator == SPACES else dialect.separator
-    schema = {str(k): polars.Float64 for k in range(shape.width)} | {"beyond": polars.String}
-    header = separator.join(schema).encode() + b"\n"
-    text = b"".join([header, _with_semicolons(block) if dialect.separator == SPACES else block])
-    # Without quotation marks a line is always a row. A separator that they hid shows as a cell too many.
-    text = text.replace(b'"', b"")
-    if "." not in dialect.decimal_marks:
-        # polars would take a point for a decimal mark all the same.
-        text = text.replace(b".", b"?")
-    table = polars.read_csv(
-        text,
-        separator=separator,
-        schema=schema,
-        quote_char=None,
-        decimal_comma="," in dialect.decimal_marks,
-        ignore_errors=True,
-        truncate_ragged_lines=True,
-    )
-    if table.height != len(values):
-        return list(range(len(values)))
-    values[:] = table.drop("beyond").to_numpy()
-    odd = np.zeros(len(values), dtype=bool)
-    for k, column in enumerate(table):
-        if column.null_count() != (0 if k in shape.numbers else table.height):
-            odd |= column.is_null().to_numpy() == (k in shape.numbers)
-    left: list[int] = np.flatnonzero(odd).tolist()
-    return left
-
-
-def _with_semicolons(block: memoryview) -> memoryview:
-    """Turn the first space or tab after each word into a semicolon. polars skips those that follow."""
-    codes = np.frombuffer(block, np.uint8).copy()
-    piece = 2**16
-    for start in range(1, len(codes), piece):
-        here = codes[start : start + piece]
-        before = np.frombuffer(block[start - 1 : start - 1 + len(here)], np.uint8)
-        after_word = (before > ord(" ")) & ((here == ord(" ")) | (here == ord("\t")))
-        here += after_word.view(np.uint8) * (ord(";") - here)
-    return codes.data
 
 
 def _read_line(line: str, number: int, row: int, shape: Shape, body: Body) -> bool:

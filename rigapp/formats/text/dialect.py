@@ -3,8 +3,10 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from rigapp.errors import RigappError
 from rigapp.formats.options import Decimal
@@ -13,13 +15,16 @@ from rigapp.formats.text.lines import Lines
 SPACES = " "
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 
+_CELLS_TRIED = 8
+"""The first cells of a row tell its separator as well as all of them, and a row may have 100,000."""
+
 _CLOCK = re.compile(
     r"(?:.*?[ T_])??(?:(\d+):)?(\d\d?):(\d\d(?:[.,]\d+)?) ?([ap]m)?(?: ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?", re.I
 )
 _NUMBER_LIKE = re.compile(r'[-+.,;|\s"]*\d[-+\d.,;|\s"eE]*')
 _MISSING = re.compile(r"(?i)[-+]?(n/?an?|null|none|inf(inity)?|∞|#[A-Z/0]+[!?]?|\?+|\*+|-)")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d+)?") for mark in ",."}
-_SPACED_DIGITS = re.compile(r"(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}(?!\d))")
+_SPACED_DIGITS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _SPELLINGS = str.maketrans("\u2212\u2013Dd", "--ee")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.])(\d+),(\d+(?:[eE][-+]?\d+)?)")
 
@@ -87,9 +92,13 @@ class Dialect:
             return _respelled(cell) if cell else math.nan
 
 
+EITHER_MARK, POINT, COMMA = Dialect(SPACES), Dialect(SPACES, ".", ","), Dialect(SPACES, ",", ".")
+"""For a number that stands by itself."""
+
+
 def _respelled(cell: str) -> float:
     """Read the minus signs of typesetters and accountants, spaced digits, and Fortran's 1.0D-3."""
-    cell = _SPACED_DIGITS.sub("", cell).translate(_SPELLINGS)
+    cell = _SPACED_DIGITS.sub("", unicodedata.normalize("NFKC", cell)).translate(_SPELLINGS)
     if negative := re.fullmatch(r"\((\d*\.\d+)\)|([\d.]+)-", cell):
         cell = f"-{negative[1] or negative[2]}"
     try:
@@ -104,13 +113,12 @@ def find_dialect(lines: Lines, decimal: Decimal | None) -> Dialect:
     rows = [dialect.split(line) for line in sample]
     if dialect.separator == "," and '"' not in "".join(sample[-2:]) and _commas_are_decimal(lines, decimal):
         return Dialect(",", ".", paired=True)
-    marks, thousands_mark = _marks([cell for row in rows for cell in row], dialect, decimal)
+    marks, thousands_mark = _marks(rows, dialect, decimal)
     return replace(dialect, decimal_marks=marks, thousands_mark=thousands_mark)
 
 
 def _is_numeric(cell: str) -> bool:
-    spellings = (Dialect(SPACES), Dialect(SPACES, ".", ","), Dialect(SPACES, ",", "."))
-    return any(not math.isnan(each.number(cell)) for each in spellings)
+    return any(not math.isnan(each.number(cell)) for each in (EITHER_MARK, POINT, COMMA))
 
 
 def _separator(sample: Sequence[str]) -> str:
@@ -118,12 +126,11 @@ def _separator(sample: Sequence[str]) -> str:
     found = {}
     for separator in _SEPARATORS:
         rows = [Dialect(separator).split(line) for line in sample if separator in line or separator == SPACES]
-        # The first cells of a row tell as much as all of them, and a row may have 100,000.
-        odd = [[cell for cell in row[:12] if not _is_numeric(cell)] for row in rows]
+        odd = [[cell for cell in row[:_CELLS_TRIED] if not _is_numeric(cell)] for row in rows]
         stuck = [
             sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in cells)
             for cells, row in zip(odd, rows, strict=True)
-            if len(cells) < len(row[:12])
+            if len(cells) < len(row[:_CELLS_TRIED])
         ]
         found[separator] = len(stuck), sorted(stuck or [0])[len(stuck) // 2]
     most = max(rows for rows, _ in found.values())
@@ -135,7 +142,8 @@ def _commas_are_decimal(lines: Lines, decimal: Decimal | None) -> bool:
     if decimal == "point":
         return False
     whole = re.compile(r"\s*[-+]?\d+(,\s*[-+]?\d+([eE][-+]?\d+)?)+,?\s*")
-    if sum(bool(whole.fullmatch(line)) for line in lines.sample()) <= len(lines.sample()) / 2:
+    sample = lines.sample()
+    if sum(bool(whole.fullmatch(line)) for line in sample) <= len(sample) / 2:
         return False
     rows = [line.strip().rstrip(",").split(",") for line in lines.sample(100) if whole.fullmatch(line)]
     wholes, fractions = ([cell for row in rows for cell in row[k::2]] for k in (0, 1))
@@ -161,12 +169,20 @@ def _commas_are_decimal(lines: Lines, decimal: Decimal | None) -> bool:
     return False
 
 
-def _marks(cells: Sequence[str], dialect: Dialect, decimal: Decimal | None) -> tuple[str, str]:
+def _points_could_group(rows: Sequence[list[str]], pointed: list[str]) -> bool:
+    """Whether a column goes on like 998, 999, 1.000, with no other kind of point anywhere."""
+    return all(map(_GROUPED["."].fullmatch, pointed)) and any(
+        any("." in cell for cell in column) and any(re.fullmatch(r"-?\d{3}", cell) for cell in column)
+        for column in zip_longest(*rows, fillvalue="")
+    )
+
+
+def _marks(rows: Sequence[list[str]], dialect: Dialect, decimal: Decimal | None) -> tuple[str, str]:
     """Return the decimal marks and the mark of thousands. LabVIEW can use both decimal marks in one file."""
     if decimal:
         return (".", ",") if decimal == "point" else (",", ".")
-    marked = {mark: [cell for cell in cells if mark in cell] for mark in ",."}
-    if not any(map(_is_numeric, marked[","])):
+    marked = {mark: [cell for row in rows for cell in row if mark in cell] for mark in ",."}
+    if not any(map(_is_numeric, marked[","])) and not _points_could_group(rows, marked["."]):
         return ".", ""
     grouped = {}
     for mark, other in (",.", ".,"):

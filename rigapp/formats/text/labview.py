@@ -10,12 +10,12 @@ import numpy as np
 from rigapp.errors import RigappError
 from rigapp.formats import labels
 from rigapp.formats.series import Series
-from rigapp.formats.text.dialect import SPACES, Dialect, clock_s
+from rigapp.formats.text.dialect import EITHER_MARK, Dialect, clock_s
 
 _END = r"\*\*\*End_of_Header\*\*\*"
 _WORDED_LINES = re.compile(r'(?m)^(?:[ "]*(?!(?i:nan|inf)\b)[^\W\d].*\n|[ "]*\*\*\*.*\n|\W*\n)+')
 _SPECIAL = re.compile(r"(?s)\*\*\*Start_Special\*\*\*.*?\*\*\*End_Special\*\*\*")
-_number = Dialect(SPACES).number
+_number = EITHER_MARK.number
 
 
 @dataclass(frozen=True)

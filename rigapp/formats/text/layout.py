@@ -57,7 +57,7 @@ def find_shape(lines: Lines, dialect: Dialect, ignored: frozenset[int] = frozens
     def kinds(cells: list[str]) -> tuple[tuple[int, ...], tuple[int, ...]]:
         used = [(k, cell) for k, cell in enumerate(cells) if k not in ignored]
         numbers = tuple(k for k, cell in used if not math.isnan(dialect.number(cell)))
-        return numbers, tuple(k for k, cell in used if not math.isnan(clock_s(cell)))
+        return numbers, tuple(k for k, cell in used if ":" in cell and not math.isnan(clock_s(cell)))
 
     rows = [trimmed(dialect.split(line)) for line in lines.sample() if not is_comment(line)]
     found = [kinds(cells) for cells in rows]
@@ -118,7 +118,7 @@ def _first_line(lines: Lines, shape: Shape) -> int:
         )
     for number in reversed(range(first)):
         line = lines[number]
-        cells = trimmed(shape.dialect.split(line))
+        cells = trimmed(shape.dialect.split(line) if shape.width > 1 else [line.strip(",; \t")])
         if cells and not is_comment(line) and not _RULE.fullmatch(line):
             if not _is_data(cells, shape) or _gives_rate(line, shape):
                 break
@@ -137,7 +137,8 @@ def _is_data(cells: list[str], shape: Shape) -> bool:
     numbers = shape.found_in(cells)
     words = [cell for cell in used if re.search(r"[^\W\d]", cell) and not _is_numeral(cell)]
     if not words:
-        return numbers > 0 or any(is_missing(cell) and cell != "-" for cell in used)
+        spoilt = [cell for cell in used if _is_numeral(cell) and not re.search(r"[=:]|^-$", cell)]
+        return numbers > 0 or (bool(spoilt) and len(used) == len(shape.needed))
     # A label with a value or two is a setting.
     return (len(used) == len(shape.needed) and numbers > len(words)) or (numbers >= 1 and words[0] != used[0])
 

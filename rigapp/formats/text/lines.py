@@ -1,16 +1,21 @@
 """The lines of a text, each within reach without making a string of every one."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from bs4.dammit import UnicodeDammit
+from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
 from rigapp.formats.options import refuse_if_too_large
 
 _LF, _CR = 10, 13
+
+# Its one warning names no file, and comes for an empty one too.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def read_text(path: Path) -> str:
@@ -26,15 +31,17 @@ def read_text(path: Path) -> str:
 
 class Lines:
     def __init__(self, text: str) -> None:
-        self._data = text.encode()
-        codes = np.frombuffer(self._data, np.uint8)
-        ends = np.flatnonzero(codes == _LF)
-        if "\r" in text and np.count_nonzero(codes == _CR) > np.count_nonzero(codes[ends - 1] == _CR):
-            self._data = self._data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            ends = np.flatnonzero(np.frombuffer(self._data, np.uint8) == _LF)
-        self.ended = self._data.endswith(b"\n")
-        """False if the last line lacks its line end, as that of a cut-off file does."""
-        self._starts = np.concatenate([[0], ends + 1, [len(self._data)][self.ended :]]).astype(np.int64)
+        self.ended = text.endswith(("\n", "\r"))
+        """False if the last line lacked its line end, as that of a cut-off file does."""
+        self.data = (text if text.endswith("\n") else text + "\n").encode()
+        """UTF-8, in which every line ends in a line feed."""
+        ends = _positions(self.data, _LF)
+        if "\r" in text and not np.array_equal(
+            _positions(self.data, _CR) + 1, ends[: len(ends) - 1 + self.ended]
+        ):
+            self.data = self.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            ends = _positions(self.data, _LF)
+        self.starts = np.concatenate([[0], ends + 1], dtype=np.int64)
 
     @classmethod
     def of_rows(cls, rows: list[list[str]]) -> Self:
@@ -42,24 +49,14 @@ class Lines:
         return cls("".join("\t".join(" ".join(cell.split()) for cell in row) + "\n" for row in rows))
 
     def __len__(self) -> int:
-        return len(self._starts) - 1
+        return len(self.starts) - 1
 
     def __getitem__(self, number: int) -> str:
         # DOS programs end a file with Ctrl-Z.
-        return str(self.block(number, number + 1), "utf-8").rstrip("\r\n\x1a")
+        return self.data[self.starts[number] : self.starts[number + 1]].decode().rstrip("\r\n\x1a")
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
-
-    def block(self, start: int, stop: int) -> memoryview:
-        return memoryview(self._data)[self._starts[start] : self._starts[stop]]
-
-    def blocks(self, start: int, size_bytes: int) -> Iterator[range]:
-        """Part the lines from `start` on into runs of about that size."""
-        while start < len(self):
-            stop = min(int(np.searchsorted(self._starts, self._starts[start] + size_bytes)), len(self))
-            yield range(start, stop)
-            start = stop
 
     def sample(self, count: int = 12) -> list[str]:
         """Lines with digits from all over the text. Most come from its later part, which is surely data."""
@@ -70,6 +67,13 @@ class Lines:
             # Mostly empty rows, as a spreadsheet leaves below its data.
             picked = [self[k] for k in range(min(len(self), 100 * count))]
         return [line for line in picked if _has_digits(line)][-2 * count :]
+
+
+def _positions(data: bytes, code: int) -> NDArray[np.intp]:
+    """Where a byte occurs. Pieces that fit the processor's cache halve the time."""
+    codes, piece = np.frombuffer(data, np.uint8), 2**18
+    starts = range(0, len(codes) + 1, piece)
+    return np.concatenate([start + np.flatnonzero(codes[start : start + piece] == code) for start in starts])
 
 
 def _has_digits(line: str) -> bool:

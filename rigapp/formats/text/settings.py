@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from rigapp.formats import labels
-from rigapp.formats.text.dialect import SPACES, Dialect
+from rigapp.formats.text.dialect import COMMA, EITHER_MARK, POINT, Dialect
 from rigapp.formats.text.lines import Lines
 
 _SETTING = re.compile(
@@ -25,8 +25,8 @@ def settings_in(line: str, dialect: Dialect) -> list[labels.Setting]:
         if dialect.separator == "," and "," in match["gap"] and not dialect.paired:
             text = text.partition(",")[0]
         comma = dialect.decimal_marks == "," or dialect.paired
-        value = (Dialect(SPACES, ",", ".") if comma else Dialect(SPACES, ".", ",")).number(text)
-        value = Dialect(SPACES).number(text) if math.isnan(value) else value
+        value = (COMMA if comma else POINT).number(text)
+        value = EITHER_MARK.number(text) if math.isnan(value) else value
         in_next_cell = match["before"].strip(" ")
         if in_next_cell and not (labels.seconds_in(unit) or re.search(r"(?i)hz|/s", unit)):
             unit = ""

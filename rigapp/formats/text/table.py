@@ -50,6 +50,8 @@ def read_table(lines: Lines, options: ReadOptions) -> Series:
     contiguous = len(kept) and kept[-1] - kept[0] == len(kept) - 1
     values = body.values[kept[0] : kept[-1] + 1] if contiguous else body.values[kept]
     row_of = np.cumsum(body.is_row) - 1
+    if len(shape.needed) == 1 and not contiguous and kept[-1] - kept[0] < 1.5 * len(kept):
+        warnings.append("Its one column has empty lines. They are left out, though they may be lost samples.")
     for label, length, _ in settings:
         if label.strip().casefold() == "record length" and length > len(kept):
             warnings.append(
