@@ -141,7 +141,8 @@ def chua(wiring, seed, strength=0.1, samples=10_000):
 
     def slopes(state):
         x, y, z = state
-        diode = -5 / 7 * x - 3 / 7 * np.clip(x, -1, 1)
+        # A real diode turns passive at large swings, without which an orbit can escape.
+        diode = -5 / 7 * x - 3 / 7 * np.clip(x, -1, 1) + 5 * (x - np.clip(x, -2.4, 2.4))
         return np.array([alpha * (y - x - diode) + pull @ x, x - y + z, -100 / 7 * y])
 
     start = random.normal(0, 0.1, (3, len(wiring)))

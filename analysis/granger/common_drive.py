@@ -49,15 +49,16 @@ def without_common_drive(influences: Influences) -> Influences | None:
         left = coefficients - pattern[..., None] * shape
         weights = 1 / np.sqrt(1 + np.einsum("ija,ijab,ijb->ij", left, precisions, left))
     delayed = np.abs(pattern) * np.sqrt(precisions @ shape @ shape)
-    if not _FAINTEST < np.median(delayed[off]) < _MOST_DELAYED * np.median(aligned):
+    if np.median(delayed[off]) > _MOST_DELAYED * np.median(aligned):
         return None
-    doubt = _MISFIT**2 * (pattern**2 + np.median(pattern[off] ** 2))
-    return replace(
-        influences,
-        coefficients=left,
-        covariances=influences.covariances + doubt[..., None, None] * np.outer(shape, shape),
-        instantaneous=influences.instantaneous - partial_correlations(modelled) * np.sqrt(rows),
+    cleared = replace(
+        influences, instantaneous=influences.instantaneous - partial_correlations(modelled) * np.sqrt(rows)
     )
+    if np.median(delayed[off]) < _FAINTEST:
+        return cleared
+    doubt = _MISFIT**2 * (pattern**2 + np.median(pattern[off] ** 2))
+    covariances = influences.covariances + doubt[..., None, None] * np.outer(shape, shape)
+    return replace(cleared, coefficients=left, covariances=covariances)
 
 
 def _loadings(correlations: Array) -> Array:

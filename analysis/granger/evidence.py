@@ -21,6 +21,7 @@ from analysis.signals import Array
 # at least 0.45 of that path one way or 0.32 both ways, and one of an unusual shape 0.8.
 _ECHO, _MOST_ECHO = 0.09, 0.12
 _UNUSUAL_ECHO = 0.16
+_OTHER_PATHS = 0.7
 # Where more than this share of the strongest links have an unusual shape, there is no usual one.
 _MOST_UNUSUAL = 0.15
 _PLAIN = 6.5
@@ -71,17 +72,22 @@ def usual_shape(coefficients: Array, precisions: Array) -> Array:
 
 
 def strongest_paths(sizes: Array) -> Array:
-    """Return, for each pair, the weakest step of the strongest path between them, in any direction."""
-    paths = np.maximum(np.maximum(sizes, sizes.T), 0.0)
-    for k in range(len(paths)):
-        paths = np.maximum(paths, np.minimum.outer(paths[k], paths[k]))
-    return paths
+    """Return, for each pair, the weakest step of the strongest path between them, in any direction.
+
+    A path of two steps counts in full, and any other for less.
+    """
+    steps = np.maximum(np.maximum(sizes, sizes.T), 0.0)
+    of_two, of_any = np.zeros_like(steps), steps
+    for k in range(len(steps)):
+        of_two = np.maximum(of_two, np.minimum.outer(steps[k], steps[k]))
+        of_any = np.maximum(of_any, np.minimum.outer(of_any[k], of_any[k]))
+    return np.maximum(of_two, _OTHER_PATHS * of_any)
 
 
 def _understatement(ratios: Array) -> float:
-    """Return how many times too small the errors are, judged by the negative sizes, which no link gives."""
-    negative = -ratios[ratios < 0]
-    excess = max(float(np.median(negative)) / 0.6745 - 1, 0.0) if negative.size else 0.0
+    """Return how many times too small the errors are, judged by the sizes that noise has made negative."""
+    negative = -ratios[(ratios < 0) & (ratios > -THRESHOLD)]
+    excess = float(np.clip(np.median(negative) / 0.6745 - 1, 0, 0.5)) if negative.size else 0.0
     return 1 + excess * negative.size / (negative.size + 20)
 
 
@@ -102,7 +108,7 @@ def weigh(influences: Influences) -> Evidence:
     unusual = whole - np.maximum(sizes / errors, 0) ** 2
     deviations = as_deviations(whole, len(shape))
     paths = strongest_paths(deviations)
-    strongest = (deviations > _PLAIN) & (deviations >= 0.8 * paths)
+    strongest = (deviations > _PLAIN) & (deviations >= paths)
     alike = bool((unusual > 0.75 * whole)[strongest].sum() <= _MOST_UNUSUAL * strongest.sum())
     if alike:
         errors = errors * _understatement(sizes / errors)

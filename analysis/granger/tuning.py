@@ -22,6 +22,7 @@ _ROWS_PER_DELAY = 100
 _MAP_SCALE = 2
 # The visibility at which links are plain, and that which noise alone may reach.
 _PLAIN, _NOISE = 15.0, 4.0
+_NEARLY = 0.85
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,14 +54,17 @@ class Search:
         """
         for setting in self._untried:
             self._tried.append(setting)
-            if setting.visibility >= _PLAIN:
+            if setting.visibility >= _PLAIN and setting.horizon == self._tried[0].horizon:
                 return setting
         return self.clearest() if self._tried else None
 
     def clearest(self) -> Setting:
-        """Return the setting that shows links best, or if the trials met none, the most sensitive one."""
+        """Return the first setting that is nearly the best, or if none met a link, the most sensitive."""
         self._tried.extend(self._untried)
-        return max(self._tried, key=lambda s: (max(s.visibility, _NOISE), -s.horizon, s.sensitivity))
+        best = max(setting.visibility for setting in self._tried)
+        if best < _NOISE:
+            return max(self._tried, key=lambda setting: setting.sensitivity)
+        return next(setting for setting in self._tried if setting.visibility >= _NEARLY * best)
 
 
 def _trials(x: Array, scale: int, options: GrangerOptions, progress: Progress) -> Iterator[Setting]:

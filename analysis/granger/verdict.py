@@ -12,7 +12,7 @@ from analysis.results import links_of
 
 # A channel is in step with the others if they account for all but this share of its standard deviation, and
 # what is left is hardly more than its own unpredictable part.
-_IN_STEP_SHARE, _IN_STEP_NOISES = 0.15, 1.3
+_IN_STEP_SHARE, _IN_STEP_NOISES = 0.15, 1.1
 # Where no link shows, this little motion of its own is too little to say that there is none.
 _HARDLY_OWN = 0.05
 # An absence of links counts only after this many of the signals' time scales, or about 40 cycles.
