@@ -51,7 +51,6 @@ class Regression:
     """The variances of `Equation.noise_shapes` that explain the residuals."""
     link_noise: Array
     """What white noise of unit variance on each channel adds to its link column's square."""
-    dropped_share: float
 
 
 def regress(
@@ -108,7 +107,6 @@ def regress(
         residual_variance=max(float(products.trace()) / max(rows, 1), _LEAST_VARIANCE),
         noise=_noise_variances(whitener.shapes, products, covered),
         link_noise=(whitener.links**2).sum(axis=1) @ covered.diagonal(),
-        dropped_share=1 - rows / max(int(lengths.sum()), 1),
     )
 
 
@@ -163,18 +161,24 @@ class _Whitener:
         design[columns.late_ghost] = windows[self.equation.ghost_source] @ self.late[corner]
         design[columns.offset] = self.offset[:rows]
         own = windows[i]
-        design[columns.powers] = np.array([own * own, own * own * own]) @ self.links[i][corner]
         if drives is not None:
             design[columns.drives] = (
                 sliding_window_view(drives, rows + TAPS - 1, axis=1)[:, starts - MARGIN] @ self.drives[corner]
             )
         if known is not None:
             # The recurrence is fitted to x less its likeliest noise. Fitted to x itself, it would be biased.
+            design[columns.powers] = self._powers(own)
             residual = (design[columns.ghosts[i]] - _mix(known, design[: len(known)])) * used
             own = own - self.equation.noise[0] * residual @ self.own[corner].T
+        design[columns.powers] = self._powers(own)
         design[columns.recurrence] = [-own @ slope[corner] for slope in self.slopes]
         design *= used
         return design
+
+    def _powers(self, own: Array) -> Array:
+        """x^2 and x^3 as terms of dx/dt. They take up a soft knee's tail and an amplifier's curvature."""
+        samples = own.shape[1]
+        return np.array([own * own, own * own * own]) @ self.links[self.i, :samples, : samples - TAPS + 1]
 
 
 def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices]:

@@ -63,6 +63,7 @@ def make_traces(signals: Signals) -> Traces:
         series -= means[k]
         turns = [series[turn::averaged] for turn in range(averaged)]
         x[k], highest = np.mean(turns, axis=0), np.max(turns, axis=0)
+        _mend_glitches(x[k])
         wander = _wander(x[k], rate_hz, main_hz)
         x[k] -= wander
         highest -= wander
@@ -93,6 +94,18 @@ def _frequencies_hz(values: Array, rate_hz: float) -> Array:
         length *= 8
 
 
+def _mend_glitches(series: Array) -> None:
+    """Put single samples that lie far off the curve through their neighbours back on it."""
+    off = np.convolve(series, np.array([1, -4, 6, -4, 1]) / 6, "same")
+    size = np.pad(abs(off[2:-2]), 2)
+    far = np.flatnonzero(size > 0.3 * series.std())
+    if far.size:
+        far = far[
+            (size[far] > 3 * np.quantile(size, 0.99)) & (size[far] > np.maximum(size[far - 1], size[far + 1]))
+        ]
+        series[far] -= off[far]
+
+
 def _wander(series: Array, rate_hz: float, main_hz: float) -> Array | float:
     """Return the mains hum and the drift in `series`, which would move it against the diode's knee."""
     spectrum = np.fft.rfft(series)
@@ -109,5 +122,5 @@ def _wander(series: Array, rate_hz: float, main_hz: float) -> Array | float:
 def _polarity(values: Array) -> float:
     """The diode cuts a swing short, so the sharpest bends of x are on its side."""
     bends = np.diff(values, 2, axis=0)
-    bends /= np.maximum(bends.std(axis=0), 1e-300)
+    bends = np.clip(bends / np.maximum(np.quantile(abs(bends), 0.99, axis=0), 1e-300), -1.5, 1.5)
     return -1.0 if np.median((bends * bends * bends).mean(axis=0)) > 0 else 1.0

@@ -43,7 +43,7 @@ def doubt(
     elif errors.max() > _BLIND * np.median(traces.omegas):
         i, j = np.unravel_index(errors.argmax(), errors.shape)
         what = f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.2g} /s could hide"
-    elif scores.sum() > 4 * np.sqrt(pairs.sum()):
+    elif _faintly_coupled(scores):
         return f"The circuits are coupled, but too weakly to tell which pairs are linked. {_TOO_WEAK_REMEDY}"
     else:
         return None
@@ -57,3 +57,10 @@ def doubt(
     ):
         return f"{what}: the circuits are nearly synchronised. {SYNCHRONY_REMEDY}"
     return f"{what}: the signals are too short or too noisy for so weak a coupling. {_TOO_WEAK_REMEDY}"
+
+
+def _faintly_coupled(scores: Array) -> bool:
+    """Whether the pairs together show more attraction than noise would, though no one pair stands out."""
+    joint = np.maximum(scores + scores.T, 0)[np.triu_indices(len(scores), 1)] / np.sqrt(2)
+    # From noise alone, each square has a mean of 1/2 and a variance of 5/4, and their sum has a long tail.
+    return bool(joint @ joint > len(joint) / 2 + 4 * np.sqrt(1.25 * len(joint)) + 10)

@@ -1,0 +1,149 @@
+"""The accuracy and speed of the circuit fit on the simulated bench, on seeds not used in development.
+
+python benchmarks/circuit.py [--networks N] [PART ...]
+"""
+
+import argparse
+import time
+from collections import Counter
+
+import numpy as np
+from targets import best_time_s, show
+
+from analysis.circuit.three_body import fit_three_body
+from analysis.decision import linked_matrix
+from hardware_sim.circuits import Circuits
+from hardware_sim.offline import simulate
+from hardware_sim.settings import CircuitSettings, ConverterSettings
+from hardware_sim.wiring import make_wiring
+from rigapp import analysis
+
+RATE_HZ = 20_000.0
+FIRST_SEED = 7000
+
+
+def bench(seed, coupling, *, circuits=12, tolerance=0.1, noise_v=0.02, **options):
+    """Return the signals and the wiring of a bench with all the card's faults. The skew is not stated."""
+    links = make_wiring(circuits=circuits, seed=seed)
+    x = simulate(
+        links,
+        coupling,
+        seed=seed,
+        circuits=CircuitSettings(count=circuits, tolerance=tolerance),
+        converter=ConverterSettings(ghosting=0.01, noise_v=noise_v, offset_v=0.05),
+        **options,
+    )
+    return x, links
+
+
+def outcome(result, links):
+    return "undetermined" if result.verdict != "ok" else "exact" if result.links == links else "wrong"
+
+
+def show_outcomes(what, outcomes):
+    counts = Counter(outcomes)
+    show(f"{what}: exact, of {len(outcomes)}", counts["exact"])
+    show(f"{what}: wrong, and not undetermined", counts["wrong"], at_most=0)
+
+
+def sweeps(seeds):
+    couplings = [0, 0.001, 0.002, 0.005, 0.01, 0.02]
+    empty, exact, pooled, errors = [], [], [], []
+    for seed in seeds:
+        steps = []
+        for coupling in couplings:
+            x, links = bench(seed, coupling, tolerance=0.1 if seed % 2 else 0.01)
+            steps.append(analysis.infer(x, RATE_HZ))
+            (exact if coupling else empty).append(outcome(steps[-1], links if coupling else []) == "exact")
+            if coupling >= 0.005:
+                errors.extend(abs(steps[-1].strengths[linked_matrix(links, 12)] / (1e4 * coupling) - 1))
+        pooled.append(outcome(analysis.pool(steps, couplings), links) == "exact")
+    show(f"K = 0.001 to 0.02: exact wiring in {len(exact)} steps", 100 * np.mean(exact), "%", at_least=99)
+    show(f"Exact wiring in {len(pooled)} pooled sweeps", 100 * np.mean(pooled), "%", at_least=100)
+    show("K >= 0.005: median error of the strengths", 100 * np.median(errors), "%", at_most=5)
+    show(f"K = 0: no link in {len(empty)} recordings", 100 * np.mean(empty), "%", at_least=99)
+
+
+def synchrony(seeds):
+    for coupling in (0.05, 0.075, 0.1, 0.15, 0.3):
+        benches = (bench(seed, coupling, tolerance=0.1 if seed % 2 else 0.01, noise_v=0.01) for seed in seeds)
+        show_outcomes(f"K = {coupling}", [outcome(analysis.infer(x, RATE_HZ), links) for x, links in benches])
+
+
+def other_benches(seeds):
+    cases = {
+        "3,000 samples": {"samples": 3000},
+        "8 kS/s": {"rate_hz": 8000.0},
+        "100 kS/s": {"rate_hz": 100_000.0},
+        "100 mV of noise": {"noise_v": 0.1},
+        "4 circuits": {"circuits": 4},
+    }
+    for name, options in cases.items():
+        benches = (bench(seed, 0.005, **options) for seed in seeds)
+        rate_hz = options.get("rate_hz", RATE_HZ)
+        show_outcomes(
+            f"K = 0.005, {name}", [outcome(analysis.infer(x, rate_hz), links) for x, links in benches]
+        )
+    for count in (11, 8):
+        outcomes = []
+        for seed in seeds:
+            x, links = bench(seed, 0.005, tolerance=0.05)
+            kept = np.random.default_rng(seed).permutation(12)[:count]
+            among = np.argwhere(np.triu(linked_matrix(links, 12)[np.ix_(kept, kept)]))
+            outcomes.append(outcome(analysis.infer(x[:, kept], RATE_HZ), list(map(tuple, among.tolist()))))
+        show_outcomes(f"K = 0.005, {count} of 12 circuits recorded, in any order", outcomes)
+
+
+def three_body(seeds):
+    pairwise, uncoupled, wrong = [], [], []
+    for k, seed in enumerate(seeds):
+        coupling = (0.002, 0.005, 0.01, 0.02)[k % 4]
+        pairwise.append(fit_three_body(bench(seed, coupling)[0], RATE_HZ).type == "pairwise")
+        uncoupled.append(fit_three_body(bench(seed, 0)[0], RATE_HZ).type == "none")
+        triangles = np.sort(np.random.default_rng(seed).permutation(12)[:9].reshape(3, 3)).tolist()
+        x, _ = bench(seed, 0.003, triangles=triangles, three_body_coupling=0.0004)
+        true = {(i, *(j for j in triangle if j != i)) for triangle in triangles for i in triangle}
+        wrong.append(len(true ^ {term[:3] for term in fit_three_body(x, RATE_HZ).three_body}))
+    show(f"`pairwise` on {len(seeds)} pairwise benches", 100 * np.mean(pairwise), "%", at_least=95)
+    show(f"`none` on {len(seeds)} uncoupled benches", 100 * np.mean(uncoupled), "%", at_least=95)
+    show("Three triangles: most wrong terms on one bench", max(wrong), at_most=1)
+
+
+def cut_links(seeds):
+    misses_s, right = [], 0
+    for seed in seeds[::3]:
+        random, links = np.random.default_rng(seed), make_wiring(seed=seed)
+        circuits, cut_at = Circuits(CircuitSettings(tolerance=0.05), seed), random.integers(15_000, 25_000)
+        circuits.links, circuits.coupling[:] = links, 0.01
+        before = circuits.advance(cut_at, RATE_HZ)
+        circuits.links = links[1:]
+        x = np.vstack([before, circuits.advance(40_000 - cut_at, RATE_HZ)])
+        changes = analysis.track_links(x + random.normal(0, 0.01, x.shape), RATE_HZ).changes
+        right += [(change.link, change.kind) for change in changes] == [(links[0], "cut")]
+        misses_s += [abs(change.time_s - cut_at / RATE_HZ) for change in changes]
+    show(f"The cut link, and no other change, in {len(seeds[::3])} recordings", right)
+    show("Largest error in the time of the cut", max(misses_s, default=np.nan), "s")
+
+
+def speed(seeds):
+    x, _ = bench(seeds[0], 0.01)
+    show(
+        "12 x 30,000, time over the signals' own",
+        best_time_s(lambda: analysis.infer(x, RATE_HZ)) / 1.5,
+        at_most=0.5,
+    )
+    for circuits, samples in [(4, 3000), (12, 30_000), (12, 300_000), (28, 30_000), (100, 30_000)]:
+        x, links = bench(seeds[0], 0.005, circuits=circuits, samples=samples)
+        start_s = time.process_time()
+        found = outcome(analysis.infer(x, RATE_HZ), links)
+        show(f"{circuits} x {samples:,} ({found}), CPU time", time.process_time() - start_s, "s")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (sweeps, synchrony, other_benches, three_body, cut_links, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
+    parser.add_argument("--networks", type=int, default=10)
+    arguments = parser.parse_args()
+    for name in arguments.parts:
+        parts[name](range(FIRST_SEED, FIRST_SEED + arguments.networks))
