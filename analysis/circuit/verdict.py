@@ -8,6 +8,7 @@ from analysis.circuit.links import Links
 from analysis.circuit.traces import Traces
 from analysis.decision import THRESHOLD, Decision
 from analysis.screening import SYNCHRONY_REMEDY
+from analysis.signals import Array
 
 _MOST_NOISE_SHARE = 0.6
 _ALIKE_NOISE_SHARE = 0.03
@@ -42,7 +43,7 @@ def doubt(
         return None
     elif errors.max() > _BLIND * np.median(traces.omegas):
         i, j = np.unravel_index(errors.argmax(), errors.shape)
-        what = f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.2g} /s could hide"
+        what = f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.3g} /s may hide"
     elif _faintly_coupled(scores):
         return f"The circuits are coupled, but too weakly to tell which pairs are linked. {_TOO_WEAK_REMEDY}"
     else:
