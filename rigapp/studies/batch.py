@@ -6,6 +6,7 @@ for each thread, and a cluster needs neither the files nor the cache.
 
 import inspect
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -20,12 +21,17 @@ from analysis.signals import Progress, no_progress
 from rigapp.errors import EXPLAINED, RigappError
 from rigapp.recording import Step, Volts
 from rigapp.studies import cache
-from rigapp.studies.cluster import Cluster, SchedulerLost
+from rigapp.studies.cluster import POLL_S, Cluster, WorkersLost
+from rigapp.studies.processes import Processes
 
 Result = TypeVar("Result")
 
-POLL_S = 0.1
-"""How often a waiting caller is told the progress, which is its chance to cancel."""
+MOST_THREADS = 2
+THREADS_FOR_S = 3.0
+"""Threads start at once, but the methods hold Python's global lock for about a quarter of their time.
+
+So on more than `MOST_THREADS` cores, a job that has lasted this long goes on in processes.
+"""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,8 @@ class Workers:
         self._cluster = None if scheduler is None else Cluster(scheduler)
         self.jobs: int = jobs or (self._cluster.tasks_at_once if self._cluster else joblib.cpu_count())
         self._threads = ThreadPoolExecutor(self.jobs, "rigapp-task")
+        self._processes = Processes(self.jobs) if self.jobs > MOST_THREADS and not self._cluster else None
+        self._started_s = time.monotonic()
         self._stopped = threading.Event()
         self._blas_limit = ExitStack()
         self._first_map = threading.Lock()
@@ -76,8 +84,8 @@ class Workers:
         self._stopped.set()
         self._threads.shutdown(cancel_futures=True)
         self._blas_limit.close()
-        if self._cluster:
-            self._cluster.close()
+        if elsewhere := self._cluster or self._processes:
+            elsewhere.close()
         if self._cache:
             cache.trim()
 
@@ -117,6 +125,8 @@ class Workers:
     def _compute(self, analyse: Callable[..., Result], x: Volts, progress: Progress) -> Result:
         if self._cluster:
             return self._cluster.run(analyse, x, progress)
+        if self._processes and time.monotonic() - self._started_s >= THREADS_FOR_S:
+            return self._processes.run(analyse, x, progress)
         if "progress" in inspect.signature(analyse).parameters:
             return analyse(x, progress=progress)
         return analyse(x)
@@ -126,7 +136,7 @@ def attempt(work: Callable[..., Result], *arguments: object) -> Result | Failure
     """Return the result of `work`, or its `Failure`."""
     try:
         return work(*arguments)
-    except (CancelledError, SchedulerLost):
+    except (CancelledError, WorkersLost):
         raise
     except Exception as error:
         # Tracebacks would keep the samples in memory for as long as the failure is kept.

@@ -17,10 +17,11 @@ Result = TypeVar("Result")
 
 CONNECT_S = 10
 FIRST_WORKER_S = 60
-_POLL_S = 0.2
+POLL_S = 0.1
+"""How often a waiting caller is told the progress, which is its chance to cancel."""
 
 
-class SchedulerLost(RigappError):
+class WorkersLost(RigappError):
     """Unlike a bad file, this ends the whole batch."""
 
 
@@ -64,12 +65,12 @@ class Cluster:
                     return cast(Result, future.result())
                 progress(0.0)
                 with suppress(TimeoutError):
-                    future.exception(_POLL_S)
+                    future.exception(POLL_S)
         except Exception:
             # A lost connection shows as one of several errors, according to the moment at which it breaks.
             if self._client.status == "running" and not (future and future.cancelled()):
                 raise
-        raise SchedulerLost(
+        raise WorkersLost(
             f"The scheduler at {self._address} was lost. Start it and run this again: "
             "the results so far are in the cache."
         )

@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 import weakref
@@ -9,7 +10,7 @@ import pytest
 from rigapp.errors import RigappError
 from rigapp.folders import user_folder
 from rigapp.recording import Step
-from rigapp.studies import cache
+from rigapp.studies import batch, cache
 from rigapp.studies.batch import Failure, Task, Workers
 
 CALLS = []
@@ -117,6 +118,23 @@ def test_only_the_running_tasks_hold_samples():
         workers.map([Task(total, Step(samples=10, source=source))] * 200)
     assert len(read) == 200
     assert max(most) <= 4
+
+
+def test_a_long_job_on_many_cores_goes_on_in_processes_whose_death_is_explained(monkeypatch):
+    def process_of(x):
+        if x[0, 0] < 0:
+            os._exit(1)
+        return os.getpid(), 1 / int(x[0, 0])
+
+    with Workers(jobs=3, cache=False) as workers:
+        monkeypatch.setattr(batch, "THREADS_FOR_S", 1e9)
+        assert workers.map([Task(process_of, step_of(2))]) == [(os.getpid(), 0.5)]
+        monkeypatch.setattr(batch, "THREADS_FOR_S", 0)
+        (process, value), failure = workers.map([Task(process_of, step_of(k)) for k in (2, 0)])
+        assert (process != os.getpid(), value) == (True, 0.5)
+        assert isinstance(failure.error, ZeroDivisionError)
+        with pytest.raises(RigappError, match="fewer --jobs"):
+            workers.map([Task(process_of, step_of(-1))])
 
 
 def test_jobs_must_be_positive():
