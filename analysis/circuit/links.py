@@ -24,6 +24,10 @@ RESOLUTION = 6e-5
 """As a share of the angular frequency: no model of a real circuit holds better than this."""
 _LEAST_MISFIT = 1.2
 """The pieces of a long stretch share their end samples, so variances come out too small by about this."""
+_FEEDBACK = 2.0
+"""A neighbour also echoes the circuit's own noise. On simulated benches that about doubles the dilution."""
+_LEAK_ERROR = 2.5
+"""The error allowed for strength that noise hands on, in units of its first-order size."""
 _GHOST_SCORE = 4.5
 
 
@@ -92,6 +96,9 @@ class Links:
 
     strengths: Array
     errors: Array
+    """Of whatever could make a link appear."""
+    dilutions: Array
+    """The share of a link that noise would hide. It is large for two circuits that are nearly in step."""
     delays: Array
     lead: float
     """How far the links' phases run ahead of what b gives, in radians."""
@@ -133,7 +140,7 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
     ]
     step, uncertainty = _timing(traces, rows, slopes, delays, expected_lead)
     card_noise = np.array([row.regression.noise[0] for row in rows])
-    strengths, errors = np.zeros((2, count, count))
+    strengths, errors, dilutions = np.zeros((3, count, count))
     misfits, noise_shares = np.zeros((2, count))
     coefficients, drives, drive_covariances = [], [], []
     for row, slope in zip(rows, slopes, strict=True):
@@ -143,21 +150,24 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
         coefficients.append(row.coefficients(estimate))
         k = estimate[row.k] * np.hypot(1, phases)
 
-        # Noise in the neighbours' signals shrinks the differences between their strengths.
+        # Noise in a neighbour's signal dilutes its strength, and hands some of it to channels like it.
         noise = (card_noise * row.regression.link_noise)[row.others] / row.regression.residual_variance
         of_links = covariance[row.k, row.k]
-        bias = of_links @ (noise * k)
+        moved = of_links * (noise * k)
+        handed = _LEAK_ERROR * (moved - np.diag(moved.diagonal()))
+        dilutions[row.i, row.others] = of_links.diagonal() * noise
         noise_shares[row.i] = np.linalg.eigvalsh(of_links * np.sqrt(np.outer(noise, noise)))[-1]
 
         misfits[row.i] = np.sqrt(max(misfit, _LEAST_MISFIT))
-        variances = misfits[row.i] ** 2 * abs(of_links.diagonal())
-        strengths[row.i, row.others] = k + bias
-        errors[row.i, row.others] = np.sqrt(variances + bias**2 + lasting_error(k, traces.omegas[row.i]) ** 2)
+        variances = misfits[row.i] ** 2 * abs(of_links.diagonal()) + (handed**2).sum(axis=1)
+        strengths[row.i, row.others] = k + _FEEDBACK * moved.sum(axis=1)
+        errors[row.i, row.others] = np.sqrt(variances + lasting_error(k, traces.omegas[row.i]) ** 2)
         drives.append(estimate[row.q.stop :])
         drive_covariances.append(covariance[row.q.stop :, row.q.stop :])
     return Links(
         strengths=strengths,
         errors=errors,
+        dilutions=dilutions,
         delays=delays + step[:-1],
         lead=float(step[-1]),
         coefficients=coefficients,

@@ -9,7 +9,7 @@ from analysis.circuit.links import RESOLUTION
 from analysis.circuit.options import CircuitOptions
 from analysis.circuit.outside_drive import allow_for_outside_drive
 from analysis.circuit.trial import Fails, Holds, try_model
-from analysis.circuit.verdict import doubt
+from analysis.circuit.verdict import judge
 from analysis.decision import THRESHOLD, decide
 from analysis.results import Inference
 from analysis.signals import Progress, Signals
@@ -26,8 +26,8 @@ def conclude(trial: Holds, names: Sequence[str], progress: Progress) -> Inferenc
     """Finish the fit that `trial` began, and judge it."""
     traces = trial.traces
     fit, driven = allow_for_outside_drive(traces, trial.complete(progress), lambda _: progress(1.0))
-    decision = decide(fit.links.strengths, fit.links.errors)
-    reason = doubt(traces, fit.links, decision, driven, names)
+    judgement = judge(traces, fit.links, driven, names)
+    decision, reason = judgement.decision, judgement.reason
     return Inference(
         method="circuit",
         verdict="undetermined" if reason else "ok",
@@ -36,7 +36,7 @@ def conclude(trial: Holds, names: Sequence[str], progress: Progress) -> Inferenc
         links=[] if reason else decision.links,
         threshold=THRESHOLD,
         strengths=fit.links.strengths * traces.rate_hz,
-        errors=fit.links.errors * traces.rate_hz,
+        errors=judgement.errors * traces.rate_hz,
         parameters=estimates(trial, fit, [names[i] for i in driven]),
     )
 

@@ -16,7 +16,7 @@ from analysis.circuit.method import estimates
 from analysis.circuit.outside_drive import allow_for_outside_drive
 from analysis.circuit.traces import Traces
 from analysis.circuit.trial import Holds, try_model
-from analysis.circuit.verdict import doubt
+from analysis.circuit.verdict import judge
 from analysis.decision import THRESHOLD, decide
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.statistics import kind_of
@@ -76,7 +76,8 @@ def fit_three_body(
         fit = step(traces, search.improved, share(progress, 2, 3), drives)
     fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0), drives)
 
-    decision = decide(fit.links.strengths, fit.links.errors)
+    judgement = judge(traces, fit.links, driven, signals.names)
+    decision = judgement.decision
     three_body = {
         (at[i], at[term.pair[0]], at[term.pair[1]], term.weight * traces.rate_hz): term.score
         for i, own in enumerate(_terms(traces, fit, pairs))
@@ -87,7 +88,7 @@ def fit_three_body(
         (at[i], at[j], float(fit.links.strengths[i, j] * traces.rate_hz)): decision.scores[i, j]
         for i, j in np.argwhere(decision.scores > THRESHOLD)
     }
-    reason = screening.obstacle or doubt(traces, fit.links, decision, driven, signals.names)
+    reason = screening.obstacle or judgement.reason
     errors = [term.error * _cubic_scale(traces) for own in candidates for term in own]
     if not reason and errors and THRESHOLD * np.median(errors) > decision.typical > 0:
         reason = (

@@ -1,29 +1,48 @@
 """When a circuit fit does not decide the wiring, and what would."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.circuit.links import Links
 from analysis.circuit.traces import Traces
-from analysis.decision import THRESHOLD, Decision
+from analysis.decision import THRESHOLD, Decision, decide
 from analysis.screening import SYNCHRONY_REMEDY
 from analysis.signals import Array
 
 _MOST_NOISE_SHARE = 0.6
 _ALIKE_NOISE_SHARE = 0.03
+_DILUTION_ERROR = 1.2
+_STRONG = 0.02
+"""Links above this share of the angular frequency can pull circuits into step."""
 _BLIND = 0.002
 """Errors above this share of the circuits' angular frequency could hide a whole network."""
 _TOO_WEAK_REMEDY = "Raise the coupling, or record for longer."
 
 
-def doubt(
+@dataclass(frozen=True, kw_only=True)
+class Judgement:
+    decision: Decision
+    errors: Array
+    """Of the strengths, with what noise may have hidden."""
+    reason: str | None
+    """Why the decision cannot be trusted, with the remedy."""
+
+
+def judge(traces: Traces, links: Links, driven: list[int], names: Sequence[str]) -> Judgement:
+    """Decide the links. `driven` are the circuits that something drives from outside."""
+    decision = decide(links.strengths, links.errors)
+    # Dilution cannot make a link, but it can hide one.
+    errors = np.hypot(links.errors, _DILUTION_ERROR * links.dilutions * decision.typical)
+    hidden = set(decide(links.strengths, errors).open_pairs) - set(decision.links)
+    decision = replace(decision, open_pairs=sorted({*decision.open_pairs, *hidden}))
+    return Judgement(decision=decision, errors=errors, reason=_doubt(traces, links, decision, driven, names))
+
+
+def _doubt(
     traces: Traces, links: Links, decision: Decision, driven: list[int], names: Sequence[str]
 ) -> str | None:
-    """Return why the `decision` cannot be trusted, with the remedy, or None if it can.
-
-    `driven` are the circuits that something drives from outside.
-    """
     if links.noise_shares.max() > _MOST_NOISE_SHARE:
         return f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
     pairs = ~np.eye(len(names), dtype=bool)
@@ -35,13 +54,13 @@ def doubt(
             "signal is inverted, and that every coupled circuit is recorded."
         )
 
-    errors = np.minimum(links.errors, links.errors.T)
+    errors, omega = np.minimum(links.errors, links.errors.T), np.median(traces.omegas)
     if decision.open_pairs:
         (i, j), count = decision.open_pairs[0], len(decision.open_pairs)
         what = f"The data leave {count} of the pairs open, such as {names[i]} and {names[j]}"
     elif decision.links:
         return None
-    elif errors.max() > _BLIND * np.median(traces.omegas):
+    elif errors.max() > _BLIND * omega:
         i, j = np.unravel_index(errors.argmax(), errors.shape)
         what = f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.3g} /s may hide"
     elif _faintly_coupled(scores):
@@ -50,12 +69,10 @@ def doubt(
         return None
     if i in driven and j in driven:
         return (
-            f"{what}: something that the fit lacks drives both {names[i]} and {names[j]}. Record every coupled "
-            "circuit, or look for three-body terms with `rigapp interactions`. A longer recording helps too."
+            f"{what}: something that the fit lacks drives both {names[i]} and {names[j]}. Record every "
+            "coupled circuit, look for three-body terms with `rigapp interactions`, or record for longer."
         )
-    if links.noise_shares.max() > _ALIKE_NOISE_SHARE and decision.typical > 10 * _BLIND * np.median(
-        traces.omegas
-    ):
+    if links.noise_shares.max() > _ALIKE_NOISE_SHARE and decision.typical > _STRONG * omega:
         return f"{what}: the circuits are nearly synchronised. {SYNCHRONY_REMEDY}"
     return f"{what}: the signals are too short or too noisy for so weak a coupling. {_TOO_WEAK_REMEDY}"
 

@@ -104,7 +104,7 @@ def test_an_unrecorded_neighbour_does_not_become_a_link():
 
 
 @pytest.mark.parametrize(
-    ("coupling", "samples", "words"), [(0.3, 10_000, "synchronised"), (0.0002, 3000, "Raise the coupling")]
+    ("coupling", "samples", "words"), [(0.3, 10_000, "synchronised"), (0.0003, 3000, "Raise the coupling")]
 )
 def test_says_when_the_data_cannot_decide(coupling, samples, words):
     result = analysis.infer(bench(coupling, samples, tolerance=0.01), RATE_HZ, "circuit")
