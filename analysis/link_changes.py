@@ -64,7 +64,7 @@ def track_links(
     check_rate(rate_hz)
     if window_s is None:
         window_s = window_samples(values, rate_hz) / rate_hz
-    bounds = window_bounds(*values.shape, rate_hz, window_s)
+    bounds = window_bounds(len(values), values.shape[1], rate_hz, window_s)
     windows = [
         infer(
             values[start:stop],

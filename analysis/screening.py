@@ -16,6 +16,8 @@ _FEWEST_CYCLES = 20
 _EXCERPT_VALUES = 400_000
 _SMOOTH = 0.5
 """The correlation of successive samples above which a signal is a sampled flow, and not a map or noise."""
+_COPY = 1e-8
+"""The share of a channel's variance that must be its own. No measured signal has less."""
 _FAINT = 0.05
 _IN_STEP = 0.005
 """Channels are synchronised if their common signal leaves less than this share of their variance."""
@@ -96,20 +98,26 @@ def _unusable(circuits: tuple[CircuitHealth, ...], correlation: Array, smoothnes
     usual_rms, usual_smoothness = np.quantile([rms, smoothness], 0.75, axis=1, method="higher")
     likeness = abs(correlation - np.diag(correlation.diagonal()))
     left_out: dict[int, str] = {}
+    unexplained = correlation.copy()
     for k, circuit in enumerate(circuits):
-        twins = [j for j in np.flatnonzero(likeness[k, :k] > 1 - 1e-9) if j not in left_out]
         faults = [f for f in circuit.findings if f.status == "fault" and f.kind in ("dead", "copy")]
         # A faint channel may merely be in other units, but then it is as clean as the rest and its own.
         noise_or_ghost = smoothness[k] < 0.9 * usual_smoothness or likeness[k].max() > 0.995
         check = "Check its circuit's power and its lead to the card."
-        if rms[k] == 0:
+        if correlation[k, k] == 0:
             left_out[k] = f"{circuit.name} is constant at {circuit.mean_v:.3g}. {check}"
-        elif twins:
-            left_out[k] = f"{circuit.name} duplicates {circuits[twins[0]].name}. Check the list of channels."
+        elif unexplained[k, k] < _COPY:
+            source = int(likeness[k, :k].argmax())
+            what = (
+                "duplicates" if likeness[k, source] > 1 - _COPY else "is a mixture of other channels, chiefly"
+            )
+            left_out[k] = f"{circuit.name} {what} {circuits[source].name}. Check the list of channels."
         elif rms[k] < _FAINT * usual_rms and noise_or_ghost:
             left_out[k] = f"{circuit.name} is dead: {rms[k]:.2g} rms against {usual_rms:.2g}. {check}"
-        elif faults and likeness[k].max() <= 1 - 1e-9:
+        elif faults and likeness[k].max() <= 1 - _COPY:
             left_out[k] = f"{circuit.name}: {faults[0]}"
+        else:
+            unexplained -= np.outer(unexplained[k], unexplained[k] / unexplained[k, k])
     return left_out
 
 

@@ -174,7 +174,7 @@ def _missing_findings(missing: list[Link], found: Mask, names: Sequence[str]) ->
             f"None of the {len(missing)} intended links is present. Raise the tap, or check the couplers."
         ]
     lost = linked_matrix(missing, len(found))
-    cut_off = np.flatnonzero((lost.sum(axis=1) > 1) & ~found.any(axis=1))
+    cut_off = np.flatnonzero((lost.sum(axis=1) > 1) & ~found.any(axis=1)).tolist()
     return [
         f"{names[i]} has none of its links, to {', '.join(names[j] for j in np.flatnonzero(lost[i]))}. "
         "Check its connection to the couplers."
@@ -200,7 +200,7 @@ def _weak_links(
     messages = [
         f"All links into {names[i]} are weak, at {share[i, present[i]].mean():.0%} of the others. "
         "Check its potentiometer and coupler."
-        for i in np.flatnonzero(starved)
+        for i in np.flatnonzero(starved).tolist()
     ]
     for i, j in links_of(weak & ~starved[:, None]):
         if weak[i, j] and weak[j, i]:

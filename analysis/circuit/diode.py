@@ -71,7 +71,7 @@ def _learn(
     def fit(*mixtures: Array) -> tuple[Array, float]:
         chosen = np.vstack(mixtures)
         weights = solve(chosen @ gram @ chosen.T, chosen @ gram[0])
-        return weights, float(weights @ chosen @ gram[0] / gram[0, 0])
+        return weights, float(weights @ chosen @ gram[0] / (gram[0, 0] or 1))
 
     single = [fit(level, slope) for level, slope in zip(levels, slopes, strict=True)]
     best = max(range(len(knots)), key=lambda k: single[k][1])
@@ -79,7 +79,7 @@ def _learn(
     curve, _ = fit(slope * slopes + by_level * levels)
     (by_level, by_slope), explained = fit(curve @ levels, curve @ slopes)
     b = float(-by_level / by_slope) if by_slope else 0.0
-    size = float(np.sqrt(gram[0, 0]) / np.linalg.norm(spectrum) / (equation.omega**2 * equation.a3))
+    size = float(np.sqrt(abs(gram[0, 0])) / (np.linalg.norm(spectrum) * equation.omega**2 * equation.a3 or 1))
     return Diode(
         knee=float(knots[best]),
         slope=float(slope),

@@ -12,7 +12,7 @@ from analysis.circuit.trial import Fails, Holds, try_model
 from analysis.circuit.verdict import judge
 from analysis.decision import THRESHOLD, decide
 from analysis.results import Inference
-from analysis.signals import Progress, Signals
+from analysis.signals import Array, Progress, Signals
 
 
 def infer(signals: Signals, options: CircuitOptions, progress: Progress) -> Inference:
@@ -45,7 +45,7 @@ def estimates(trial: Holds, fit: Fit, driven: list[str]) -> dict[str, float | in
     """What the fit learnt on the way, as medians over the circuits."""
     traces, equations, links = trial.traces, fit.improved.equations, fit.links
     rate_hz = traces.rate_hz
-    figures = {
+    figures: dict[str, Array | list[float]] = {
         "frequency_hz": traces.omegas * rate_hz / (2 * np.pi),
         "resolution_per_s": RESOLUTION * traces.omegas * rate_hz,
         "b_per_s": [diode.b * rate_hz for diode in trial.diodes],

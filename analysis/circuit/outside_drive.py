@@ -73,7 +73,7 @@ def _irregular(links: Links) -> NDArray[np.bool_]:
 def _lopsided(links: Links) -> NDArray[np.bool_]:
     strengths = links.strengths
     allowed = 0.35 * np.maximum(strengths, strengths.T) + 3 * np.hypot(links.errors, links.errors.T)
-    return abs(strengths - strengths.T) > allowed
+    return np.asarray(abs(strengths - strengths.T) > allowed)
 
 
 def _checked_both_ways(links: Links, driven: list[int]) -> Links:

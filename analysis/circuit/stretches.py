@@ -80,18 +80,7 @@ def regress(
             (whitener.design(traces.x, drives, starts[group], used, columns, known), used)
             for group, used in _by_length(batch, lengths)
         ]
-        batch_gram = sum((_gram(design) for design, _ in groups), np.zeros_like(gram))
-        for _ in range(3):
-            weights = np.zeros(columns.count)
-            weights[columns.ghosts[i]] = 1
-            weights[free] = -solve(batch_gram[np.ix_(free, free)], batch_gram[free, columns.ghosts[i]])
-            residuals = [_mix(weights, design) for design, _ in groups]
-            glitches = _glitches(residuals, [used for _, used in groups])
-            if not any(each.any() for each in glitches):
-                break
-            for (design, used), residual, bad in zip(groups, residuals, glitches, strict=True):
-                batch_gram -= _gram(design[:, bad])
-                design[:, bad] = used[bad] = residual[bad] = 0
+        batch_gram, residuals = _without_glitches(groups, columns.count, columns.ghosts[i], free)
         gram += batch_gram
         fitted += len(free)
         for (_, used), residual in zip(groups, residuals, strict=True):
@@ -129,7 +118,8 @@ class _Whitener:
         self.rows = rows = _ROW_STEP * round(_LONGEST_CYCLES * 2 * np.pi / equation.omega / _ROW_STEP + 0.5)
         forces = equation.forces(advances)
         shapes = equation.noise_shapes(forces[0, i], rows)
-        whitening = np.linalg.inv(np.linalg.cholesky(_mix(equation.noise, shapes)))
+        covariance = _mix(equation.noise, shapes)
+        whitening = np.linalg.inv(np.linalg.cholesky(covariance + 1e-10 * covariance[0, 0] * np.eye(rows)))
         self.shapes = whitening @ shapes @ whitening.T
         self.offset = whitening.sum(axis=1)
         by_tap = np.zeros((TAPS, rows + TAPS - 1, rows))
@@ -210,6 +200,23 @@ def _mix(weights: Array, matrices: Array) -> Array:
 def _gram(design: Array) -> Array:
     flat = design.reshape(len(design), -1)
     return flat @ flat.T
+
+
+def _without_glitches(
+    groups: list[tuple[Array, Array]], count: int, side: int, free: Indices
+) -> tuple[Array, list[Array]]:
+    """Blank the stretches that fit far worse than the rest. Return the rest's products and residuals."""
+    for last_round in (False, False, True):
+        gram = sum((_gram(design) for design, _ in groups), np.zeros((count, count)))
+        weights = np.zeros(count)
+        weights[side], weights[free] = 1, -solve(gram[np.ix_(free, free)], gram[free, side])
+        residuals = [_mix(weights, design) for design, _ in groups]
+        glitches = _glitches(residuals, [used for _, used in groups])
+        if last_round or not any(each.any() for each in glitches):
+            break
+        for (design, used), bad in zip(groups, glitches, strict=True):
+            design[:, bad] = used[bad] = 0
+    return gram, residuals
 
 
 def _glitches(residuals: list[Array], used: list[Array]) -> list[NDArray[np.bool_]]:

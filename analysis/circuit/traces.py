@@ -56,10 +56,10 @@ def make_traces(signals: Signals) -> Traces:
     omegas = np.clip(omegas, np.pi / _SAMPLES_PER_CYCLE / 2, 2.5)
     polarity = _polarity(values[: 4096 * averaged : averaged])
     x = np.empty((values.shape[1], len(values) // averaged))
-    reach, means = np.empty_like(x), np.empty(len(x))
+    reach, (means, spreads) = np.empty_like(x), np.empty((2, len(x)))
     for k, omega in enumerate(omegas):
         series = values[: x.shape[1] * averaged, k] * polarity
-        means[k] = series.mean()
+        means[k], spreads[k] = series.mean(), series.std()
         series -= means[k]
         turns = [series[turn::averaged] for turn in range(averaged)]
         x[k], highest = np.mean(turns, axis=0), np.max(turns, axis=0)
@@ -73,7 +73,7 @@ def make_traces(signals: Signals) -> Traces:
         x=x,
         means=means,
         reach=reach,
-        tops=np.quantile(x[:, :: 1 + x.shape[1] // 8192], 0.997, axis=1),
+        tops=np.maximum(np.quantile(x[:, :: 1 + x.shape[1] // 8192], 0.997, axis=1), spreads),
         omegas=omegas,
         rate_hz=rate_hz,
         averaged=averaged,

@@ -48,7 +48,7 @@ def _doubt(
     pairs = ~np.eye(len(names), dtype=bool)
     scores = links.strengths / np.where(pairs, links.errors, 1)
     if scores.min() < -1.2 * THRESHOLD:
-        i, j = np.unravel_index(scores.argmin(), scores.shape)
+        i, j = divmod(int(scores.argmin()), len(names))
         return (
             f"{names[j]} seems to repel {names[i]}, which no link between circuits does. Check that neither "
             "signal is inverted, and that every coupled circuit is recorded."
@@ -61,7 +61,7 @@ def _doubt(
     elif decision.links:
         return None
     elif errors.max() > _BLIND * omega:
-        i, j = np.unravel_index(errors.argmax(), errors.shape)
+        i, j = divmod(int(errors.argmax()), len(names))
         what = f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.3g} /s may hide"
     elif _faintly_coupled(scores):
         return f"The circuits are coupled, but too weakly to tell which pairs are linked. {_TOO_WEAK_REMEDY}"

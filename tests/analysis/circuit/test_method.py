@@ -162,3 +162,18 @@ def test_progress_rises_and_can_cancel():
 
     with pytest.raises(KeyboardInterrupt):
         analysis.infer(bench(0.005), RATE_HZ, progress=cancel)
+
+
+@pytest.mark.filterwarnings("error")
+def test_signals_of_any_shape_are_declined_without_a_numerical_fault():
+    t, random = np.arange(2000)[:, None], np.random.default_rng(0)
+    for x in (
+        random.random((2000, 3)) < 0.002,
+        t > [500, 900, 1500],
+        (t * [0.05, 0.051, 0.06]) % 1,
+        (-1.0) ** t + 0.01 * random.standard_normal((2000, 3)),
+        bench(0.005)[:, :3] * (abs(np.arange(10_000) - 5000) > 2000)[:, None],
+    ):
+        result = analysis.infer(x, RATE_HZ, "circuit")
+        assert result.verdict == "undetermined"
+        assert np.isfinite(result.scores).all()
