@@ -28,6 +28,26 @@ def combine(weights: Array, columns: Columns) -> Columns:
     return weights.astype(np.float32) @ columns
 
 
+def cholesky(gram: Array, sizes: Array) -> Array:
+    """Return the factor of `gram` plus a ridge, in proportion to `sizes`, that is enough to make it positive.
+
+    Signals that rest at one value for long round the same way every time, and need more than the usual ridge.
+    """
+    ridge = RIDGE
+    while True:
+        try:
+            return np.asarray(np.linalg.cholesky(gram + np.diag(ridge * (sizes + 1))))
+        except np.linalg.LinAlgError:
+            if ridge > 1:
+                raise
+            ridge *= 10
+
+
+def inverted(matrices: Array) -> Array:
+    """`numpy.linalg.inv`, whose declared type forgets that the result is double."""
+    return np.asarray(np.linalg.inv(matrices))
+
+
 def whitening(covariance: Array) -> Array:
     """Return the matrix that gives uncorrelated values of unit variance, the largest component first."""
     variances, axes = np.linalg.eigh(covariance)

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from analysis.granger.influences import Influences, partial_correlations
+from analysis.granger.regression import chi_squares
 from analysis.signals import Array
 
 _FEWEST_CHANNELS = 4
@@ -18,8 +19,8 @@ _ROUNDS = 15
 _MISFIT = 0.3
 # Even a slow input shows no more than this much more plainly with a delay than at the same instant.
 _MOST_DELAYED = 5.0
-# Standard errors in the usual pair, below which the pattern makes no link and is left alone.
-_FAINTEST = 1.0
+# The coefficients are left alone unless the pattern takes the usual pair's chi-square down to this share.
+_LEAST_HELP = 0.75
 
 
 def without_common_drive(influences: Influences) -> Influences | None:
@@ -47,14 +48,15 @@ def without_common_drive(influences: Influences) -> Influences | None:
         pulls = np.einsum("ij,ijab,ijb->a", weights * pattern, precisions, coefficients)
         shape = np.linalg.solve(np.tensordot(weights * pattern**2, precisions, 2), pulls)
         left = coefficients - pattern[..., None] * shape
-        weights = 1 / np.sqrt(1 + np.einsum("ija,ijab,ijb->ij", left, precisions, left))
+        weights = 1 / np.sqrt(1 + chi_squares(left, precisions))
     delayed = np.abs(pattern) * np.sqrt(precisions @ shape @ shape)
     if np.median(delayed[off]) > _MOST_DELAYED * np.median(aligned):
         return None
-    cleared = replace(
-        influences, instantaneous=influences.instantaneous - partial_correlations(modelled) * np.sqrt(rows)
-    )
-    if np.median(delayed[off]) < _FAINTEST:
+    explained = partial_correlations(modelled) * np.sqrt(rows)
+    at_once = np.maximum(np.abs(influences.instantaneous - explained) - _MISFIT * np.abs(explained), 0)
+    cleared = replace(influences, instantaneous=at_once)
+    before, after = (np.median(chi_squares(values, precisions)[off]) for values in (coefficients, left))
+    if after > _LEAST_HELP * before:
         return cleared
     doubt = _MISFIT**2 * (pattern**2 + np.median(pattern[off] ** 2))
     covariances = influences.covariances + doubt[..., None, None] * np.outer(shape, shape)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.granger.columns import Columns
+from analysis.granger.columns import Columns, combine, products, whitening
 from analysis.signals import Array
 
 WIDTHS = (1, 1, 1, 1, 2, 2, 4, 4)
@@ -14,6 +14,8 @@ WIDTHS = (1, 1, 1, 1, 2, 2, 4, 4)
 BLOCKS = 96
 _FEWEST_BOXES = 32
 _SCALE_CHANNELS = 8
+# A row is wild if its squared Mahalanobis distance is this many times the channel's 95th percentile.
+_WILD, _MOST_WILD = 30.0, 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +28,8 @@ class Rows:
     One more channel follows the real ones: the last of them a sample earlier. So `values[k - 1]` is what a
     scanning converter read just before channel k, also for k = 0.
     """
+    scales: Array
+    """Each real channel's standard deviation, times the spacing."""
     delays: int
     instants: NDArray[np.intp]
     """Blocks x instants in a block: the first sample of each row's future."""
@@ -56,10 +60,11 @@ def time_scale(x: Array) -> int:
     """
     peaks = []
     for channel in spread(x.shape[1], _SCALE_CHANNELS):
-        means, variances = x[:, channel].copy(), []
+        means = x[:, channel].copy()
+        variances: list[float] = []
         while len(means) >= _FEWEST_BOXES or not variances:
             early, late = means[:-1:2], means[1::2]
-            variances.append(np.mean((late - early) ** 2))
+            variances.append(float(np.mean((late - early) ** 2)))
             means = (early + late) / 2
         peaks.append(np.argmax(variances))
     return int(2 ** round(float(np.median(peaks))))
@@ -80,15 +85,40 @@ def cut(x: Array, *, spacing: int, delays: int, horizons: tuple[int, ...], most:
     closing = np.concatenate([edges[:-1], ends])[:, None] + within
     span = closing.max()
     origin = np.append(x[0], x[0, -1])
-    values = np.empty((len(origin), len(opening), len(starts), length), np.float32)
+    # Any rough size will do to keep the values within the range of single precision.
+    rough = np.ptp(x[:: 1 + len(x) // 1000], axis=0)
+    rough[rough == 0] = 1
+    rough = np.append(rough, rough[-1])
+    boxes = np.empty((len(origin), len(opening), len(starts), length), np.float32)
     sums = np.zeros((span + 1, len(origin)))
     for block, start in enumerate(starts):
         sums[1:, :-1], sums[1:, -1] = x[start : start + span], x[start - 1 : start - 1 + span, -1]
         sums[1:] -= origin
+        sums /= rough
         np.cumsum(sums, axis=0, out=sums)
-        values[:, :, block] = (sums[closing] - sums[opening]).transpose(2, 0, 1)
-    flat = values.reshape(*values.shape[:2], -1)
-    flat -= flat.mean(axis=2, keepdims=True)
-    scale = flat[:, 0].std(axis=1, dtype=float)
-    flat /= np.where(scale > 0, scale, 1).astype(np.float32)[:, None, None]
-    return Rows(values=flat, delays=delays, instants=starts[:, None] + within)
+        boxes[:, :, block] = (sums[closing] - sums[opening]).transpose(2, 0, 1)
+    values, instants = boxes.reshape(*boxes.shape[:2], -1), starts[:, None] + within
+    values -= values.mean(axis=2, keepdims=True)
+    if _skip_glitches(values, instants.reshape(-1)):
+        values -= values.mean(axis=2, keepdims=True)
+    scales = values[:, 0].std(axis=1, dtype=float)
+    scales[scales < 1e-6] = 1
+    values /= scales.astype(np.float32)[:, None, None]
+    return Rows(values=values, scales=(scales * rough)[:-1], delays=delays, instants=instants)
+
+
+def _skip_glitches(values: Columns, instants: NDArray[np.intp]) -> bool:
+    """Overwrite the rows that a spike or a step passes through with others, and say if there were any."""
+    wild = np.zeros(len(instants), bool)
+    for channel in values[:-1]:
+        covariance = products(channel, channel)
+        distances = np.square(combine(whitening(covariance / (covariance[0, 0] or 1)), channel)).sum(axis=0)
+        here = distances > _WILD * np.quantile(distances[::5], 0.95)
+        # Spikes that are more common are the signal.
+        wild |= here & (here.mean() < _MOST_WILD)
+    bad, good = np.flatnonzero(wild), np.flatnonzero(~wild)
+    if not 0 < len(bad) < len(good) / 2:
+        return False
+    stand_ins = good[np.searchsorted(good, bad) - 1 - np.arange(len(bad)) % min(len(good), 32)]
+    values[:, :, bad], instants[bad] = values[:, :, stand_ins], instants[stand_ins]
+    return True

@@ -91,6 +91,18 @@ def _understatement(ratios: Array) -> float:
     return 1 + excess * negative.size / (negative.size + 20)
 
 
+def _units(sizes: Array, errors: Array, scales: Array) -> Array:
+    """Return the factors that put sizes in the signals' own units if the links are more alike so, or ones.
+
+    Channels differ in size either through their gains, which mean nothing, or because some oscillators swing
+    less, and then equal links into them seem the stronger.
+    """
+    own, clear = np.outer(scales, 1 / scales), sizes > THRESHOLD * errors
+    if clear.sum() > 2 and np.log((sizes * own)[clear]).std() < 0.8 * np.log(sizes[clear]).std():
+        return own
+    return np.ones_like(own)
+
+
 def _echoes(sizes: Array, errors: Array) -> Array:
     """Return how large each pair's echo may be. Echoes have either sign, so negative ones show their size."""
     paths = strongest_paths(sizes) + _TINY
@@ -111,7 +123,8 @@ def weigh(influences: Influences) -> Evidence:
     strongest = (deviations > _PLAIN) & (deviations >= paths)
     alike = bool((unusual > 0.75 * whole)[strongest].sum() <= _MOST_UNUSUAL * strongest.sum())
     if alike:
-        errors = errors * _understatement(sizes / errors)
+        units = _units(sizes, errors, influences.scales)
+        sizes, errors = sizes * units, errors * units * _understatement(sizes / errors)
         echoes = _echoes(sizes, errors)
         scores = decide(sizes, np.hypot(errors, echoes)).scores
         other = as_deviations(unusual, len(shape)) / np.hypot(1, _UNUSUAL_ECHO * paths)

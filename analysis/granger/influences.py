@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.granger.columns import Columns, combine, products
+from analysis.granger.columns import Columns, combine, inverted, products
 from analysis.granger.regression import Regression, Sources
 from analysis.granger.tones import tone_columns
 from analysis.signals import Array, Progress
@@ -24,6 +24,8 @@ class Influences:
     covariances: Array
     """Targets x sources x columns x columns."""
     rows: int
+    scales: Array
+    """What each channel was divided by."""
     noise: Array
     """The standard deviation of each channel's residuals."""
     residual_correlations: Array
@@ -46,7 +48,7 @@ class Influences:
 def partial_correlations(correlations: Array) -> Array:
     """Return the correlation of each pair given all other channels, with a zero diagonal."""
     identity = np.eye(len(correlations))
-    return identity - _as_correlations(np.linalg.inv(correlations + 1e-9 * identity))
+    return identity - _as_correlations(inverted(correlations + 1e-9 * identity))
 
 
 def measure(sources: Sources, tones: list[list[float]], progress: Progress) -> Influences:
@@ -66,6 +68,7 @@ def measure(sources: Sources, tones: list[list[float]], progress: Progress) -> I
         coefficients=coefficients,
         covariances=covariances,
         rows=rows.count,
+        scales=rows.scales,
         noise=np.sqrt(covariance.diagonal()),
         residual_correlations=correlations,
         instantaneous=partial_correlations(correlations) * np.sqrt(rows.count),
@@ -76,7 +79,8 @@ def measure(sources: Sources, tones: list[list[float]], progress: Progress) -> I
 
 def _as_correlations(covariance: Array) -> Array:
     scale = np.sqrt(covariance.diagonal())
-    return covariance / np.outer(scale, scale)
+    correlations: Array = covariance / np.outer(scale, scale)
+    return correlations
 
 
 def _without_crosstalk(regression: Regression, sources: Sources, target: int) -> tuple[Array, Array, Columns]:

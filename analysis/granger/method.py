@@ -87,7 +87,7 @@ def _as_inference(judgement: Judgement, setting: Setting, samples: int) -> Infer
             "rows": judgement.rows,
             "route": str(setting.route),
             "links_alike": "yes" if evidence.alike else "no",
-            "common_drive": "removed" if judgement.drive_removed else "none",
+            "common_drive": "allowed for" if judgement.common_drive else "none",
             "expected_misses": round(evidence.expected_misses, 2),
             "samples_used": samples,
         },

@@ -7,7 +7,7 @@ from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
-from analysis.granger.columns import RIDGE, Columns, combine, products, whitening
+from analysis.granger.columns import RIDGE, Columns, cholesky, combine, inverted, products, whitening
 from analysis.granger.embedding import Rows, spread
 from analysis.granger.options import HIGHEST_DEGREE
 from analysis.signals import Array
@@ -50,8 +50,7 @@ class OwnModel:
                 self._polynomial[self._terms[term[:-1]]], coordinates[term[-1]], out=self._polynomial[row]
             )
         gram = products(self.columns, self.columns)
-        gram[np.diag_indices_from(gram)] += RIDGE * (gram.diagonal() + 1)
-        self.basis: Array = np.linalg.inv(np.linalg.cholesky(gram))
+        self.basis = inverted(cholesky(gram, gram.diagonal()))
         """The lower triangular matrix that makes each column orthonormal to those before it."""
 
     def weights(self, series: Columns) -> Array:

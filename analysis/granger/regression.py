@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.granger.columns import RIDGE, Columns, combine, products, whitening
+from analysis.granger.columns import RIDGE, Columns, cholesky, combine, inverted, products, whitening
 from analysis.granger.embedding import Rows
 from analysis.granger.own_model import OwnModel, Shape
 from analysis.signals import Array
@@ -83,10 +83,10 @@ class Regression:
             gram = products(self._sources, self._sources)
         self._shared = own.basis @ products(own.columns, self._sources)
         left = gram - self._shared.T @ self._shared
-        # A huge penalty holds the target's own entry at zero, and a tiny one keeps copies apart.
+        # A huge ridge holds the target's own entry at zero.
         mine = np.arange(len(left)) // sources.route.width == target
-        left[np.diag_indices_from(left)] += np.where(mine, 1e20, RIDGE * (gram.diagonal() + 1))
-        self.inverse: Array = np.linalg.inv(left)
+        factor = cholesky(left, np.where(mine, 1e25, gram.diagonal()))
+        self.inverse = inverted(factor @ factor.T)
         self.freedom = rows.count - len(own.columns) - int((~mine).sum())
 
     def fit(self, series: Columns) -> Fit:
@@ -133,4 +133,5 @@ def chi_squares(coefficients: Array, precisions: Array) -> Array:
 def as_deviations(chi_square: Array, freedom: int) -> Array:
     """Return how many standard deviations of a normal variable are as unlikely, by Chernoff's bound."""
     ratio = np.maximum(chi_square / freedom, 1.0)
-    return np.sqrt(freedom * (ratio - 1 - np.log(ratio)))
+    deviations: Array = np.sqrt(freedom * (ratio - 1 - np.log(ratio)))
+    return deviations

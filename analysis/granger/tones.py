@@ -59,4 +59,5 @@ def tone_columns(tones: list[float], instants: NDArray[np.intp]) -> Columns:
     """Return the columns that span each of the `tones` as it wanders."""
     phases = (np.multiply.outer(tones, instants.ravel()) % (2 * np.pi)).astype(np.float32)
     envelopes = np.vander(np.linspace(-1, 1, instants.size), _WANDER + 1).T.astype(np.float32)
-    return (np.concatenate([np.cos(phases), np.sin(phases)])[:, None] * envelopes).reshape(-1, instants.size)
+    columns: Columns = np.concatenate([np.cos(phases), np.sin(phases)])[:, None] * envelopes
+    return columns.reshape(-1, instants.size)

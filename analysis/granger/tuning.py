@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.granger.columns import inverted
 from analysis.granger.embedding import WIDTHS, Rows, cut, spread
 from analysis.granger.options import MOST_DELAYS, GrangerOptions
 from analysis.granger.own_model import Shape, choose_shape
@@ -116,7 +117,7 @@ def _try_routes(rows: Rows, shape: Shape, routes: list[Route]) -> tuple[Route, f
             regression = Regression(sources, target)
             fit = regression.fit(rows.future[target])
             log_variance += math.log(float(fit.residuals[0].var()) + 1e-12) / len(targets)
-            precisions = np.linalg.inv([regression.covariances(series) for series in fit.residuals])
+            precisions = inverted(np.array([regression.covariances(series) for series in fit.residuals]))
             seen += as_deviations(chi_squares(fit.coefficients, precisions).max(axis=1), route.width)
         # Generalised cross-validation: the error to expect on rows that were not fitted.
         noise = math.exp(log_variance / 2) * rows.count / regression.freedom

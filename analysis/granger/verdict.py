@@ -27,7 +27,7 @@ class Judgement:
     rows: int
     reason: str | None
     """Why the result is undetermined."""
-    drive_removed: bool = False
+    common_drive: bool = False
     wants_more: bool = False
     """Whether more rows or a clearer setting might settle it."""
 
@@ -61,7 +61,7 @@ def judge(influences: Influences, names: tuple[str, ...], samples: int, scale: i
         # Taking the pattern out may clear a pair, but must not make a link of one that showed nothing.
         scores = np.minimum(left.scores, np.maximum(evidence.scores, evidence.deviations))
         influences, evidence = cleared, replace(left, scores=scores)
-        judgement = replace(judgement, evidence=evidence, drive_removed=True)
+        judgement = replace(judgement, evidence=evidence, common_drive=True)
     if reason := _shared_input(influences, evidence, names):
         return replace(judgement, reason=reason)
     reason = _weak_evidence(evidence)
@@ -102,7 +102,9 @@ def _shared_input(influences: Influences, evidence: Evidence, names: tuple[str, 
     # An input to a group makes every pair in it look linked both ways, and none of them to the outside.
     near = linked | np.eye(len(linked), dtype=bool)
     closed_group = ((near @ near) == near).all(axis=1)
-    in_group = found & found.T & np.outer(closed_group, closed_group) & (at_once > 0.6 * delayed + 2)
+    # A lone two-way link is more common than a group in which all are linked, so it takes more to doubt it.
+    suspicious = at_once > np.where(near.sum(axis=1) > 2, 0.3, 0.6) * delayed + 2
+    in_group = found & found.T & np.outer(closed_group, closed_group) & suspicious
     doubtful = links_of(in_group | linked & (at_once > 1.2 * delayed + 2))
     # Each is as likely to be right as wrong.
     if len(doubtful) / 2 <= _TOLERATED * evidence.found:
