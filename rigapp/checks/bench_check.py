@@ -107,10 +107,10 @@ def _wiring(
         return None, None, [f"Cannot verify the wiring. {why}"]
     if intended is None:
         return network.links, None, ["Cannot verify the wiring. The rig file gives no wiring.links."]
-    near = near_spoilt(found, intended)
+    near = near_spoilt(found, intended) | set(found.in_triangles)
 
     def trusted(pairs: list[Link]) -> list[Link]:
-        """Two circuits that one unseen circuit drives look linked."""
+        """Two circuits that one unseen circuit drives look linked, and so do two of a triangle."""
         return [
             pair
             for pair in pairs
@@ -123,7 +123,7 @@ def _wiring(
         fixed_pairs=trusted(network.fixed_pairs),
         left_out={k: f"{names[k]} has a fault." for k in found.spoilt},
         # A faulty circuit or potentiometer makes sound links look weak.
-        strengths=network.strengths if sound else None,
+        strengths=network.strengths if sound and not near else None,
     )
     spoilt = ", ".join(names[k] for k in found.spoilt)
     unverified = [f"Cannot verify the links of {spoilt}. Mend the faults first."] if spoilt else []

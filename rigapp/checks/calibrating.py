@@ -13,6 +13,7 @@ from rigapp.calibration import Calibration, Source, TapTable, calibration_of, sa
 from rigapp.checks.fit_tables import tables_from_fit
 from rigapp.checks.meter_tables import Ask, tables_from_meter
 from rigapp.errors import RigappError
+from rigapp.folders import user_folder
 from rigapp.formats.selection import positions
 from rigapp.studies.wording import origin
 
@@ -20,6 +21,8 @@ from rigapp.studies.wording import origin
 @dataclass(frozen=True, kw_only=True)
 class CalibrationRun:
     path: Path
+    in_use: bool
+    """Whether the rig names that file, so that its recordings carry the tables."""
     source: Source
     calibration: Calibration
     """All the tables that the file now holds."""
@@ -49,7 +52,9 @@ def calibrate(
     file. `ask` is told where to clip the meter next. Only the simulator can do without it.
     """
     names, simulated = bench.rig.channels, bench.facts.simulated
-    file = Path(path or bench.rig.coupling.calibration or f"{origin(simulated)}.calibration.json")
+    # A rig that has no file has no folder of its own either.
+    usual = bench.rig.coupling.calibration or user_folder("data") / f"{origin(simulated)}.calibration.json"
+    file = Path(path or usual)
     source = source or ("ohms" if bench.meter_address else "fit")
     calibration = calibration_of(file, simulated=simulated)
     if again or calibration is None:
@@ -79,6 +84,7 @@ def calibrate(
                 unverified[name] = str(outcome)
     return CalibrationRun(
         path=file,
+        in_use=file.resolve() == bench.rig.coupling.calibration,
         source=source,
         calibration=calibration,
         measured=measured,

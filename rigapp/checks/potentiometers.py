@@ -30,7 +30,7 @@ def near_spoilt(found: Survey, wiring: Sequence[Link] | None) -> set[int]:
 
 def judge_bank(found: Survey, wiring: Sequence[Link] | None, laws: Array) -> BankResponse:
     """`laws` (circuits x taps) is the K that each circuit should have."""
-    network, firm, hidden = found.network, found.firm, near_spoilt(found, wiring)
+    network, firm, hidden = found.network, np.array(found.firm), near_spoilt(found, wiring)
     curves: dict[int, Curve] = {}
     blind: dict[int, str] = {}
     for k, law in enumerate(laws):
@@ -38,6 +38,8 @@ def judge_bank(found: Survey, wiring: Sequence[Link] | None, laws: Array) -> Ban
             blind[k] = "Its signal has a fault."
         elif k in hidden:
             blind[k] = "It may be driven by a circuit whose signal has a fault."
+        elif k in found.in_triangles:
+            blind[k] = "It has three-body coupling, which hides the strength of its links."
         elif network is None or network.verdict != "ok":
             blind[k] = "The wiring was not found."
         elif network.measured_coupling is None or network.measured_coupling_errors is None:

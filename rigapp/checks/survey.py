@@ -1,22 +1,26 @@
 """The signals' health and the fitted network along a route of taps."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from analysis.circuit.three_body import fit_three_body
 from analysis.inference import infer
 from analysis.pooling import Pooled, pool
 from analysis.signal_health import CircuitHealth, worst
-from analysis.signals import Progress
+from analysis.signals import Array, Progress
 from rigapp.bench.connection import Bench
 from rigapp.checks.visits import OVERDRIVEN, Visit, parked, unreadable, walk
 
 _WALK_SHARE = 0.9
-_FIRM_PER_CYCLE = 0.3
-"""Stronger links bring the circuits so near synchrony that the fit can be far outside its own errors."""
+# Link strengths in units of the circuits' frequency. Above the first, the circuits are so near synchrony that
+# the fit can be far outside its own errors. At the second, it sees three-body terms best.
+_FIRM_BELOW, _CLEAREST = 0.3, 0.05
+_UNEVEN = 0.15
+"""Where the circuits' couplings spread by more than this share, three-body terms are looked for."""
 # Coupling makes healthy circuits alike, or periodic, or weaker, so later taps can add only these findings.
 _AMISS_AT_ANY_TAP = (*OVERDRIVEN, "dropout")
 
@@ -25,51 +29,66 @@ _AMISS_AT_ANY_TAP = (*OVERDRIVEN, "dropout")
 class Survey:
     circuits: list[CircuitHealth]
     """As at the first tap, with what went wrong later."""
-    taps: list[int]
-    """The network's steps."""
-    network: Pooled | None
-    """None where fewer than two circuits have a signal."""
     spoilt: list[int]
     """Circuits with a fault that would mislead the fit."""
-
-    @property
-    def firm(self) -> NDArray[np.bool_]:
-        """For each step, whether its strengths can be held against a potentiometer."""
-        if self.network is None or self.network.measured_coupling is None:
-            return np.zeros(len(self.taps), bool)
-        usual = np.ma.median(np.ma.masked_invalid(self.network.measured_coupling), axis=1).filled(np.inf)
-        frequency_hz = np.median([each.frequency_hz for each in self.circuits if each.frequency_hz])
-        decided = np.isin(np.arange(len(self.taps)), self.network.steps_used)
-        return np.asarray(decided & (usual < _FIRM_PER_CYCLE * frequency_hz))
+    network: Pooled | None = None
+    """None where fewer than two circuits have a signal."""
+    taps: list[int] = field(default_factory=list)
+    """The network's steps."""
+    firm: list[bool] = field(default_factory=list)
+    """For each step, whether its strengths can be held against a potentiometer."""
+    in_triangles: list[int] = field(default_factory=list)
+    """Circuits with three-body coupling, which the fit of links takes for more and stronger links."""
 
 
 def survey(bench: Bench, route: Sequence[int], cycles: int, progress: Progress) -> Survey:
     """Fit each tap's signals while the next are taken, and park as soon as the last are in."""
-    names, taps, fits = bench.rig.channels, [], []
+    names = bench.rig.channels
+    visits: list[Visit] = []
     circuits: list[CircuitHealth] = []
     spoilt: set[int] = set()
-    fitter = ThreadPoolExecutor(1, "fit")
+    fitter, fits, results = ThreadPoolExecutor(1, "fit"), [], []
     try:
         with parked(bench):
             for visit in walk(bench, route, cycles, lambda done: progress(_WALK_SHARE * done)):
                 circuits = _with_later(circuits, visit) if circuits else list(visit.health.circuits)
                 if visit.overdriven:
                     continue
-                spoilt |= _spoilt(visit, first=not taps)
-                if not taps and len(names) - len(unreadable(visit.health)) < 2:
-                    return Survey(circuits=circuits, taps=[], network=None, spoilt=sorted(spoilt))
-                taps.append(visit.tap)
+                spoilt |= _spoilt(visit, first=not visits)
+                if not visits and len(names) - len(unreadable(visit.health)) < 2:
+                    return Survey(circuits=circuits, spoilt=sorted(spoilt))
+                visits.append(visit)
                 fits.append(
                     fitter.submit(infer, visit.volts, bench.rate_hz, delays_s=bench.delays_s, names=names)
                 )
-        results = []
         for fit in fits:
             results.append(fit.result())
             progress(_WALK_SHARE + (1 - _WALK_SHARE) * len(results) / len(fits))
     finally:
         fitter.shutdown(cancel_futures=True)
-    network = pool(results, [bench.rig.coupling.at(tap) for tap in taps])
-    return Survey(circuits=circuits, taps=taps, network=network, spoilt=sorted(spoilt))
+    taps = [visit.tap for visit in visits]
+    # The rig's law is what is being checked, so the pooling is not told of it.
+    network = pool(results)
+    found = Survey(circuits=circuits, spoilt=sorted(spoilt), network=network, taps=taps)
+    if network.measured_coupling is None:
+        return found
+    frequency_hz = np.median([circuit.frequency_hz for circuit in circuits if circuit.frequency_hz])
+    strengths = np.ma.masked_invalid(network.measured_coupling / frequency_hz)
+    usual: Array = np.ma.median(strengths, axis=1).filled(np.inf)
+    clearest = int(abs(usual - _CLEAREST).argmin())
+    uneven = np.isfinite(usual[clearest]) and np.ma.ptp(strengths[clearest]) > _UNEVEN * usual[clearest]
+    return replace(
+        found,
+        firm=[k in network.steps_used and level < _FIRM_BELOW for k, level in enumerate(usual.tolist())],
+        in_triangles=_in_triangles(bench, visits[clearest]) if uneven else [],
+    )
+
+
+def _in_triangles(bench: Bench, visit: Visit) -> list[int]:
+    """A triangle acts on each of its circuits, so a term that stands alone is taken for chance."""
+    found = fit_three_body(visit.volts, bench.rate_hz, delays_s=bench.delays_s)
+    terms = Counter(frozenset(term[:3]) for term in (found.three_body if found else ()))
+    return sorted({k for triangle, count in terms.items() if count > 1 for k in triangle})
 
 
 def _spoilt(visit: Visit, *, first: bool) -> set[int]:

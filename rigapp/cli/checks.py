@@ -62,6 +62,7 @@ def calibrate(
     from rigapp.checks import calibrating
     from rigapp.checks.wording import calibration_lines
 
+    out = out or (None if rig else Path("simulated.calibration.json"))
     with _at_bench("Calibrating", rig, fast, seed) as (bench, progress):
 
         def ask(instruction: str) -> None:

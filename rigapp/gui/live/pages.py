@@ -1,5 +1,6 @@
 """The live pages, joined by one connection."""
 
+from rigapp.gui.live.check import CheckPage
 from rigapp.gui.live.connect import ConnectPage
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.infer import InferPage
@@ -12,7 +13,12 @@ from rigapp.gui.page import Shell
 def make_pages(shell: Shell) -> list[LivePage]:
     connection = Connection(shell)
     connect = ConnectPage(shell, connection)
-    pages = [connect, *(page(shell, connection) for page in (LookPage, InferPage, SweepPage))]
+    look, infer, sweep = (
+        LookPage(shell, connection),
+        InferPage(shell, connection),
+        SweepPage(shell, connection),
+    )
+    pages: list[LivePage] = [connect, look, CheckPage(shell, connection, sweep.editor), infer, sweep]
     for page in pages:
         page.shown.connect(connect.connect_once)
     return pages

@@ -1,0 +1,206 @@
+"""The Check page: check the bench, scan for the taps worth a sweep, and calibrate the potentiometers."""
+
+import dataclasses
+import importlib
+import threading
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
+
+import rigapp
+from rigapp.bench.plan import parse_taps
+from rigapp.calibration import Source
+from rigapp.gui.live.connection import Connection
+from rigapp.gui.live.page import LivePage
+from rigapp.gui.live.plan_editor import PlanEditor
+from rigapp.gui.page import Shell
+from rigapp.gui.tasks import Cancelled, Progress
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets.controls import button, card, choice, column, label, panel, row, set_tip
+from rigapp.gui.widgets.plot import Plot
+from rigapp.gui.widgets.table import TableCard
+from rigapp.studies.wording import Table
+
+if TYPE_CHECKING:
+    from rigapp.bench.connection import Bench
+    from rigapp.checks.bench_check import BenchCheck
+    from rigapp.checks.calibrating import CalibrationRun
+    from rigapp.checks.quick_scan import QuickScan
+
+Result = TypeVar("Result")
+
+_SOURCES: dict[str, Source | None] = {
+    "The meter if there is one": None,
+    "The meter, in ohms": "ohms",
+    "The meter, in volts": "volts",
+    "The circuit fit": "fit",
+}
+_TAP = ("Tap", "")
+_NOTHING_YET = "Check the bench before a sweep."
+_POLL_S = 0.05
+
+
+class CheckPage(LivePage):
+    title, hint = "Check", "Check the bench, find the taps worth a sweep, and calibrate"
+    _asked = Signal(str)
+
+    def __init__(self, shell: Shell, connection: Connection, editor: PlanEditor) -> None:
+        super().__init__(shell, connection)
+        self._editor, self._taps = editor, ""
+        self._answered, self._aborted = threading.Event(), threading.Event()
+        self.check_button = button("Check the bench", "Takes about 20 s (Ctrl+K)", self.check, "primary")
+        self.scan_button = button("Quick scan", "Takes about 12 s", self.scan)
+        self.use_button = button("Use in Sweep", "Make these taps the Sweep page's plan", self._use_taps)
+        self.calibrate_button = button(
+            "Calibrate", "Go on where the last calibration stopped", self.calibrate
+        )
+        self.source = choice(_SOURCES, "What measures the potentiometers")
+        self.again = QCheckBox("Start anew")
+        set_tip(self.again, "Drop the tables that were made before")
+        self.instruction = label(wrap=True)
+        self.go_on_button = button("Go on", "The meter is in place", self._go_on, "primary")
+        self.stop_button = button("Stop", "The tables made so far are kept", self._aborted.set)
+        self.prompt = card("Move the meter", self.instruction, row((self.go_on_button, 1), self.stop_button))
+        self.verdict = label(role="title", wrap=True)
+        self.remarks = QPlainTextEdit(readOnly=True)
+        self.table = TableCard("Results")
+        self.plot = Plot("Against the tap", _TAP, ("", ""), legend=True)
+
+        left = panel(
+            column(
+                _job_card("Check", "The signals, wiring, potentiometers and supply.", self.check_button),
+                _job_card("Range", "From independence to synchrony.", self.scan_button, self.use_button),
+                card("Tap tables", self.source, row((self.calibrate_button, 1), self.again)),
+                self.prompt,
+                None,
+            )
+        )
+        left.setFixedWidth(300)
+        results = column((row((self.table, 1), (self.plot, 1)), 3), (card("", self.verdict, self.remarks), 2))
+        self.setLayout(row(left, (results, 1), margin=8))
+        self.prompt.hide()
+        self._asked.connect(self._show_prompt)
+        self.add_shortcut("Ctrl+K", "Check the bench", self.check_button.click)
+        self.follow_feed()
+
+    def follow_feed(self) -> None:
+        self._clear(_NOTHING_YET if self.connection.station else "This page needs a card or the simulator.")
+        self.follow_busy()
+
+    def follow_busy(self) -> None:
+        free = self.connection.station is not None and not self.connection.busy
+        for control in (self.check_button, self.scan_button, self.calibrate_button):
+            control.setEnabled(free)
+
+    def check(self) -> None:
+        self._begin("Checking the bench", lambda *given: rigapp.check_bench(*given), self._show_check)
+
+    def scan(self) -> None:
+        self._begin("Scanning", lambda *given: rigapp.quick_scan(*given), self._show_scan)
+
+    def calibrate(self) -> None:
+        def job(bench: "Bench", progress: Progress) -> "CalibrationRun":
+            return rigapp.calibrate(bench, source=source, again=again, ask=self._ask, progress=progress)
+
+        source, again = _SOURCES[self.source.currentText()], self.again.isChecked()
+        # Left on, it would drop the tables of a calibration that was only interrupted.
+        self.again.setChecked(False)
+        self._begin("Calibrating", job, self._show_calibration)
+
+    def _begin(
+        self, title: str, job: Callable[["Bench", Progress], Result], show: Callable[[Result], None]
+    ) -> None:
+        def work(bench: "Bench", progress: Progress) -> Result:
+            result = job(bench, progress)
+            # Loading the checks takes too long for the window's own thread, which words their results.
+            importlib.import_module("rigapp.checks.wording")
+            return result
+
+        def ended() -> None:
+            self.prompt.hide()
+            if self.table.message:
+                self._clear(f"{title} stopped early.")
+
+        self._aborted.clear()
+        with self.shell.banner.catching():
+            self.connection.on_bench(title, work, show, abort=self._aborted.set, ended=ended)
+            self._clear(f"{title}…")
+
+    def _ask(self, instruction: str) -> None:
+        """Runs on the bench's thread."""
+        self._answered.clear()
+        self._asked.emit(instruction)
+        while not self._answered.wait(_POLL_S):
+            if self._aborted.is_set():
+                raise Cancelled
+
+    def _show_prompt(self, instruction: str) -> None:
+        self.instruction.setText(instruction)
+        self.prompt.show()
+        self.shell.show_page(self.title)
+        self.go_on_button.setFocus()
+
+    def _go_on(self) -> None:
+        self.prompt.hide()
+        self._answered.set()
+
+    def _clear(self, message: str) -> None:
+        self._taps = ""
+        self.use_button.setEnabled(False)
+        self.plot.clear()
+        self.verdict.clear()
+        self.remarks.clear()
+        for view in (self.table, self.plot):
+            view.show_message(message)
+
+    def _show(self, table: Table, verdict: str, remarks: Iterable[str], *, failed: bool = False) -> None:
+        self.table.set_table(*table)
+        self.verdict.setText(verdict)
+        set_role(self.verdict, "error" if failed else "title")
+        self.remarks.setPlainText("\n".join(remarks))
+        if not self.plot.curves:
+            self.plot.show_message("Nothing could be measured.")
+
+    def _show_check(self, check: "BenchCheck") -> None:
+        from rigapp.checks.wording import check_remarks, check_table, check_verdict
+
+        self.plot.set_axes(_TAP, ("Link strength", "1/s"))
+        for circuit in check.circuits:
+            if strengths := circuit.potentiometer.strengths:
+                self.plot.set_curve(circuit.name, check.taps, np.array(strengths, float), style="points")
+        self._show(check_table(check), check_verdict(check), check_remarks(check), failed=not check.ok)
+
+    def _show_scan(self, scan: "QuickScan") -> None:
+        from rigapp.checks.wording import scan_table, scan_verdict
+
+        taps = [point.tap for point in scan.points]
+        self.plot.set_axes(_TAP, ("Synchrony", ""))
+        for name in ("order_parameter", "phase_locking"):
+            values = [getattr(point, name) for point in scan.points]
+            self.plot.set_curve(name.replace("_", " "), taps, values, style="line+points")
+        suggestion = [f"Suggested taps: {scan.taps}"] if scan.taps else []
+        self._show(scan_table(scan), scan_verdict(scan), [*suggestion, *scan.notes])
+        self._taps = scan.taps or ""
+        self.use_button.setEnabled(bool(self._taps))
+
+    def _show_calibration(self, run: "CalibrationRun") -> None:
+        from rigapp.checks.wording import calibration_remarks, calibration_table, calibration_verdict
+
+        self.plot.set_axes(_TAP, ("K", ""))
+        for name, table in run.calibration.tables.items():
+            self.plot.set_curve(name, range(len(table.couplings)), table.couplings)
+        remarks = calibration_remarks(run)
+        self._show(calibration_table(run), calibration_verdict(run), remarks, failed=bool(run.faults))
+
+    def _use_taps(self) -> None:
+        with self.shell.banner.catching():
+            plan = dataclasses.replace(self._editor.plan(), taps=parse_taps(self._taps), couplings=None)
+            self._editor.set_plan(plan)
+            self.shell.show_page("Sweep")
+
+
+def _job_card(title: str, text: str, *buttons: QWidget) -> QWidget:
+    return card(title, label(text, "muted", wrap=True), row(*((each, 1) for each in buttons)))
