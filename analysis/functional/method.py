@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.functional.options import MiOptions, Observable, SimilarityOptions, options_of
-from analysis.functional.similarity import Similarity, similarity
+from analysis.functional.similarity import Similarity, default_max_lag, similarity
 from analysis.functional.surrogates import FEWEST_SAMPLES, shift_p_values
 from analysis.functional.thresholds import discoveries, gap_threshold, paper_threshold
 from analysis.observables import hilbert_phases, instantaneous_frequencies_hz
@@ -86,7 +86,7 @@ class Observed:
             parameters["n"] = float((cut - values.mean()) / values.std())
         reason = None
         if tested:
-            dependent = self._dependent(options, alike.max_lag, share(progress, 1, 2))
+            dependent = self._dependent(options, share(progress, 1, 2))
             linked &= dependent
             reason = self._doubt(dependent)
             parameters |= {"fdr": options.fdr, "pairs_above_surrogates": int(dependent.sum())}
@@ -111,7 +111,7 @@ class Observed:
             return instantaneous_frequencies_hz(self._phases, self._rate_hz)
         return self._phases if observable == "phase" else self._x
 
-    def _dependent(self, options: SimilarityOptions, max_lag: int, progress: Progress) -> NDArray[np.bool_]:
+    def _dependent(self, options: SimilarityOptions, progress: Progress) -> NDArray[np.bool_]:
         """Test the signals themselves, since no observable made from independent signals is dependent.
 
         MI and MIOP also see a dependence that is blind to sign, so for them the magnitudes are tested too.
@@ -119,6 +119,7 @@ class Observed:
         samples, channels = self._x.shape
         if samples < FEWEST_SAMPLES:
             return np.zeros(channels * (channels - 1) // 2, bool)
+        max_lag = default_max_lag(samples // options.windows) if options.max_lag is None else options.max_lag
         tests = [(False, max_lag)] if options.measure == "cc" else [(False, max_lag), (True, max_lag)]
         for k, test in enumerate(tests):
             if test not in self._p_values:

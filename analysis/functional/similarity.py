@@ -10,9 +10,6 @@ from analysis.functional.options import Measure, check_choice
 from analysis.functional.symbols import MOST_BINS, PATTERN_LENGTH, binned, ordinal_patterns
 from analysis.signals import Array, Progress, as_samples_by_channels, no_progress
 
-LONGEST_DEFAULT_LAG = 600
-"""The paper's T / 5 at T = 3000. Lags that went on growing with T would make the time quadratic."""
-
 _FEWEST_COMPARED = 4
 _MOST_CURVE_VALUES = 100_000_000
 
@@ -65,7 +62,7 @@ def similarity(
     _check_count("windows", windows, 1, samples // shortest, f" for {samples} samples")
     length = samples // windows
     if max_lag is None:
-        max_lag = min(length // 5, LONGEST_DEFAULT_LAG, length - shortest)
+        max_lag = min(default_max_lag(length), length - shortest)
     _check_count("max_lag", max_lag, 0, length - shortest, f" for windows of {length} samples")
     _check_count("max_lag", max_lag, 0, _MOST_CURVE_VALUES // channels**2, f" for {channels} channels")
     if bins is not None:
@@ -101,6 +98,11 @@ def similarity(
         max_lag=int(max_lag),
         bins=bins,
     )
+
+
+def default_max_lag(window_samples: int) -> int:
+    """The paper's T / 5, up to T = 3000. Lags that went on growing with T would make the time quadratic."""
+    return min(window_samples, 3000) // 5
 
 
 def _window(x: Array, detrend: bool) -> Array:

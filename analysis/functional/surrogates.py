@@ -19,6 +19,9 @@ Singles = NDArray[np.float32]
 
 FEWEST_SAMPLES = 200
 _SEGMENT_SAMPLES = 32_768
+# Enough to fill the transform's vectors, and few enough to bound the memory.
+_CHANNELS_AT_ONCE = 4
+_TINY = 1e-30
 _LONGEST_PREDICTOR = 256
 # White noise of this share of the variance is assumed on top. Without it, whitening would lift the noise
 # floor, where a card's channels have pick-up in common, to the level of the signal.
@@ -38,7 +41,11 @@ def shift_p_values(x: Array, max_lag: int, progress: Progress) -> Array:
     samples, channels = x.shape
     segments = max(1, samples // max(_SEGMENT_SAMPLES, 8 * max_lag))
     length = fft.next_fast_len(-(-samples // segments), real=True)
-    spectra = np.array([_residual_spectra(series, segments, length) for series in x.T])
+    errors = np.vstack(
+        [_residuals(x[:, k : k + _CHANNELS_AT_ONCE]) for k in range(0, channels, _CHANNELS_AT_ONCE)]
+    )
+    cut = errors[:, : errors.shape[1] // segments * segments].reshape(channels, segments, -1)
+    spectra = fft.rfft(cut, length)
     width = min(_WIDEST_BLOCK, length // _FEWEST_BLOCKS)
     side = round(min(max_lag, length // 8) / width)
     chances = []
@@ -51,26 +58,26 @@ def shift_p_values(x: Array, max_lag: int, progress: Progress) -> Array:
     return np.concatenate(chances)
 
 
-def _residual_spectra(series: Array, segments: int, length: int) -> NDArray[np.complex64]:
-    """Return the spectrum of each segment of the errors of a linear prediction, scaled to unit energy."""
-    if not np.ptp(series):
-        return np.zeros((segments, length // 2 + 1), np.complex64)
-    order = min(_LONGEST_PREDICTOR, len(series) // 20)
-    padded = fft.next_fast_len(len(series) + order, real=True)
-    spectrum = fft.rfft(((series - series.mean()) / np.ptp(series)).astype(np.float32), padded)
-    covariance = fft.irfft(np.abs(spectrum) ** 2, padded)[: order + 1].astype(float)
-    covariance[0] *= 1 + _NOISE_FLOOR
-    taps = np.append(1, -solve_toeplitz(covariance[:-1], covariance[1:])).astype(np.float32)
-    errors: Singles = fft.irfft(spectrum * fft.rfft(taps, padded), padded)[order : len(series)]
-    # Bursts of intermittent circuits can meet by chance, and a glitch can hit all channels. Even them out.
-    errors /= np.sqrt(uniform_filter1d(errors**2, _BURST_SAMPLES) + _QUIET_SHARE * errors.var() + 1e-30)
-    errors = np.clip(errors, -_CLIP_SIGMAS * errors.std(), _CLIP_SIGMAS * errors.std())
-    errors -= errors.mean()
-    errors /= np.linalg.norm(errors) or 1
-    spectra: NDArray[np.complex64] = fft.rfft(
-        errors[: len(errors) // segments * segments].reshape(segments, -1), length
-    )
-    return spectra
+def _residuals(x: Array) -> Singles:
+    """Return a row for each channel: the errors of a linear prediction, evened out and of unit energy."""
+    order = min(_LONGEST_PREDICTOR, len(x) // 20)
+    padded = fft.next_fast_len(len(x) + order, real=True)
+    rows = np.ascontiguousarray(x.T - x[0, :, None])
+    rows -= rows.mean(axis=1, keepdims=True)
+    rows /= np.maximum(np.ptp(rows, axis=1, keepdims=True), np.finfo(float).tiny)
+    spectra = fft.rfft(rows.astype(np.float32), padded)
+    covariances = fft.irfft(np.abs(spectra) ** 2, padded)[:, : order + 1].astype(float)
+    covariances[:, 0] = (1 + _NOISE_FLOOR) * covariances[:, 0] + _TINY
+    taps = np.array([np.append(1, -solve_toeplitz(c[:-1], c[1:])) for c in covariances], np.float32)
+    errors: Singles = fft.irfft(spectra * fft.rfft(taps, padded), padded)[:, order : len(x)]
+    # Bursts of intermittent circuits can meet by chance, and a glitch can hit all channels.
+    power = uniform_filter1d(errors**2, _BURST_SAMPLES) + _QUIET_SHARE * errors.var(axis=1, keepdims=True)
+    errors /= np.sqrt(power + _TINY)
+    limits = _CLIP_SIGMAS * errors.std(axis=1, keepdims=True)
+    errors = np.clip(errors, -limits, limits)
+    errors -= errors.mean(axis=1, keepdims=True)
+    errors /= np.linalg.norm(errors, axis=1, keepdims=True) + _TINY
+    return errors
 
 
 def _chance(near: Array, surrogates: Singles) -> Array:

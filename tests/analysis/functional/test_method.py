@@ -52,6 +52,12 @@ def test_independent_noise_with_a_common_glitch_has_no_links(memory):
     assert analysis.infer(x, RATE_HZ, "mi", threshold="surrogate").parameters["pairs_above_surrogates"] == 0
 
 
+def test_bursts_that_meet_are_no_link():
+    x = noise(20_000, 12)
+    x[5000:6000] *= 10
+    assert analysis.infer(x, RATE_HZ, "cc", threshold="surrogate").links == []
+
+
 def test_ghosting_is_no_link_however_long_the_recording():
     x = noise(600_000, 2)
     x[:, 1] += 0.01 * x[:, 0]
