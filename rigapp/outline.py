@@ -37,7 +37,7 @@ class Outline:
     def trace(self, start: int, stop: int) -> Trace:
         start, stop, _ = slice(max(start, 0), max(stop, 0)).indices(self._step.samples)
         count = stop - start
-        if count <= 4 * COLUMNS:
+        if count <= 8 * COLUMNS:
             return Trace(np.arange(start, stop), self._step.read(start, stop))
         if count * self._channels <= _READ_AT_ONCE or count < _PROBES * max(self._bin, _PROBE_SAMPLES):
             width = math.ceil(count / COLUMNS)

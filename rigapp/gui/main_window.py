@@ -123,11 +123,16 @@ class MainWindow(QMainWindow):
     def show_shortcuts(self) -> QDialog:
         actions = {"Everywhere": self.actions()}
         actions |= {title: _bound_actions(page) for title, page in self.pages.items()}
-        cards = [card(title, _shortcut_list(own), None) for title, own in actions.items() if own]
+        columns, lengths = [column() for _ in range(4)], [0] * 4
+        for title, own in actions.items():
+            if own:
+                shortest = lengths.index(min(lengths))
+                lengths[shortest] += len(own) + 3
+                columns[shortest].addWidget(card(title, _shortcut_list(own), None))
         dialog = QDialog(self)
         dialog.setWindowTitle("Shortcuts")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setLayout(row(cards[0], column(*cards[1::2]), column(*cards[2::2]), margin=10))
+        dialog.setLayout(row(*columns, margin=10))
         dialog.show()
         return dialog
 
@@ -196,7 +201,7 @@ def _bound_actions(page: Page) -> list[QAction]:
 
 
 def _shortcut_list(actions: list[QAction]) -> QFormLayout:
-    form = QFormLayout(horizontalSpacing=16)
+    form = QFormLayout(horizontalSpacing=16, verticalSpacing=3)
     for action in actions:
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         form.addRow(label(keys, "muted"), label(action.text()))

@@ -103,7 +103,8 @@ def set_role(widget: QWidget, role: str) -> None:
     """Give a widget one of the looks in `theme.qss`."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
-        widget.style().polish(widget)
+        if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+            widget.style().polish(widget)
 
 
 def apply(dark: bool) -> None:
@@ -115,6 +116,8 @@ def apply(dark: bool) -> None:
     _choice.colours = chosen
     if not application.styleSheet():
         application.setStyle("Fusion")
+    # Going from one sheet straight to another takes Qt four times as long.
+    application.setStyleSheet("")
     application.setPalette(_palette(chosen))
     sheet = Template(Path(__file__).with_suffix(".qss").read_text("utf-8"))
     tick = Path(__file__).with_name("tick.svg").as_posix()

@@ -1,5 +1,6 @@
 """What the views of one recording share."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
@@ -35,9 +36,9 @@ class Desk(QObject):
         """None for the whole recording."""
         return None if self.all_steps or len(self.subject.whole.steps) == 1 else self.step
 
-    def computation(self, *, quiet: bool = False) -> Computation[Any]:
-        """Make one that stops when the subject changes."""
-        self._computations.append(Computation(self.shell, self.changed.emit, quiet=quiet))
+    def computation(self, ended: Callable[[], object] | None = None) -> Computation[Any]:
+        """Make one that stops with the subject. Its end refreshes the view, or quietly calls `ended`."""
+        self._computations.append(Computation(self.shell, ended or self.changed.emit, quiet=bool(ended)))
         return self._computations[-1]
 
     def set_subject(self, subject: Subject) -> None:

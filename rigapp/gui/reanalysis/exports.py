@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
@@ -19,6 +19,9 @@ from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.view import Export, View
 from rigapp.gui.tasks import Progress
 from rigapp.gui.widgets import dialogs
+
+if TYPE_CHECKING:
+    from rigapp.studies.documents import Study
 
 
 class ExportMenu(QMenu):
@@ -47,11 +50,12 @@ class ExportMenu(QMenu):
         view, subject = self._current(), self._desk.subject
         with suppress(NotReady, *EXPLAINED):
             study, name = view.study(), "-" + view.title.lower().replace(" ", "-")
-            yield Export("These results as a table (CSV)", f"{name}.csv", partial(_write_table, study))
-            yield Export("These results in full (JSON)", f"{name}.json", partial(_write_json, study))
+            marks = {"caveat": view.caveat()} if view.caveat() else {}
+            yield Export("These results as a table (CSV)", f"{name}.csv", partial(_write_table, study, marks))
+            yield Export("These results in full (JSON)", f"{name}.json", partial(_write_json, study, marks))
             yield from view.exports()
         yield Export(
-            "The samples of the ticked channels (CSV, MAT, NPZ, HDF5, TDMS)",
+            "The samples (CSV, MAT, NPZ, HDF5, TDMS)",
             "-samples.csv",
             lambda path, progress: rigapp.export(subject.recording, path, progress=progress),
             "Samples (*.csv *.mat *.npz *.h5 *.tdms)",
@@ -74,10 +78,10 @@ class ExportMenu(QMenu):
         shell.tasks.start(f"Writing {path.name}", work, lambda _: shell.banner.info(f"Wrote {path}.", offer))
 
 
-def _write_table(study: Any, path: Path, progress: Progress) -> None:
-    rows = study.to_rows()
+def _write_table(study: "Study", marks: dict[str, str], path: Path, progress: Progress) -> None:
+    rows = [row | marks for row in study.to_rows()]
     write_csv(path, list(rows[0]), (row.values() for row in rows))
 
 
-def _write_json(study: Any, path: Path, progress: Progress) -> None:
-    path.write_text(json.dumps(study.to_json(), allow_nan=False), "utf-8")
+def _write_json(study: "Study", marks: dict[str, str], path: Path, progress: Progress) -> None:
+    path.write_text(json.dumps(study.to_json() | marks, allow_nan=False), "utf-8")

@@ -41,7 +41,7 @@ class FileCard(QWidget):
             self.name, f"{subject.path}\nWiring from {subject.truth_path or 'the recording, if it has one'}"
         )
         self.facts.setText(
-            f"{_ORIGINS[whole.simulated]}{', unfinished' * (not whole.complete)}\n"
+            f"{_ORIGINS[whole.simulated]}{', unfinished (F5 reads on)' * (not whole.complete)}\n"
             f"{counted(len(whole.channels), 'channel')} at {whole.rate_hz:.6g} S/s\n"
             f"{counted(len(whole.steps), 'step')}, {length}\nTrue wiring: {wiring}"
         )

@@ -18,9 +18,11 @@ class LagCurve(Plot):
         tip = "By the chosen measure, or by correlation for the other methods. Of a long step, one block."
         super().__init__("Lag curve", ("Lag", "s"), ("Correlation", ""), empty=_EMPTY, tip=tip)
         self._desk = desk
-        self._curve: Computation[tuple[Array, Array]] = desk.computation(quiet=True)
+        self._asked: tuple[Link | None, int] = None, 0
+        self._curve: Computation[tuple[Array, Array]] = desk.computation(lambda: self.show_pair(*self._asked))
 
     def show_pair(self, pair: Link | None, step: int) -> None:
+        self._asked = pair, step
         if pair is None:
             self.set_title("Lag curve")
             self.show_message(_EMPTY)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rigapp.studies.tracking import StepHistory, TrackStudy
 
 _TIME = ("Time", "s")
-_MOST_NAMES = 20
+_MOST_NAMES = 18
 
 
 class Timeline(Plot):
@@ -38,11 +38,16 @@ class Timeline(Plot):
         self.cursor_line = pg.InfiniteLine(
             movable=True, pen=pg.mkPen(theme.GREEN, width=2), hoverPen=pg.mkPen(theme.ORANGE, width=3)
         )
+        small = self.font()
+        small.setPixelSize(10)
+        self.item.getAxis("left").setTickFont(small)
         self.cursor_line.setZValue(10)
         self.item.addItem(self.cursor_line, ignoreBounds=True)
 
     def show_history(self, history: "StepHistory", channels: list[str]) -> None:
-        self.pairs = sorted({link for window in history.windows for link in window.links})
+        changed = {change.link for change in history.changes}
+        ever = {link for window in history.windows for link in window.links}
+        self.pairs = [*sorted(changed), *sorted(ever - changed)]
         lane_of = {pair: lane for lane, pair in enumerate(self.pairs)}
         linked = np.zeros((len(self.pairs), len(history.windows)), bool)
         for k, window in enumerate(history.windows):
@@ -99,8 +104,12 @@ class LinksInTimeView(View):
         self.timeline.cursor_line.sigPositionChanged.connect(self._show_moment)
         self.network = NetworkView("Network")
         self.network.pair_clicked.connect(self.show_pair)
-        self.course = Plot("One pair", _TIME, ("Score", ""))
-        self.changes = TableCard("Changes", tip="Choose one to see that pair, and the network just after it")
+        self.course = Plot("One pair", _TIME, ("Score", ""), legend=True)
+        self.changes = TableCard(
+            "Changes",
+            tip="Choose one to see that pair, and the network just after it",
+            formats={"at (s)": "{:.6g}".format},
+        )
         self.changes.table.row_selected.connect(self._show_change)
         figures = panes(
             [self.timeline, self.network], [self.course, self.changes], heights=(5, 3), widths=(3, 2)
@@ -152,7 +161,9 @@ class LinksInTimeView(View):
         names = self.desk.subject.recording.channels
         self.course.set_title(f"{names[i]} and {names[j]}")
         self.course.set_axes(_TIME, ("Strength", "1/s") if measured else ("Score", ""))
-        for name, cell in (("first into second", (j, i)), ("second into first", (i, j))):
+        self.course.clear()
+        for cell in ((j, i), (i, j)):
+            name = f"{names[cell[1]]} → {names[cell[0]]}"
             self.course.set_curve(name, history.times_s, [np.nan if m is None else m[cell] for m in matrices])
         self.network.select((i, j))
 

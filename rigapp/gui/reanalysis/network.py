@@ -103,6 +103,12 @@ class NetworkInferenceView(View):
         study = self.desk.networks(self.desk.chosen_step)
         return study if self.cut is None else cut_at(study, self.cut)
 
+    def caveat(self) -> str:
+        if self.cut is None:
+            return ""
+        seen = " with the truth in view" * (self._study.truth is not None)
+        return f"Threshold {_TUNED}" if self._tuned else f"Threshold set by hand{seen}"
+
     def exports(self) -> list[Export]:
         return [network_export(self.study())]
 
@@ -161,7 +167,7 @@ class NetworkInferenceView(View):
         self.network.set_network(
             study.channels, links if decided else None, study.truth, left_out=study.pooled.left_out
         )
-        self.network.set_caption(how and f"Threshold {how}")
+        self.network.set_caption(self.caveat())
         self._show_threshold(cut, how, links)
         self._show_score(how, links)
         if how:
@@ -189,10 +195,7 @@ class NetworkInferenceView(View):
             origin = "An undetermined result has no links to score."
         else:
             found = score(links, truth, len(study.channels), study.scores)
-            seen = " with the truth in view" * (not self._tuned)
-            origin = (
-                f"Threshold {how}{seen}: not a blind result." if how else "Inferred without the true wiring."
-            )
+            origin = f"{self.caveat()}: not a blind result." if how else "Inferred without the true wiring."
         has_roc = found is not None and found.auc is not None
         self.card.show_score(found, origin, blind=not (how and found))
         self.card.tune.setEnabled(has_roc)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from rigapp.catalogue import is_plain_folder
+from rigapp.errors import EXPLAINED
 from rigapp.formats.options import ReadOptions
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.reanalysis.reading_form import ReadingForm, fields_named_in
@@ -53,9 +54,9 @@ class ReanalysePage(Page):
         path, options = path.absolute(), reading or ReadOptions()
 
         def work(progress: object) -> "Subject":
-            from rigapp.gui.reanalysis.subject import open_subject
+            from rigapp.gui.reanalysis import subject, workspace  # noqa: F401 (so that `_show` does not wait)
 
-            return open_subject(path, options)
+            return subject.open_subject(path, options)
 
         def failed(error: Exception) -> None:
             if is_plain_folder(path):
@@ -65,7 +66,10 @@ class ReanalysePage(Page):
                 self._ask(path, options, explain(error))
             else:
                 self._show_what_is_open()
-                self.shell.banner.error(error, ("Read options…", lambda: self._ask(path, options)))
+                offer = ("Read options…", lambda: self._ask(path, options))
+                self.shell.banner.error(
+                    error, offer if isinstance(error, EXPLAINED) and path.exists() else None
+                )
 
         self.shell.show_page(self.title)
         self.shell.banner.dismiss()
@@ -103,6 +107,7 @@ class ReanalysePage(Page):
 
             self.workspace = Workspace(self, subject, self._state)
             self.workspace.reading_requested.connect(self._ask)
+            self.workspace.reread_requested.connect(self.open)
             self._stack.addWidget(self.workspace)
         self._show_what_is_open()
         self.opened.emit(subject.path)

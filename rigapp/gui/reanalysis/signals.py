@@ -12,10 +12,9 @@ from PySide6.QtWidgets import QScrollBar
 from rigapp.gui import theme
 from rigapp.gui.page import add_shortcut
 from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.reanalysis.trace_plot import MOST_LANES, TracePlot
 from rigapp.gui.reanalysis.view import View
 from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_tip
-from rigapp.gui.widgets.figure import Table
-from rigapp.gui.widgets.plot import Plot
 from rigapp.outline import Outline, Trace
 from rigapp.recording import Step
 from rigapp.studies.command_line import command_line
@@ -23,53 +22,6 @@ from rigapp.studies.scope import Span
 
 _FIRST_SAMPLES, _FEWEST_SAMPLES = 1500, 8
 _BAR_STEPS = 10**9
-_MOST_NAMES = 32
-
-
-class TracePlot(Plot):
-    """Channels one under another, all on one scale."""
-
-    def __init__(self) -> None:
-        super().__init__("Signals", ("Time", "s"), ("Channel", ""), tip="Drag to scroll. The wheel zooms.")
-        self.trace: Trace | None = None
-        self._names: list[str] = []
-        self._rate_hz, self._lane_v = 1.0, 0.0
-        self.item.setMouseEnabled(y=False)
-        self.item.disableAutoRange()
-        self.item.vb.sigRangeChangedManually.disconnect()
-
-    def start(self, names: list[str], rate_hz: float) -> None:
-        self._lane_v, self._rate_hz, self.trace = 0.0, rate_hz, None
-        if names != self._names:
-            self.clear()
-            self._names = names
-            lanes = range(0, len(names), math.ceil(len(names) / _MOST_NAMES))
-            self.name_ticks("left", [-k for k in lanes], [names[k][:16] for k in lanes])
-            self.item.setYRange(0.45 - len(names), 0.55, padding=0)
-
-    def show_trace(self, trace: Trace, left_out: frozenset[int]) -> None:
-        if not len(trace.values):
-            return
-        self.trace = trace
-        low, high = np.fmin.reduce(trace.values), np.fmax.reduce(trace.values)
-        kept = [k for k in range(len(low)) if k not in left_out] or slice(None)
-        widest = float(np.nan_to_num(high - low)[kept].max()) or 1.0
-        # The scale holds still while the user scrolls, unless the traces no longer suit it.
-        if not 0.3 * self._lane_v < widest <= self._lane_v:
-            self._lane_v = float(f"{1.15 * widest:.2g}")
-            self._middles_v = (low + high) / 2
-            self.set_axes(("Time", "s"), (f"Channel, {self._lane_v:g} V apart", ""))
-        lanes = (trace.values - self._middles_v) / self._lane_v
-        for k, name in enumerate(self._names):
-            # A channel that is left out may be wild, and must not cover the others.
-            curve = self.set_curve(name, trace.positions / self._rate_hz, lanes[:, k].clip(-1, 1) - k)
-            curve.setOpacity(0.2 if k in left_out else 1)
-
-    def numbers(self) -> Table:
-        header = ["Time (s)", *(f"{name} (V)" for name in self._names)]
-        if self.trace is None:
-            return header, []
-        return header, np.column_stack([self.trace.positions / self._rate_hz, self.trace.values]).tolist()
 
 
 class SignalsView(View):
@@ -94,6 +46,12 @@ class SignalsView(View):
         self.bar = QScrollBar(Qt.Orientation.Horizontal)
         set_tip(self.bar, "Scroll through the step (Left, Right)")
         self.bar.valueChanged.connect(self._follow_bar)
+        self.lanes = QScrollBar(Qt.Orientation.Vertical, pageStep=MOST_LANES)
+        set_tip(self.lanes, "Scroll through the channels")
+        self.lanes.valueChanged.connect(self._read)
+        self.own_scales = button("Own scales", "Let each channel fill its lane", self._read, "quiet")
+        self.own_scales.setCheckable(True)
+        self.plot.tools.addWidget(self.own_scales)
         self.mark = button("Mark a span", "Choose a span to leave out of the analysis (M)", self._show_marker)
         self.mark.setCheckable(True)
         self.leave_out = button("Leave it out", "Of this step", lambda: self._leave_out(desk.step), "primary")
@@ -107,9 +65,11 @@ class SignalsView(View):
             button("Whole", "Show the whole step (0)", lambda: self.show_span(0, self._duration_s)),
         )
         tools = row(self.mark, self.leave_out, self.leave_out_of_all, (self.note, 1), *zoom)
-        self.setLayout(column((self.plot, 1), self.bar, tools))
-        for keys, part in zip(("-", "+", "0", "M"), (*zoom, self.mark), strict=True):
-            add_shortcut(self, keys, part.toolTip(), part.click)
+        self.setLayout(column((row((self.plot, 1), self.lanes), 1), self.bar, tools))
+        add_shortcut(self, "-", "Zoom out", zoom[0].click)
+        add_shortcut(self, "+", "Zoom in", zoom[1].click)
+        add_shortcut(self, "0", "Show the whole step", zoom[2].click)
+        add_shortcut(self, "M", "Mark a span", self.mark.click)
         add_shortcut(self, "Left", "Scroll back", lambda: self.scroll_by(-0.25))
         add_shortcut(self, "Right", "Scroll on", lambda: self.scroll_by(0.25))
         self._show_marker()
@@ -127,6 +87,8 @@ class SignalsView(View):
             self._outline, self._summarising = Outline(whole.steps[desk.step], len(whole.channels)), False
             desk.shell.tasks.cancel("outline")
             self.plot.start(whole.channels, whole.rate_hz)
+            self.lanes.setMaximum(max(0, len(whole.channels) - MOST_LANES))
+            self.lanes.setVisible(self.lanes.maximum() > 0)
             shortest_s = min(_FEWEST_SAMPLES / whole.rate_hz, self._duration_s)
             self.plot.item.setLimits(xMin=0, xMax=self._duration_s, minXRange=shortest_s)
             self.marker.setBounds((0, self._duration_s))
@@ -189,15 +151,22 @@ class SignalsView(View):
             self._read()
         if outline is not self._outline:
             return
-        self.plot.show_trace(trace, self.desk.subject.left_out)
+        self.plot.show_trace(
+            trace, self.desk.subject.left_out, self.lanes.value(), self.own_scales.isChecked()
+        )
         self.note.setText(
-            "" if trace.exact else "Drawn from short pieces until the whole step has been read."
+            self._health() if trace.exact else "Drawn from short pieces until the whole step has been read."
         )
         if not trace.exact and not self._summarising:
             self._summarising = True
             self.desk.shell.tasks.start(
                 "Reading the whole step", outline.summarise, lambda _: self._read(), key="outline"
             )
+
+    def _health(self) -> str:
+        log = self.desk.subject.whole.log
+        health = log.steps[self.desk.step].health if log else None
+        return f"When recorded: {health.summary()}" if health else ""
 
     def _fail(self, error: Exception) -> None:
         self._reading = False

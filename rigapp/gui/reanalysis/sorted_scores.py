@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyqtgraph as pg
+from pyqtgraph.GraphicsScene.mouseEvents import MouseDragEvent
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 
 from analysis.results import Link
@@ -17,19 +18,21 @@ class SortedScores(Plot):
     pair_clicked = Signal(int, int)
 
     def __init__(self) -> None:
-        tip = "Drag the line, and the network follows. Up and Down move it by one pair."
+        tip = "Drag the line, and the network follows. Up and Down move it by one pair. The wheel zooms."
         super().__init__("Sorted scores", ("Rank of the pair", ""), ("Score", ""), legend=True, tip=tip)
         self.values = np.zeros(0)
         self._pairs: list[Link] = []
         self._names: list[str] = []
         self.item.setMouseEnabled(x=False)
+        # A drag that just misses the line is meant for it too, and not to pan the plot.
+        self.item.vb.mouseDragEvent = self._drag
         self.line = pg.InfiniteLine(
             angle=0,
             movable=True,
             pen=pg.mkPen(theme.VERMILION, width=2.5),
             hoverPen=pg.mkPen(theme.ORANGE, width=4),
             label="",
-            labelOpts={"position": 0.01, "anchors": [(0, 1), (0, 0)], "color": theme.VERMILION},
+            labelOpts={"position": 0.01, "anchors": [(0, 0), (0, 1)], "color": theme.VERMILION},
         )
         self.line.setCursor(Qt.CursorShape.SizeVerCursor)
         self.line.setZValue(10)
@@ -76,6 +79,12 @@ class SortedScores(Plot):
         ranked = enumerate(zip(self._pairs, self.values.tolist(), strict=True), 1)
         rows = [[rank, self._names[i], self._names[j], value] for rank, ((i, j), value) in ranked]
         return ["rank", "channel", "second channel", "score"], rows
+
+    def _drag(self, event: MouseDragEvent, axis: int | None = None) -> None:
+        event.accept()
+        if self.line.isVisible():
+            self.line.moving = not event.isFinish()
+            self.line.setValue(self.item.vb.mapSceneToView(event.scenePos()).y())
 
     def _tell_pair(self, curve: object, points: list[pg.SpotItem]) -> None:
         self.pair_clicked.emit(*self._pairs[round(points[0].pos().x()) - 1])

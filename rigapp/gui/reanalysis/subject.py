@@ -32,6 +32,17 @@ class Subject:
             raise RigappError(f"This needs at least two channels, but there is {len(self._kept) or 'none'}.")
         return select(self.whole, ReadOptions(channels=self._kept)) if self.left_out else self.whole
 
+    def with_choices_of(self, earlier: "Subject") -> "Subject":
+        """Carry over what was left out and the wiring, if this is the same file read in the same way."""
+        if (self.path, self.reading, self.whole.channels) != (
+            earlier.path,
+            earlier.reading,
+            earlier.whole.channels,
+        ):
+            return self
+        whole = replace(self.whole, wiring=earlier.whole.wiring) if earlier.truth_path else self.whole
+        return replace(earlier, whole=whole)
+
     def scope(self, step: int | None = None) -> Scope:
         return Scope(steps=None if step is None else (step,), leave_out=self.spans)
 

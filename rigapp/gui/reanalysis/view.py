@@ -60,6 +60,10 @@ class View(QWidget):
         """The result that `command` prints."""
         raise NotReady("This view has no results", "Its figure has an Export button of its own.")
 
+    def caveat(self) -> str:
+        """What an export of `study` must say of itself, if it is not a blind result."""
+        return ""
+
     def exports(self) -> list[Export]:
         """The files that only this view can write."""
         return []

@@ -47,12 +47,14 @@ _PATIENCE_MS = 150
 
 class Workspace(QWidget):
     reading_requested = Signal(Path, ReadOptions)
+    reread_requested = Signal(Path, ReadOptions)
 
     def __init__(self, page: Page, subject: Subject, state: dict[str, Any]) -> None:
         super().__init__()
         desk = self.desk = Desk(self, page.shell, subject)
         self.views: dict[str, View] = {}
-        self.tabs = QTabBar(expanding=False, usesScrollButtons=False, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for position, kind in enumerate(VIEWS):
             self.tabs.setTabToolTip(self.tabs.addTab(kind.title), as_tip(f"{kind.hint} (Alt+{position + 1})"))
             add_shortcut(self, f"Alt+{position + 1}", kind.title, partial(self.show_view, kind.title))
@@ -86,6 +88,12 @@ class Workspace(QWidget):
         add_shortcut(self, "A", "One step or all", self.step_bar.switch_all)
         add_shortcut(self, "Ctrl+Shift+C", "Copy the command line", self.copy.click)
         add_shortcut(self, "Ctrl+E", "Write the report", self.export_menu.write_report)
+        add_shortcut(
+            self,
+            "F5",
+            "Read the file again",
+            lambda: self.reread_requested.emit(desk.subject.path, desk.subject.reading),
+        )
         self.show_view(state.get("view", ""))
         desk.method.choice.setCurrentText(str(state.get("method", "")))
         self.tabs.currentChanged.connect(self.refresh)
@@ -105,7 +113,7 @@ class Workspace(QWidget):
 
     def open(self, subject: Subject) -> None:
         self._stack.setCurrentWidget(self.notice)
-        self.desk.set_subject(subject)
+        self.desk.set_subject(subject.with_choices_of(self.desk.subject))
 
     def show_view(self, title: str) -> None:
         with suppress(ValueError):
@@ -131,13 +139,10 @@ class Workspace(QWidget):
         self._settings_card.setVisible(view.uses_method or view.controls is not None)
         try:
             view.refresh()
-        except (NotReady, *EXPLAINED) as error:
-            known = isinstance(error, NotReady)
-            self._obstacle = error if known else NotReady("This cannot be analysed", str(error))
-            if not (isinstance(error, Waiting) and self._stack.currentWidget() is view):
-                self._show_obstacle()
-            elif not self._patience.isActive():
-                self._patience.start()
+        except NotReady as obstacle:
+            self._meet(obstacle)
+        except EXPLAINED as error:
+            self._meet(NotReady("This cannot be analysed", str(error)))
         else:
             self._patience.stop()
             self._stack.setCurrentWidget(view)
@@ -147,6 +152,13 @@ class Workspace(QWidget):
             command = self.view.command()
             QApplication.clipboard().setText(command)
             self.desk.shell.show_status(f"Copied: {command}")
+
+    def _meet(self, obstacle: NotReady) -> None:
+        self._obstacle = obstacle
+        if not (isinstance(obstacle, Waiting) and self._stack.currentWidget() is self.view):
+            self._show_obstacle()
+        elif not self._patience.isActive():
+            self._patience.start()
 
     def _show_obstacle(self) -> None:
         self.notice.say(self._obstacle.heading, self._obstacle.text)

@@ -127,9 +127,9 @@ class NetworkView(Drawing):
         if self._selected and max(self._selected) < len(places):
             painter.setPen(QPen(theme.tint(theme.colours().text, 0.3), 9, j=Qt.PenJoinStyle.RoundJoin))
             painter.drawPolygon(QPolygonF([places[k] for k in self._selected]))
-        crowded = len(self.kinds) > 300
+        crowded = len(self.kinds) > 100
         for kind in _PENS:
-            painter.setPen(QPen(QColor(_PENS[kind][0]), 0) if crowded else _pen(kind))
+            painter.setPen(QPen(QColor(_PENS[kind][0]), 0, _PENS[kind][2]) if crowded else _pen(kind))
             lines = [QLineF(places[i], places[j]) for (i, j), each in self.kinds.items() if each == kind]
             if lines:
                 painter.drawLines(lines)
@@ -155,7 +155,7 @@ class NetworkView(Drawing):
 
     def _draw_nodes(self, painter: QPainter, places: list[QPointF]) -> None:
         colours, radius, width = theme.colours(), self._node_radius(), self._name_width() + 2
-        stride = math.ceil(len(places) / 40)
+        written: list[QRectF] = []
         for k, (name, place) in enumerate(zip(self._names, places, strict=True)):
             absent, chosen = k in self._left_out, k == self._first_node
             outline = Qt.PenStyle.DotLine if absent else Qt.PenStyle.SolidLine
@@ -166,7 +166,8 @@ class NetworkView(Drawing):
             outwards = _direction(k, len(places))
             beside = QPointF(outwards.x() * (width / 2 + 9), outwards.y() * 15)
             box.moveCenter(place if radius > 5 else place + beside)
-            if k % stride == 0:
+            if radius > 5 or not any(map(box.intersects, written[:1] + written[-1:])):
+                written.append(box)
                 write(painter, box, name, colour=theme.GREY if absent else colours.text)
 
     def _draw_key(self, painter: QPainter) -> None:

@@ -1,6 +1,6 @@
 """Rows of plain values that can be sorted, and that stay quick however many there are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
@@ -11,6 +11,7 @@ from rigapp.gui.widgets.figure import Figure, Table
 from rigapp.studies.wording import number
 
 Index = QModelIndex | QPersistentModelIndex
+Formats = Mapping[str, Callable[[Any], str]]
 Rows = Sequence[Sequence[Any]]
 
 _TOP = QModelIndex()
@@ -19,7 +20,7 @@ _ROWS_MEASURED = 30
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, header: Sequence[str], formats: dict[str, Callable[[Any], str]]) -> None:
+    def __init__(self, header: Sequence[str], formats: Formats) -> None:
         super().__init__()
         self.header, self._formats = header, formats
         self.rows: Rows = []
@@ -56,7 +57,7 @@ class RowTable(QTableView):
     row_selected = Signal(int)
     row_activated = Signal(int)
 
-    def __init__(self, header: Sequence[str], formats: dict[str, Callable[[Any], str]] | None = None) -> None:
+    def __init__(self, header: Sequence[str], formats: Formats | None = None) -> None:
         super().__init__()
         self._model = _Model(header, formats or {})
         self.setModel(self._model)
@@ -134,8 +135,8 @@ class TableCard(Figure):
 
     kinds = (".csv",)
 
-    def __init__(self, title: str, *, empty: str = "", tip: str = "") -> None:
-        self.table = RowTable([])
+    def __init__(self, title: str, *, empty: str = "", tip: str = "", formats: Formats | None = None) -> None:
+        self.table = RowTable([], formats)
         super().__init__(title, self.table, empty=empty, tip=tip)
         self._header: Sequence[str] = []
 

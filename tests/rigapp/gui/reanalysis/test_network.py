@@ -136,6 +136,8 @@ def test_results_network_and_samples_are_exported(app, opened, sweep, export, tm
     assert (
         len(nx.read_graphml(export(workspace, "GraphML", tmp_path / "a.graphml")).to_undirected().edges) == 5
     )
+    workspace.view.tune()
+    assert "tuned against the truth" in export(workspace, "table", tmp_path / "a.csv").read_text()
     workspace.omissions.channels.item(0).setCheckState(Qt.CheckState.Unchecked)
     assert rigapp.load(export(workspace, "samples", tmp_path / "a.npz")).channels == list("bcde")
     before = sweep.read_bytes()

@@ -77,3 +77,20 @@ def test_every_view_explains_a_single_channel_and_opens_no_stray_window(app, ope
     finally:
         QApplication.instance().removeEventFilter(watch)
     assert shown == []
+
+
+def test_a_run_that_grew_is_read_again_with_the_same_omissions(
+    app, qtbot, opened, write_run, sweep, tmp_path
+):
+    path = write_run(tmp_path / "growing.h5", 0.004, planned=1)
+    workspace = opened(path)
+    assert "unfinished" in workspace.file_card.facts.text()
+    workspace.omissions.channels.item(2).setCheckState(Qt.CheckState.Unchecked)
+    app.settle()
+    path.unlink()
+    write_run(path, 0.004, 0.008)
+    qtbot.keyClick(app, Qt.Key.Key_F5)
+    app.settle()
+    assert len(workspace.desk.subject.recording.steps) == 2
+    assert workspace.desk.subject.recording.channels == list("abde")
+    assert opened(sweep).desk.subject.recording.channels == list("abcde")

@@ -57,3 +57,17 @@ def test_an_hour_opens_and_scrolls_by_reading_only_what_is_shown(app, opened, mo
     assert view.plot.trace.values[-1, 0] == step.samples - 1
     assert view.span_s[1] == pytest.approx(3600)
     assert sum(read) < 10_000
+
+
+def test_many_channels_scroll_and_a_small_one_can_have_its_own_scale(app, opened, tmp_path):
+    x = np.sin(np.arange(200) / 5)[:, None] * np.r_[np.ones(39), 0.001]
+    np.savez(tmp_path / "wide.npz", x=x, rate_hz=100.0)
+    view = opened(tmp_path / "wide.npz").view
+    view.lanes.setValue(view.lanes.maximum())
+    app.settle()
+    shown = [curve for curve in view.plot.curves.values() if curve.isVisible()]
+    assert len(shown) == 32
+    assert np.ptp(shown[-1].yData) < 0.01
+    view.own_scales.click()
+    app.settle()
+    assert np.ptp(shown[-1].yData) > 0.8
