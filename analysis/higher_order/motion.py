@@ -1,7 +1,7 @@
 """Phases, wrapped or not, as positions on the circle and the velocities that follow them."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -55,11 +55,6 @@ class Motion:
     def cycles(self) -> float:
         """How many turns the typical oscillator makes."""
         return float(np.median(np.abs(self.mean_step))) * self.steps / TURN
-
-    def turned(self, angles: Array) -> "Motion":
-        """The same steps, with each oscillator ahead by its angle."""
-        cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]
-        return replace(self, cos=self.cos * cos - self.sin * sin, sin=self.sin * cos + self.cos * sin)
 
 
 def block_means(unwrapped: Array, stride: int) -> Array:

@@ -20,7 +20,7 @@ from analysis.higher_order.lars import lasso_by_bic
 from analysis.higher_order.motion import TURN, Motion
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.statistics import kind_of
-from analysis.higher_order.terms import Family, L, Regression, column_sums, regress, terms_on
+from analysis.higher_order.terms import Family, L, Regression, regress, terms_on
 from analysis.higher_order.validity import noise_floor, residual_colour, why_too_locked
 from analysis.signals import Array, Progress
 
@@ -37,12 +37,13 @@ class NodeFit:
     """One oscillator's equation by least squares, and by the LASSO asked for."""
 
     full: Equation
+    natural_step: float
     noise_variance: float
     sparse: Equation
     refitted: Equation
     """The terms of `sparse` without their shrinkage."""
-    t_values: Array
-    """Of `refitted`."""
+    t_values: tuple[Array, Array]
+    """Of the pairwise and of the three-body terms of `sparse`."""
 
 
 def check_size(method: str, samples: int, oscillators: int, families: Sequence[Family]) -> None:
@@ -70,10 +71,16 @@ def fit_node(motion: Motion, target: int, families: Sequence[Family], *, adaptiv
     weights = lasso_by_bic(regression.gram, regression.moments, scale, explainable, term_cost)
     chosen = regression.only(weights != 0)
     refitted = least_squares(chosen)
-    inverse = solve(chosen.gram, np.eye(len(chosen.terms)))
-    errors = np.sqrt(inverse.diagonal() * max(variance, noise_floor(explainable)))
+    variance_of_step = max(variance, noise_floor(explainable))
+    three_body = regression.terms[:, L] >= 0
+    # A triangle is no evidence of its kind where some pairs would do as well.
+    evidence = (
+        _t_values(chosen, variance_of_step)[~three_body[weights != 0]],
+        _t_values(regression.only((weights != 0) | ~three_body), variance_of_step)[(~three_body).sum() :],
+    )
     sparse = Equation(chosen.terms, weights[weights != 0])
-    return NodeFit(full, variance, sparse, refitted, refitted.weights / errors)
+    natural_step = motion.mean_step[target] - full.weights @ regression.sums / motion.steps
+    return NodeFit(full, natural_step, variance, sparse, refitted, evidence)
 
 
 def infer_as_published(
@@ -90,10 +97,8 @@ def infer_as_published(
         equations = _test_against_null([fit.full for fit in fits], null, families, method == "ols-naive")
     found = list_couplings(method, equations, dt)
     colour = residual_colour(motion, all_residuals(motion, [fit.refitted for fit in fits]))
-    kind = kind_of(
-        bool(found.pairwise) and _beyond_chance(fits, three_body=False),
-        bool(found.three_body) and _beyond_chance(fits, three_body=True),
-    )
+    pairs, triples = _kinds_beyond_chance(fits, motion.steps)
+    kind = kind_of(pairs and bool(found.pairwise), triples and bool(found.three_body))
     reason = why_too_locked(motion, found)
     if colour != 1:
         reason = (
@@ -106,6 +111,11 @@ def infer_as_published(
         raw_three_body=found.three_body,
         parameters={"cycles": motion.cycles, "residual_colour": colour},
     )
+
+
+def _t_values(regression: Regression, variance: float) -> Array:
+    inverse = solve(regression.gram, np.eye(len(regression.terms)))
+    return np.asarray(inverse @ regression.moments / np.sqrt(inverse.diagonal() * variance))
 
 
 def _fit_all_terms(
@@ -124,9 +134,7 @@ def _fit_uncoupled(
     random = np.random.default_rng(seed)
     phases = np.empty((motion.oscillators, motion.steps + 1))
     for target, fit in enumerate(fits):
-        mean_pull = fit.full.weights @ column_sums(motion, target, fit.full.terms) / motion.steps
-        natural_step = motion.mean_step[target] - mean_pull
-        steps = random.normal(natural_step, math.sqrt(fit.noise_variance), motion.steps + 1)
+        steps = random.normal(fit.natural_step, math.sqrt(fit.noise_variance), motion.steps + 1)
         phases[target] = random.uniform(0, TURN) + np.cumsum(steps)
     uncoupled = Motion.of(phases)
     null = []
@@ -152,10 +160,21 @@ def _test_against_null(
     return [fit.only(row) for fit, row in zip(full, kept, strict=True)]
 
 
-def _beyond_chance(fits: Sequence[NodeFit], *, three_body: bool) -> bool:
-    """Whether one term of this kind is too strong to be false, or the clear ones are too many."""
-    possible = sum(np.count_nonzero((fit.full.terms[:, L] >= 0) == three_body) for fit in fits)
-    t = np.abs(np.concatenate([fit.t_values[(fit.sparse.terms[:, L] >= 0) == three_body] for fit in fits]))
-    by_strongest = possible * 2 * special.ndtr(-t.max(initial=0))
-    by_number = special.bdtrc(np.count_nonzero(t > _CLEAR_T) - 1, possible, 2 * special.ndtr(-_CLEAR_T))
-    return bool(min(by_strongest, by_number) < _FALSE_KIND_RATE)
+def _kinds_beyond_chance(fits: Sequence[NodeFit], steps: int) -> list[bool]:
+    """For each kind, whether one term is too strong to be false, or the clear ones are too many.
+
+    In synchrony no term stands out from those like it, and only the number that BIC selects is left to go by.
+    """
+    clear, selected = [], []
+    for three_body in (False, True):
+        possible = sum(np.count_nonzero((fit.full.terms[:, L] >= 0) == three_body) for fit in fits)
+        t = np.abs(np.concatenate([fit.t_values[three_body] for fit in fits]))
+        by_strongest = _chance_of(1, possible, t.max(initial=0))
+        clear.append(min(by_strongest, _chance_of(np.count_nonzero(t > _CLEAR_T), possible, _CLEAR_T)))
+        selected.append(_chance_of(len(t), possible, math.sqrt(math.log(steps))))
+    return [chance < _FALSE_KIND_RATE for chance in (clear if min(clear) < _FALSE_KIND_RATE else selected)]
+
+
+def _chance_of(count: int, possible: int, t: float) -> float:
+    """The probability that at least `count` of so many absent terms pass this t value."""
+    return float(special.bdtrc(count - 1, possible, 2 * special.ndtr(-t))) if possible else 1.0

@@ -24,8 +24,8 @@ from analysis.higher_order.terms import (
     L,
     Regression,
     Terms,
-    column_sums,
     regress,
+    summed_gradients,
     terms_on,
 )
 from analysis.signals import Array, Progress
@@ -34,8 +34,11 @@ _ALL_TERMS_UP_TO = 400
 _SCREENED = 200
 _LARGEST_START = 120
 _MOST_ROUNDS = 8
-_LEAST_COST = 9.0
-_MOST_PULL = 0.4
+_LEAST_COST, _KIND_COST = 9.0, 20.0
+"""In squared t values."""
+_MOST_PULL = 0.6
+_NEWS = 25.0
+"""A residual that changes by so many variances is screened again."""
 _BLOCK = 2048
 _RIDGE = 1e-9
 """Keeps the terms of locked phases, which are nearly constant, clear of rounding error."""
@@ -54,64 +57,99 @@ class Survey:
     """Least squares on the chosen terms."""
 
     @property
-    def too_coarse(self) -> bool:
-        """Whether the couplings pull an oscillator a good part of the way within one step."""
-        pulls = [np.abs(each.weights) @ (1 + (each.terms[:, L] >= 0)) for each in self.equations]
-        return bool(max(pulls) > _MOST_PULL)
+    def finer_stride(self) -> int:
+        """`stride`, or a shorter one if the couplings pull an oscillator most of the way within a step."""
+        pull = max(np.abs(each.weights) @ (1 + (each.terms[:, L] >= 0)) for each in self.equations)
+        return (
+            self.stride if pull <= _MOST_PULL else max(1, int(self.stride * max(_MOST_PULL / 2 / pull, 0.2)))
+        )
 
 
 def survey(
     unwrapped: Array, stride: int, trends: int, families: Sequence[Family], progress: Progress
 ) -> Survey:
+    """Choose terms and measure the noise in turn, until neither changes much."""
     motion = Motion.of(block_means(unwrapped, stride), midpoints=True, trends=trends)
     count = motion.oscillators
     screening = sum(family.size(count) for family in families) > _ALL_TERMS_UP_TO
     equations = [Equation(np.empty((0, 4), np.intp), np.empty(0))] * count
     residuals = motion.surplus
+    left = whole = residuals.var(axis=1) + 1e-18
     # Too large a correction makes up terms whose own misfit then bears it out, so the first round has none.
-    noise = Noise(residuals.var(axis=1) + 1e-18, np.zeros((count, count)))
-    plain: dict[int, Regression] = {}
-    changed = [True] * count
+    noise = Noise(whole, np.zeros((count, count)))
+    candidates: dict[int, tuple[Regression, Array]] = {}
+    stale = np.ones(count, bool)
     for turn in range(_MOST_ROUNDS):
         regressions, chosen = [], []
         for target in range(count):
-            if target not in plain or (screening and changed[target]):
+            if stale[target]:
                 terms = terms_on(target, count, families)
                 if screening:
                     terms = _screen(motion, target, terms, equations[target].terms, residuals[target], noise)
-                plain[target] = regress(motion, target, terms)
-                plain[target].gram[np.diag_indices(len(terms))] += _RIDGE * motion.steps
-            regression = _corrected(motion, target, plain[target], noise)
-            regressions.append(regression)
-            chosen.append(_choose(regression, noise.variances[target], families, motion))
+                candidates[target] = regress(motion, target, terms), summed_gradients(motion, target, terms)
+                candidates[target][0].gram[np.diag_indices(len(terms))] += _RIDGE * motion.steps
+            plain, gradients = candidates[target]
+            regressions.append(
+                replace(plain, moments=plain.moments - gradients @ noise.covariance[target] / 2)
+            )
+            chosen.append(_choose(regressions[-1], noise.variances[target], families, motion))
             progress(1 - 0.5**turn * (1 - (target + 1) / count / 2))
-        earlier, noise_before = equations, noise
         equations = [least_squares(each.only(kept)) for each, kept in zip(regressions, chosen, strict=True)]
         residuals = all_residuals(motion, equations)
+        earlier, left_before, left = noise, left, residuals.var(axis=1) + 1e-18
         noise = measure_noise(motion, residuals, np.array([kept.sum() for kept in chosen]), stride)
-        changed = [not np.array_equal(a.terms, b.terms) for a, b in zip(earlier, equations, strict=True)]
-        settled = np.allclose(noise.variances, noise_before.variances, rtol=0.1, atol=0)
-        # With noise far from white, the correction is wrong and feeds on itself.
-        astray = (residuals.var(axis=1) > 1.5 * motion.surplus.var(axis=1) + 1e-18).any()
-        if astray:
-            noise = replace(noise, colour=math.inf)
-        if astray or (turn and settled and not (screening and any(changed))):
+        if (left > 1.5 * whole).any():
+            # With noise far from white, the correction is wrong and feeds on itself.
+            return Survey(motion, stride, replace(noise, colour=math.inf), regressions, chosen, equations)
+        found = Survey(motion, stride, noise, regressions, chosen, equations)
+        stale = screening & (np.abs(left_before - left) * motion.steps > _NEWS * noise.variances)
+        settled = (
+            turn and np.allclose(noise.variances, earlier.variances, rtol=0.1, atol=0) and not stale.any()
+        )
+        if settled or (turn and found.finer_stride < stride):
             break
-    return Survey(motion, stride, noise, regressions, chosen, equations)
+    return found
 
 
-def _corrected(motion: Motion, target: int, regression: Regression, noise: Noise) -> Regression:
-    shared = noise.covariance[target] / 2
-    small = 1e-6 / max(shared[target], 1e-6)
-    change = column_sums(motion.turned(small * shared), target, regression.terms) - regression.sums
-    return replace(regression, moments=regression.moments - change / small)
+def without_needless_kind(first: Survey, families: Sequence[Family]) -> tuple[Survey, Sequence[Family]]:
+    """Leave out the rarer kind of term where it is strong, yet all of the other kind together do as well.
+
+    Two locked oscillators act on a third like one triangle, and the sampler cannot cross between the two.
+    """
+    kinds = np.concatenate([each.terms[:, L] >= 0 for each in first.equations])
+    if kinds.all() or not kinds.any():
+        return first, families
+    rarer = bool(2 * kinds.sum() <= len(kinds))
+    alone = beside_all = 0.0
+    for regression, chosen, variance in zip(
+        first.regressions, first.chosen, first.noise.variances, strict=True
+    ):
+        own = (regression.terms[:, L] >= 0) == rarer
+        if (chosen & own).any():
+            rivals = ~own & (chosen | Family(not rarer).holds(regression.terms))
+            alone += _gain(regression, chosen & ~own, chosen) / variance
+            beside_all += _gain(regression, rivals, rivals | chosen) / variance
+    if beside_all > min(_KIND_COST + 2 * np.count_nonzero(kinds == rarer), alone / 8):
+        return first, families
+    others = [family for family in families if family.three_body != rarer]
+    nodes = zip(first.regressions, first.noise.variances, strict=True)
+    kept = [_choose(regression, variance, others, first.motion) for regression, variance in nodes]
+    equations = [least_squares(each.only(own)) for each, own in zip(first.regressions, kept, strict=True)]
+    return replace(first, chosen=kept, equations=equations), others
+
+
+def _gain(regression: Regression, fewer: NDArray[np.bool_], more: NDArray[np.bool_]) -> float:
+    before, after = (
+        least_squares(regression.only(kept)).weights @ regression.moments[kept] for kept in (fewer, more)
+    )
+    return float(after - before)
 
 
 def _choose(
     regression: Regression, variance: float, families: Sequence[Family], motion: Motion
 ) -> NDArray[np.bool_]:
     """Price terms so that a false one is rare, and rarer still for shapes past the paper's."""
-    costs = np.empty(len(regression.terms))
+    costs = np.full(len(regression.terms), 1e300)
     starts = [np.zeros(len(costs), bool)]
     for family in families:
         rivals = family.size(motion.oscillators) * (1 if family.plain else 10 * motion.oscillators)

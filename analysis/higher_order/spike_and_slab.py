@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from analysis.higher_order.equations import list_couplings, undetermined
+from analysis.higher_order.equations import Equation, list_couplings, undetermined
 from analysis.higher_order.motion import make_uniform, strides
 from analysis.higher_order.posterior import sample
 from analysis.higher_order.results import Interactions
-from analysis.higher_order.search import Survey, survey
+from analysis.higher_order.search import Survey, survey, without_needless_kind
 from analysis.higher_order.statistics import kind_of
 from analysis.higher_order.terms import Family, L
 from analysis.higher_order.validity import why_too_locked
@@ -18,6 +19,7 @@ from analysis.signals import Array, Progress, share
 NAME = "spike-and-slab"
 
 _SURE = 0.95
+_SIDE_EFFECTS = 0.15
 _DRIFT_TRENDS = 4
 """Natural frequencies that drift do so as a cubic in time."""
 
@@ -35,10 +37,13 @@ def infer_by_posterior(
             "them. Chaotic amplitudes and locked phases do that. Record for longer or at weaker coupling, "
             "and for the bench's circuits give the signals and not their phases.",
         )
+    first, families = without_needless_kind(first, families)
     chosen = np.concatenate([equation.terms for equation in first.equations])
     families = [family for family in families if all_shapes or family.plain or family.holds(chosen).any()]
     posterior = sample(first, families, seed, share(progress, 1, 2))
     present = np.array(posterior.present) >= _SURE
+    if present.all() and len(first.motion.trends) > 1:
+        present = _above_side_effects(posterior.equations)
     likely = [
         (each.confidence > 0.5) & present[np.sign(each.terms[:, L] + 1)] for each in posterior.equations
     ]
@@ -63,12 +68,21 @@ def infer_by_posterior(
     return result if reason is None else undetermined(NAME, len(unwrapped), reason)
 
 
+def _above_side_effects(equations: Sequence[Equation]) -> NDArray[np.bool_]:
+    """Whether each kind is strong enough not to be what the other kind does by way of the amplitudes."""
+    likely = [each.only(each.confidence > 0.5) for each in equations]
+    sizes = np.abs(np.concatenate([each.weights for each in likely]))
+    three_body = np.concatenate([each.terms[:, L] >= 0 for each in likely])
+    strongest = np.array([sizes[three_body == kind].max(initial=0) for kind in (False, True)])
+    return np.asarray(strongest > _SIDE_EFFECTS * strongest.max())
+
+
 def _survey_where_white(unwrapped: Array, families: Sequence[Family], progress: Progress) -> Survey:
     """Find a time step at which the residuals are white. The last one tried is returned if there is none."""
     ladder = strides(unwrapped)
     first = survey(unwrapped, ladder[0], 1, families, progress)
-    while first.too_coarse and first.stride > 1:
-        first = survey(unwrapped, max(first.stride // 4, 1), 1, families, _holding(progress))
+    while first.finer_stride < first.stride:
+        first = survey(unwrapped, first.finer_stride, 1, families, _holding(progress))
     if first.noise.colour == 1:
         return first
     uniform = make_uniform(unwrapped)

@@ -87,14 +87,20 @@ def column_blocks(motion: Motion, target: int, terms: Terms) -> Iterator[tuple[s
     """Yield stretches of time with their values, terms x steps. Each block overwrites the one before."""
     terms = np.ascontiguousarray(terms)
     block = np.empty((len(terms), _BLOCK))
+    for start, count, relative in _relative_blocks(motion, target, terms):
+        if count < _BLOCK:
+            block = np.empty((len(terms), count))
+        _fill_columns(relative, terms, block)
+        yield slice(start, start + count), block
+
+
+def _relative_blocks(motion: Motion, target: int, terms: Terms) -> Iterator[tuple[int, int, Array]]:
     relative = np.empty((terms[:, HARMONIC].max(initial=1), motion.oscillators, 2, _BLOCK))
     sources = np.setdiff1d(terms[:, :HARMONIC], -1)
     for start in range(0, motion.steps, _BLOCK):
-        if motion.steps - start < _BLOCK:
-            block = np.empty((len(terms), motion.steps - start))
-        _fill_relative(motion.cos, motion.sin, target, sources, start, block.shape[1], relative)
-        _fill_columns(relative, terms, block)
-        yield slice(start, start + _BLOCK), block
+        count = min(_BLOCK, motion.steps - start)
+        _fill_relative(motion.cos, motion.sin, target, sources, start, count, relative)
+        yield start, count, relative
 
 
 def regress(motion: Motion, target: int, terms: Terms) -> Regression:
@@ -120,8 +126,18 @@ def residuals(motion: Motion, target: int, terms: Terms, weights: Array) -> Arra
     return left
 
 
-def column_sums(motion: Motion, target: int, terms: Terms) -> Array:
-    return np.asarray(sum(block.sum(axis=1) for _, block in column_blocks(motion, target, terms)))
+def summed_gradients(motion: Motion, target: int, terms: Terms) -> Array:
+    """The sum over time of each term's derivative by each phase, terms x oscillators."""
+    slopes = np.zeros((len(terms), 2))
+    for _, count, relative in _relative_blocks(motion, target, terms):
+        _add_slopes(relative, np.ascontiguousarray(terms), count, slopes)
+    first, second = slopes.T * terms[:, HARMONIC]
+    rows, three_body = np.arange(len(terms)), terms[:, L] >= 0
+    gradients = np.zeros((len(terms), motion.oscillators))
+    gradients[rows, terms[:, J]] += np.where(three_body, 2 * first - second, first)
+    gradients[rows, terms[:, L]] += np.where(three_body, 2 * second - first, 0)
+    gradients[:, target] -= first + second
+    return gradients
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -162,3 +178,24 @@ def _fill_columns(relative: Array, terms: Terms, out: Array) -> None:
             sine = (sj[t] + sl[t]) * cos_d + (cj[t] - cl[t]) * sin_d
             cosine = (cj[t] + cl[t]) * cos_d - (sj[t] - sl[t]) * sin_d
             column[t] = cosine if is_cosine else sine
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _add_slopes(relative: Array, terms: Terms, count: int, out: Array) -> None:
+    """Add up the derivative of each term by its angle, or by each of its two."""
+    for k in range(len(terms)):
+        own = relative[terms[k, HARMONIC] - 1]
+        cj, sj, cl, sl = own[terms[k, J], 0], own[terms[k, J], 1], own[terms[k, L], 0], own[terms[k, L], 1]
+        cos_a = sin_a = cos_b = sin_b = 0.0
+        if terms[k, L] < 0:
+            for t in range(count):
+                cos_a, sin_a = cos_a + cj[t], sin_a + sj[t]
+        else:
+            for t in range(count):
+                cos_d, sin_d = cj[t] * cl[t] + sj[t] * sl[t], sj[t] * cl[t] - cj[t] * sl[t]
+                cos_a += cj[t] * cos_d - sj[t] * sin_d
+                sin_a += sj[t] * cos_d + cj[t] * sin_d
+                cos_b += cl[t] * cos_d + sl[t] * sin_d
+                sin_b += sl[t] * cos_d - cl[t] * sin_d
+        out[k, 0] += -sin_a if terms[k, COSINE] else cos_a
+        out[k, 1] += -sin_b if terms[k, COSINE] else cos_b

@@ -17,8 +17,8 @@ a finite difference would pass for couplings in data that have little noise."""
 _WHITE_WITHIN = 1.25
 _LEAST_STEP_COHERENCE = 0.5
 _FEWEST_CYCLES = 5
-_LOCKED = 0.995
-"""The phase-locking value of a difference that varies by 0.1 rad."""
+_LOCKED, _FROZEN = 0.995, 0.999995
+"""The phase-locking values of a difference that varies by 0.1 rad, and by 0.003."""
 
 
 def why_no_oscillation(phases: Array, names: Sequence[str] | None) -> str | None:
@@ -52,7 +52,8 @@ def why_too_locked(motion: Motion, found: Interactions) -> str | None:
     """Say why the couplings found cannot be trusted, if phase differences hardly move."""
     some = slice(None, None, 1 + motion.steps // 2000)
     z = motion.cos[:, some] + 1j * motion.sin[:, some]
-    locked = np.triu(np.abs(z @ z.conj().T) > _LOCKED * z.shape[1], 1)
+    locking = np.triu(np.abs(z @ z.conj().T) / z.shape[1], 1)
+    locked = locking > _LOCKED
     remedy = "Record at weaker coupling, with more noise, or while the phases are still settling."
     if motion.oscillators > 2 and locked.sum() > math.comb(motion.oscillators, 2) / 2:
         return f"Most phases are locked within 0.1 rad, where the two kinds of coupling act alike. {remedy}"
@@ -60,7 +61,7 @@ def why_too_locked(motion: Motion, found: Interactions) -> str | None:
     for row in (*found.pairwise, *found.three_body):
         joined[row[0], list(row[1:-1])] = True
     groups = csgraph.connected_components(joined, directed=False)[1]
-    if (unexplained := np.argwhere(locked & (groups[:, None] != groups))).size:
+    if (unexplained := np.argwhere((locking > _FROZEN) | locked & (groups[:, None] != groups))).size:
         i, j = unexplained[0]
         return f"Oscillators {i} and {j} (from 0) keep in step too closely to show what joins them. {remedy}"
     return None
