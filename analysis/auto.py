@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from analysis.circuit.method import conclude
-from analysis.circuit.trial import Holds, try_model
+from analysis.circuit.trial import Holds, try_model_quickly
 from analysis.granger.options import GrangerOptions
 from analysis.methods import AutoOptions
 from analysis.results import Inference
@@ -11,7 +11,7 @@ from analysis.signals import Progress, Signals
 
 
 def infer(signals: Signals, options: AutoOptions, progress: Progress) -> Inference:
-    trial = try_model(signals, progress)
+    trial = try_model_quickly(signals, progress)
     if isinstance(trial, Holds):
         return replace(conclude(trial, signals.names, progress), choice=trial.evidence)
     # Imported here because a sweep of the bench never needs it.

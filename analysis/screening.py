@@ -18,6 +18,8 @@ _SMOOTH = 0.5
 """The correlation of successive samples above which a signal is a sampled flow, and not a map or noise."""
 _COPY = 1e-8
 """The share of a channel's variance that must be its own. No measured signal has less."""
+_STUCK = 0.01
+"""A channel is stuck if it shows only noise of less than this share of its level."""
 _FAINT = 0.05
 _IN_STEP = 0.005
 """Channels are synchronised if their common signal leaves less than this share of their variance."""
@@ -106,6 +108,8 @@ def _unusable(circuits: tuple[CircuitHealth, ...], correlation: Array, smoothnes
         check = "Check its circuit's power and its lead to the card."
         if correlation[k, k] == 0:
             left_out[k] = f"{circuit.name} is constant at {circuit.mean_v:.3g}. {check}"
+        elif rms[k] < _STUCK * abs(circuit.mean_v) and abs(smoothness[k]) < _SMOOTH:
+            left_out[k] = f"{circuit.name} is stuck at {circuit.mean_v:.3g}, as if at a rail. {check}"
         elif unexplained[k, k] < _COPY:
             source = int(likeness[k, :k].argmax())
             what = (

@@ -15,7 +15,7 @@ from analysis.circuit.links import lasting_error
 from analysis.circuit.method import estimates
 from analysis.circuit.outside_drive import allow_for_outside_drive
 from analysis.circuit.traces import Traces
-from analysis.circuit.trial import Holds, try_model
+from analysis.circuit.trial import Holds, try_model_quickly
 from analysis.circuit.verdict import judge
 from analysis.decision import THRESHOLD, decide
 from analysis.higher_order.results import Interactions
@@ -58,7 +58,7 @@ def fit_three_body(
     signals = screening.signals
     if len(signals.positions) < 2:
         return None
-    trial = try_model(signals, progress)
+    trial = try_model_quickly(signals, progress)
     if not isinstance(trial, Holds):
         return None
     traces, at = trial.traces, signals.positions.tolist()

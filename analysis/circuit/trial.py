@@ -14,6 +14,8 @@ _FEWEST_SAMPLES = 256
 _TRIAL_SAMPLES = 3000
 _TRIAL_SAMPLES_PER_CHANNEL = 40
 _SETTLING_SAMPLES = 40_000
+_PROBED_CHANNELS = 8
+_PROBED_SAMPLES = 500_000
 _KNEE_MARGIN = 0.87
 """The share of the knee's level up to which a circuit counts as linear. It allows for a rounded knee."""
 _QUIET = 0.07
@@ -41,12 +43,32 @@ class Holds:
 @dataclass(frozen=True, kw_only=True)
 class Fails:
     evidence: str
+    hopeless: bool = True
+    """False if some channels could yet be circuits."""
     links: Links | None = None
     """As far as the fit came."""
 
 
+def try_model_quickly(signals: Signals, progress: Progress) -> Holds | Fails:
+    """Like `try_model`, but among many channels a few are tried first, and can rule the model out."""
+    count = len(signals.names)
+    if count >= 2 * _PROBED_CHANNELS:
+        few = np.linspace(0, count - 1, _PROBED_CHANNELS).astype(int)
+        probe = replace(
+            signals,
+            x=signals.x[:_PROBED_SAMPLES, few],
+            delays_s=None if signals.delays_s is None else signals.delays_s[few],
+            positions=signals.positions[few],
+            names=tuple(signals.names[k] for k in few),
+        )
+        trial = try_model(probe, progress)
+        if isinstance(trial, Fails) and trial.hopeless:
+            return Fails(evidence=trial.evidence)
+    return try_model(signals, progress)
+
+
 def try_model(signals: Signals, progress: Progress) -> Holds | Fails:
-    """`progress` is only told 0, so that the work can be cancelled."""
+    """Fit a short piece and look for the diodes. `progress` is only told 0, so that it can cancel."""
     samples, count = signals.x.shape
     if samples < max(_FEWEST_SAMPLES, 8 * count):
         return Fails(evidence=f"{samples} samples are too few to try the circuit's equation on.")
@@ -60,7 +82,8 @@ def try_model(signals: Signals, progress: Progress) -> Holds | Fails:
     if not plausible or obeying < count / 2:
         return Fails(
             evidence=f"The circuit's equation does not hold: {len(plausible)} of {count} channels "
-            "show its diode.",
+            "tried show its diode.",
+            hopeless=not plausible and obeying < count / 2,
             links=fit.links,
         )
     b = float(np.median([diode.b for diode in plausible]))

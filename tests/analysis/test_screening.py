@@ -90,3 +90,9 @@ def test_a_short_map_is_no_obstacle():
 def test_bad_input_gets_a_clear_error(x, change, words):
     with pytest.raises(analysis.AnalysisError, match=words):
         analysis.infer(**{"x": x, "rate_hz": RATE_HZ, **change})
+
+
+def test_a_bench_that_has_run_away_is_undetermined():
+    result = analysis.infer(chain(1.5), RATE_HZ)
+    assert (result.verdict, result.links) == ("undetermined", [])
+    assert "rails" in result.reason
