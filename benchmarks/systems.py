@@ -1,10 +1,18 @@
-"""Simulated networks other than the rig, on which the model-free method is tried.
+"""Simulated networks, most of them other than the rig, on which the methods are tried.
 
 Each takes a matrix whose entry [i][j] is true where j drives i, and returns samples x nodes.
 """
 
+from pathlib import Path
+
 import numpy as np
 
+from analysis.results import links_of
+from hardware_sim.offline import simulate
+from hardware_sim.settings import CircuitSettings, ConverterSettings
+from hardware_sim.wiring import make_wiring
+
+OUTSIDE = Path(__file__).resolve().parents[2] / "shared" / "data"
 MAPS = {
     "logistic": lambda x, before: 1 - 1.8 * x**2,
     "tent": lambda x, before: 1 - 1.8 * np.abs(x),
@@ -20,11 +28,37 @@ def random_wiring(nodes, density, seed, directed=False):
     return drawn if directed else np.triu(drawn) | np.triu(drawn).T
 
 
+def sparse_wiring(nodes, seed):
+    """A connected wiring with 1.5 links a node, like the paper's."""
+    return matrix_of(make_wiring(circuits=nodes, seed=seed), nodes)
+
+
 def matrix_of(links, nodes):
     wiring = np.zeros((nodes, nodes), bool)
     for i, j in links:
         wiring[i, j] = wiring[j, i] = True
     return wiring
+
+
+def shared_wirings():
+    """The 28-circuit rig's own wirings, if a folder of other people's data lies beside the project."""
+    return [matrix_of(np.loadtxt(path, int) - 1, 28) for path in sorted(OUTSIDE.glob("wirings28/*.dat"))]
+
+
+def rig(
+    wiring, seed, coupling, *, filtered_y=False, tolerance=0.05, noise_v=0.01, ghosting=0.003, samples=30_000
+):
+    """The simulated bench at 20 kS/s, or coupled and recorded through y behind a filter at 30 kS/s."""
+    design = {"coupled": "y", "recorded": "y", "filter_hz": 1500.0} if filtered_y else {}
+    return simulate(
+        links_of(wiring),
+        coupling,
+        samples=samples,
+        rate_hz=30_000.0 if filtered_y else 20_000.0,
+        seed=seed,
+        circuits=CircuitSettings(count=len(wiring), tolerance=tolerance, **design),
+        converter=ConverterSettings(noise_v=noise_v, ghosting=ghosting),
+    )
 
 
 def _diffusion(wiring, strength):

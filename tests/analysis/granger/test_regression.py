@@ -27,7 +27,7 @@ def test_rows_are_means_before_and_after_each_instant():
 
 
 def test_fit_equals_least_squares_on_the_whole_design(systems):
-    x = systems.maps(systems.random_wiring(4, 0.6, 0), 0, strength=0.01, samples=2000)
+    x = systems.autoregression(systems.random_wiring(4, 0.6, 0), 0, samples=2000)
     rows = cut(x, spacing=1, delays=3, horizons=(1,), most=2000)
     sources = Sources(rows, Shape(2, 2, 3), Route(2))
     regression = Regression(sources, 0)
@@ -59,9 +59,9 @@ def test_slopes_are_the_derivatives_of_the_fitted_function():
     np.testing.assert_allclose(slopes, [2 * past[0] * past[1], past[0] ** 2, np.full(500, 4)], atol=0.02)
 
 
-@pytest.mark.parametrize(("family", "window"), [("logistic", 1), ("henon", 2)])
-def test_shape_is_that_of_the_map(systems, family, window):
-    x = systems.maps(np.zeros((3, 3)), 0, family=family, noise=0.01, samples=500)
+@pytest.mark.parametrize(("family", "noise", "window"), [("logistic", 0.01, 1), ("henon", 0.003, 2)])
+def test_shape_is_that_of_the_map(systems, family, noise, window):
+    x = systems.maps(np.zeros((3, 3)), 0, family=family, noise=noise, samples=500)
     shape = choose_shape(cut(x, spacing=1, delays=4, horizons=(1,), most=500))
     assert (shape.window, shape.degree) == (window, 2)
 

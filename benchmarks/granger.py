@@ -1,0 +1,162 @@
+"""The accuracy and speed of the method granger, on seeds that it was not developed on.
+
+    python benchmarks/granger.py [--recordings N] [rig ring maps others uncoupled unsettled speed]
+
+Everything is simulated but the ring.
+"""
+
+import argparse
+import time
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import systems
+from scipy.io import loadmat
+from targets import best_time_s, show
+
+from analysis.results import links_of
+from analysis.scoring import score
+from rigapp import analysis
+
+FIRST_SEED = 7000
+OTHERS = {
+    "Lorenz": systems.lorenz,
+    "Rössler": systems.roessler,
+    "Chua": systems.chua,
+    "van der Pol": systems.van_der_pol,
+    "van der Pol, hidden forcing": partial(systems.van_der_pol, forcing=0.1),
+    "Kuramoto": systems.kuramoto,
+    "FitzHugh-Nagumo": systems.neurons,
+    "linear, mixed signs and delays": systems.autoregression,
+    "linear, hidden drive": partial(systems.autoregression, drive=1.0),
+}
+
+
+def granger(x):
+    return analysis.infer(x, 30_000, "granger")
+
+
+def scored(x, wiring):
+    result = granger(x)
+    return result, score(result.links, links_of(wiring), len(wiring), result.scores)
+
+
+def tally(name, runs):
+    """Print how many results were exact, undetermined and wrong."""
+    wrong = [s.errors for result, s in runs if result.verdict == "ok" and s.errors]
+    open_ = sum(result.verdict != "ok" for result, _ in runs)
+    counts = f"{len(runs) - open_ - len(wrong)} exact, {open_} undetermined, wrong by {wrong or 'none'}"
+    show(f"{name}: {counts}. AUC", np.mean([s.auc for _, s in runs]))
+
+
+def wiring28(seed):
+    own = systems.shared_wirings()
+    return own[seed % len(own)] if own else systems.sparse_wiring(28, seed)
+
+
+def rig(seeds):
+    if not systems.shared_wirings():
+        print("The 28-circuit rig's wirings are absent, so random ones of the same size stand in.")
+    hard = {"tolerance": 0.1, "noise_v": 0.02, "ghosting": 0.01}
+    for name, settings in {"parts 1 %": {"tolerance": 0.01}, "parts 10 %, 20 mV, ghosting 1 %": hard}.items():
+        for kappa in (0.02, 0.05):
+            runs = [
+                scored(systems.rig(wiring28(seed), seed, kappa, filtered_y=True, **settings), wiring28(seed))[
+                    1
+                ]
+                for seed in seeds
+            ]
+            what = f"28 circuits, filtered y, kappa {kappa}, {name}"
+            show(f"{what}: least AUC", min(s.auc for s in runs), at_least=0.99)
+            show(f"{what}: most wrong", max(s.errors for s in runs), at_most=2)
+
+
+def ring(seeds):
+    folder = systems.OUTSIDE / "ring32"
+    if not folder.is_dir():
+        print("The measured ring is absent, and is skipped.")
+        return
+    x = loadmat(folder / "ring32.mat")["ts"].T
+    _, found = scored(x, systems.matrix_of(np.loadtxt(folder / "links.txt", int) - 1, 32))
+    show("Measured ring of 32: wrong links", found.errors, at_most=2)
+    links = 0
+    for seed in seeds:
+        shifts = 1000 * np.random.default_rng(seed).permutation(32)
+        links += len(granger(np.column_stack(list(map(np.roll, x.T, shifts)))).links)
+    show(f"Measured ring, channels shifted apart in {len(seeds)} ways: links", links, at_most=0)
+
+
+def maps(seeds):
+    for family in systems.MAPS:
+        for through in systems.MAP_COUPLINGS:
+            aucs = []
+            for seed in seeds:
+                wiring = systems.random_wiring(15 + seed % 6, 0.4, seed)
+                x = systems.maps(wiring, seed, family, through, strength=0.01)
+                aucs.append(scored(x, wiring)[1].auc)
+            what = f"15 to 20 {family} maps, 40 % linked through {through}, 250 samples: AUC"
+            show(what, np.mean(aucs), at_least=0.95)
+
+
+def others(seeds):
+    for name, system in OTHERS.items():
+        wirings = {seed: systems.sparse_wiring(10, seed) for seed in seeds}
+        tally(name, [scored(systems.measured(system(w, seed), 0.01, seed), w) for seed, w in wirings.items()])
+
+
+def uncoupled(seeds):
+    cases = {
+        "circuits, parts 0.05 %": partial(systems.rig, coupling=0, tolerance=0.0005),
+        "circuits, parts 10 %, ghosting 1 %": partial(systems.rig, coupling=0, tolerance=0.1, ghosting=0.01),
+        "circuits, filtered y, parts 0.05 %": partial(
+            systems.rig, coupling=0, tolerance=0.0005, filtered_y=True
+        ),
+        "Rössler oscillators": systems.roessler,
+        "van der Pol oscillators under one forcing": partial(systems.van_der_pol, forcing=0.3),
+        "linear nodes under a hidden drive": partial(systems.autoregression, drive=1.0),
+        "maps": systems.maps,
+    }
+    for name, system in cases.items():
+        linked = sum(bool(granger(system(np.zeros((12, 12), bool), seed)).links) for seed in seeds)
+        show(f"12 uncoupled {name}: of {len(seeds)}, with any link", linked, at_most=0)
+
+
+def unsettled(seeds):
+    cases = {f"K = {k}": partial(systems.rig, coupling=k) for k in (0.05, 0.1, 0.3)}
+    cases |= {f"{n} samples": partial(systems.rig, coupling=0.005, samples=n) for n in (500, 3000)}
+    for name, system in cases.items():
+        wirings = {seed: systems.sparse_wiring(12, seed) for seed in seeds}
+        tally(f"12 circuits, {name}", [scored(system(w, seed), w) for seed, w in wirings.items()])
+
+
+def speed(seeds):
+    seed = seeds[0]
+    sweep = [systems.rig(wiring28(seed), seed, kappa, filtered_y=True) for kappa in (0, 0.02, 0.1, 0.4, 0.8)]
+    took_s = sum(best_time_s(partial(analysis.infer, x, 30_000), 2) for x in sweep)
+    show(
+        "Default inference of 28 x 30,000, kappa 0 to 0.8: share of the signals' time",
+        took_s / 5,
+        at_most=0.5,
+    )
+    for channels, samples in ((4, 3000), (12, 30_000), (100, 30_000), (12, 3_000_000), (100, 3_000_000)):
+        x = systems.rig(
+            systems.sparse_wiring(channels, seed), seed, 0.03, filtered_y=True, samples=min(samples, 150_000)
+        )
+        x = np.tile(x, (max(1, samples // len(x)), 1))
+        tracemalloc.start()
+        start_s = time.perf_counter()
+        granger(x)
+        took_s, peak = time.perf_counter() - start_s, tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        show(f"{channels} x {samples:,}, with {peak / 1e6:.0f} MB beside the signals", took_s, "s")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (rig, ring, maps, others, uncoupled, unsettled, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
+    parser.add_argument("--recordings", type=int, default=4, help="for each figure")
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](range(FIRST_SEED, FIRST_SEED + arguments.recordings))
