@@ -70,6 +70,11 @@ def screen(
             f"{next(iter(left_out.values()))} "
             "If the circuits are synchronised or have run to their rails, lower the coupling."
         )
+    elif _still(circuits, smoothness):
+        obstacle = (
+            "Nothing oscillates: every channel shows only noise about a fixed level. Check the power, and "
+            "lower the coupling, which can hold circuits still or at their rails."
+        )
     elif flows:
         obstacle = _at_rails([circuits[k] for k in kept]) or _too_few_cycles(values, kept)
     return Screening(
@@ -123,6 +128,12 @@ def _unusable(circuits: tuple[CircuitHealth, ...], correlation: Array, smoothnes
         else:
             unexplained -= np.outer(unexplained[k], unexplained[k] / unexplained[k, k])
     return left_out
+
+
+def _still(circuits: tuple[CircuitHealth, ...], smoothness: Array) -> bool:
+    """Whether the channels are noisy, and move far less than their levels differ."""
+    moves, levels = np.array([(circuit.rms_v, circuit.mean_v) for circuit in circuits]).T
+    return bool(moves.max() < 2 * _STUCK * np.ptp(levels) and np.median(smoothness) < 0.85)
 
 
 def _at_rails(circuits: list[CircuitHealth]) -> str | None:

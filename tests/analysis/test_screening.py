@@ -92,7 +92,8 @@ def test_bad_input_gets_a_clear_error(x, change, words):
         analysis.infer(**{"x": x, "rate_hz": RATE_HZ, **change})
 
 
-def test_a_bench_that_has_run_away_is_undetermined():
-    result = analysis.infer(chain(1.5), RATE_HZ)
+@pytest.mark.parametrize("coupling", [1.1, 3.0])
+def test_a_bench_that_has_run_away_is_undetermined(coupling):
+    result = analysis.infer(chain(coupling), RATE_HZ)
     assert (result.verdict, result.links) == ("undetermined", [])
     assert "rails" in result.reason
