@@ -38,7 +38,7 @@ def infer(
             f"Method {method} has no option {unknown[0]}. It takes {', '.join(allowed) or 'none'}."
         )
     chosen = entry.options(**options)
-    screening = screen(x, rate_hz, delays_s, names)
+    screening = screen(x, rate_hz, delays_s, names, pairwise=entry.functional)
     count = len(screening.signals.positions)
     if count < 2:
         result = Inference(method=method, verdict="undetermined", scores=np.zeros((count, count)), links=[])

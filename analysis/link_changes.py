@@ -124,7 +124,8 @@ def history(
             cut = link in linked[before[-1]]
             old, new = (float(np.median(levels[spell])) for spell in (before[-5:], after[:5]))
             # A link that hovers about the threshold has not changed.
-            if (new if cut else old) > 0.4 * (old if cut else new):
+            faint = not any(_clear(windows[k], link) for k in (before if cut else after))
+            if faint or (new if cut else old) > 0.4 * (old if cut else new):
                 continue
             first, last = before[-1], after[0]
             time_s = (times_s[first] + times_s[last]) / 2
@@ -157,6 +158,12 @@ def _level(window: Inference, link: Link, measured: bool) -> float:
     if matrix is None or any(end in window.left_out for end in link):
         return math.nan
     return float(matrix[link] + matrix[link[::-1]]) / 2
+
+
+def _clear(window: Inference, link: Link) -> bool:
+    """Whether `link` passes the threshold by more than the luckiest of many windows would."""
+    score = max(window.scores[link], window.scores[link[::-1]])
+    return window.threshold is None or bool(score > 1.4 * window.threshold)
 
 
 def _spells(windows: list[int], linked: set[int]) -> list[list[int]]:

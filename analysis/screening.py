@@ -43,9 +43,17 @@ class Screening:
 
 
 def screen(
-    x: ArrayLike, rate_hz: float, delays_s: ArrayLike | None = None, names: Sequence[str] | None = None
+    x: ArrayLike,
+    rate_hz: float,
+    delays_s: ArrayLike | None = None,
+    names: Sequence[str] | None = None,
+    *,
+    pairwise: bool = False,
 ) -> Screening:
-    """Check the input, and leave out dead, constant and duplicated channels."""
+    """Check the input, and leave out dead, constant and duplicated channels.
+
+    A channel that is a mixture of others is left out too, unless the method only compares them `pairwise`.
+    """
     values = as_samples_by_channels(x)
     samples, channels = values.shape
     names = [f"column {k}" for k in range(channels)] if names is None else names
@@ -60,7 +68,7 @@ def screen(
     length = max(_EXCERPT_VALUES // channels, 10_000)
     rows = _standardised(values[max(0, (samples - length) // 2) :][:length])
     smoothness = np.einsum("ij,ij->i", rows[:, 1:], rows[:, :-1])
-    left_out = _unusable(circuits, rows @ rows.T, smoothness)
+    left_out = _unusable(circuits, rows @ rows.T, smoothness, pairwise)
     kept = np.array([k for k in range(channels) if k not in left_out], np.intp)
     flows = kept.size > 0 and np.median(smoothness[kept]) > _SMOOTH
     obstacle = None
@@ -100,7 +108,9 @@ def _standardised(values: Array) -> Array:
     return rows
 
 
-def _unusable(circuits: tuple[CircuitHealth, ...], correlation: Array, smoothness: Array) -> dict[int, str]:
+def _unusable(
+    circuits: tuple[CircuitHealth, ...], correlation: Array, smoothness: Array, pairwise: bool
+) -> dict[int, str]:
     rms = np.array([circuit.rms_v for circuit in circuits])
     usual_rms, usual_smoothness = np.quantile([rms, smoothness], 0.75, axis=1, method="higher")
     likeness = abs(correlation - np.diag(correlation.diagonal()))
@@ -115,7 +125,7 @@ def _unusable(circuits: tuple[CircuitHealth, ...], correlation: Array, smoothnes
             left_out[k] = f"{circuit.name} is constant at {circuit.mean_v:.3g}. {check}"
         elif rms[k] < _STUCK * abs(circuit.mean_v) and abs(smoothness[k]) < _SMOOTH:
             left_out[k] = f"{circuit.name} is stuck at {circuit.mean_v:.3g}, as if at a rail. {check}"
-        elif unexplained[k, k] < _COPY:
+        elif unexplained[k, k] < _COPY or likeness[k, :k].max(initial=0) > 1 - _COPY:
             source = int(likeness[k, :k].argmax())
             what = (
                 "duplicates" if likeness[k, source] > 1 - _COPY else "is a mixture of other channels, chiefly"
@@ -125,7 +135,7 @@ def _unusable(circuits: tuple[CircuitHealth, ...], correlation: Array, smoothnes
             left_out[k] = f"{circuit.name} is dead: {rms[k]:.2g} rms against {usual_rms:.2g}. {check}"
         elif faults and likeness[k].max() <= 1 - _COPY:
             left_out[k] = f"{circuit.name}: {faults[0]}"
-        else:
+        elif not pairwise:
             unexplained -= np.outer(unexplained[k], unexplained[k] / unexplained[k, k])
     return left_out
 

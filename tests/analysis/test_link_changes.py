@@ -31,6 +31,7 @@ def windows_with(scores):
             method="granger",
             verdict="undetermined" if score is None else "ok",
             scores=linked_matrix([(0, 1)], 2) * float(score or 0),
+            threshold=5,
             links=[(0, 1)] if score and score > 5 else [],
         )
         for score in scores
@@ -38,7 +39,8 @@ def windows_with(scores):
 
 
 @pytest.mark.parametrize(
-    "scores", [[9, 9, 9, 0, 9, 9], [6, 6, 4, 4, 6, 6], [9, 9, None, None, 9, 9], [None] * 4]
+    "scores",
+    [[9, 9, 9, 0, 9, 9], [9, 9, 4.5, 4.5, 9, 9], [0, 0, 6, 6, 0, 0], [9, 9, None, None, 9, 9], [None] * 4],
 )
 def test_a_slip_a_marginal_link_and_undetermined_windows_are_no_change(scores):
     assert history(*windows_with(scores)).changes == []

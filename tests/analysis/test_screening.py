@@ -41,6 +41,11 @@ def test_an_unusable_channel_is_named_and_left_out(x, column, words):
     assert not result.strengths[:, 2].any()
 
 
+def test_a_pairwise_measure_keeps_a_mixture_but_not_a_duplicate(x):
+    more = np.column_stack([x, -x.sum(axis=1), x[:, 3]])
+    assert list(analysis.infer(more, RATE_HZ, "cc").left_out) == [6]
+
+
 def test_a_clean_channel_in_other_units_stays(x):
     assert screen(x * [1, 1, 0.001, 1, 1], RATE_HZ).left_out == {}
 
