@@ -45,7 +45,7 @@ def infer_layers(
     }
     if not layers or "observable" in options:
         raise AnalysisError("Layers need a list of `measures` and a list of `observables`, neither empty.")
-    screening = screen(x, rate_hz, delays_s, names)
+    screening = screen(x, rate_hz, delays_s, names, pairwise=True)
     if len(screening.signals.positions) < 2:
         return {layer: infer(x, rate_hz, chosen.measure, names=names) for layer, chosen in layers.items()}
     observed = Observed(screening.signals.x, rate_hz, screening.signals.delays_s)
