@@ -116,8 +116,12 @@ def _unusable(
     likeness = abs(correlation - np.diag(correlation.diagonal()))
     left_out: dict[int, str] = {}
     unexplained = correlation.copy()
+    grounds = {("dead", "fault"), ("copy", "fault")}
+    # Two circuits can be as alike as a copy only where the coupling is strong enough to make all alike.
+    if np.quantile(likeness.max(axis=1), 0.3) < 0.98:
+        grounds.add(("copy", "advice"))
     for k, circuit in enumerate(circuits):
-        faults = [f for f in circuit.findings if f.status == "fault" and f.kind in ("dead", "copy")]
+        faults = [f for f in circuit.findings if (f.kind, f.status) in grounds]
         # A faint channel may merely be in other units, but then it is as clean as the rest and its own.
         noise_or_ghost = smoothness[k] < 0.9 * usual_smoothness or likeness[k].max() > 0.995
         check = "Check its circuit's power and its lead to the card."

@@ -107,6 +107,8 @@ class Links:
     drives: list[Array]
     """For each circuit, the coefficients of the further terms that were tried."""
     drive_covariances: list[Array]
+    ghosts: Array
+    """The share of each channel that it took over from the one that it is most mixed with."""
     misfits: Array
     """For each circuit, by what factor its errors had to be widened."""
     noise_shares: Array
@@ -173,6 +175,12 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, expected_lead: f
         coefficients=coefficients,
         drives=drives,
         drive_covariances=drive_covariances,
+        ghosts=np.array(
+            [
+                own[row.regression.columns.ghosts[row.ghost_source]]
+                for own, row in zip(coefficients, rows, strict=True)
+            ]
+        ),
         misfits=misfits,
         noise_shares=noise_shares,
     )

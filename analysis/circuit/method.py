@@ -53,10 +53,7 @@ def estimates(trial: Holds, fit: Fit, driven: list[str]) -> dict[str, float | in
         "knee_above_mean_v": [diode.knee * traces.polarity for diode in trial.diodes],
         "diode_slope_per_s2": [diode.slope * rate_hz**2 for diode in trial.diodes],
         "card_noise_v": [np.sqrt(equation.noise[0] * traces.averaged) for equation in equations],
-        "ghosting": [
-            coefficients[row.regression.columns.ghosts[row.ghost_source]]
-            for coefficients, row in zip(links.coefficients, fit.rows, strict=True)
-        ],
+        "ghosting": links.ghosts,
     }
     found: dict[str, float | int | str] = {name: float(np.median(each)) for name, each in figures.items()}
     found["samples_averaged"] = traces.averaged

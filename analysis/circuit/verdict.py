@@ -12,6 +12,7 @@ from analysis.screening import SYNCHRONY_REMEDY
 from analysis.signals import Array
 
 _MOST_NOISE_SHARE = 0.6
+_MOST_GHOST = 0.5
 _ALIKE_NOISE_SHARE = 0.03
 _DILUTION_ERROR = 1.2
 _STRONG = 0.02
@@ -45,6 +46,11 @@ def _doubt(
 ) -> str | None:
     if links.noise_shares.max() > _MOST_NOISE_SHARE:
         return f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
+    if abs(links.ghosts).max() > _MOST_GHOST:
+        return (
+            f"{names[int(abs(links.ghosts).argmax())]} is largely another channel's signal. Check that each input "
+            "has a lead to its own circuit, and is measured against ground."
+        )
     pairs = ~np.eye(len(names), dtype=bool)
     scores = links.strengths / np.where(pairs, links.errors, 1)
     if scores.min() < -1.2 * THRESHOLD:

@@ -25,6 +25,7 @@ SPOILT = {
     "noise": (lambda x: NOISE, "dead"),
     "ghost": (lambda x: 0.01 * x[:, 1] + NOISE, "dead"),
     "duplicate": (lambda x: 2 * x[:, 0] + 1, "duplicates ai0"),
+    "noisy duplicate": (lambda x: x[:, 0] + NOISE / 5, "copy of ai0"),
     "sum": (lambda x: x[:, 0] + 2 * x[:, 1], "mixture of other channels, chiefly ai1"),
     "loose lead": (lambda x: 0.97 * x[:, 1] + NOISE, "copy of ai1"),
 }
