@@ -13,13 +13,14 @@ from analysis.higher_order.methods import MAX_HARMONICS, METHODS
 from analysis.higher_order.motion import Motion, unwrap
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.terms import Family, families_of
-from analysis.higher_order.validity import why_no_oscillation, why_not_phases
+from analysis.higher_order.validity import FEWEST_SAMPLES, why_no_oscillation, why_not_phases
 from analysis.observables import hilbert_phases
-from analysis.signals import Progress, as_samples_by_channels, no_progress
+from analysis.signals import Array, Progress, as_samples_by_channels, no_progress
 
 MAX_OSCILLATORS = 300
 """Screening takes time as the cube of this."""
-FEWEST_SAMPLES = 50
+_LARGEST_PHASE_RAD = 1e13
+"""Past this, rounding alone is a thousandth of a radian."""
 
 
 def interactions(
@@ -43,7 +44,11 @@ def interactions(
     if not (math.isfinite(dt) and dt > 0):
         raise AnalysisError(f"dt must be above 0, not {dt}.")
     values = as_samples_by_channels(phases)
-    families = _checked_families(method, *values.shape, harmonics, phase_lags)
+    families = _checked_families(method, values, harmonics, phase_lags)
+    if (largest := max(values.max(), -values.min())) > _LARGEST_PHASE_RAD:
+        raise AnalysisError(
+            f"A value of {largest:.3g} is too large for a phase. Check that these are radians."
+        )
     unwrapped = unwrap(values)
     if reason := why_not_phases(unwrapped):
         return undetermined(_name(method), len(unwrapped), reason)
@@ -70,16 +75,16 @@ def signal_interactions(
     `auto` takes the circuit fit wherever the signals follow the circuit's equation.
     """
     values = as_samples_by_channels(x)
-    _checked_families(method, *values.shape, harmonics, phase_lags)
+    _checked_families(method, values, harmonics, phase_lags)
     if method in ("auto", "circuit"):
         fitted = fit_three_body(values, rate_hz, delays_s=delays_s, names=names, progress=progress)
         if fitted is not None:
             return fitted
     if method == "circuit":
-        reason = (
+        misfit = (
             "The signals do not follow the circuit's equation. Use the method auto, which fits their phases."
         )
-        return undetermined(method, values.shape[1], reason)
+        return undetermined(method, values.shape[1], misfit)
     phases = hilbert_phases(values, rate_hz, delays_s)
     if reason := why_no_oscillation(phases, names):
         return undetermined(_name(method), values.shape[1], reason)
@@ -93,9 +98,10 @@ def _name(method: str) -> str:
 
 
 def _checked_families(
-    method: str, samples: int, oscillators: int, harmonics: int | None, phase_lags: bool | None
+    method: str, values: Array, harmonics: int | None, phase_lags: bool | None
 ) -> list[Family]:
     """Return the families of terms to fit, or refuse a problem that the method cannot take."""
+    samples, oscillators = values.shape
     if method not in METHODS:
         raise AnalysisError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     if harmonics is not None and harmonics not in range(1, MAX_HARMONICS + 1):

@@ -21,7 +21,7 @@ from analysis.higher_order.motion import TURN, Motion
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.statistics import kind_of
 from analysis.higher_order.terms import Family, L, Regression, regress, terms_on
-from analysis.higher_order.validity import noise_floor, residual_colour, why_too_locked
+from analysis.higher_order.validity import FEWEST_SAMPLES, noise_floor, residual_colour, why_undecided
 from analysis.signals import Array, Progress
 
 MAX_TERMS = 11_000
@@ -54,10 +54,12 @@ def check_size(method: str, samples: int, oscillators: int, families: Sequence[F
             f"{24 * terms**2 / 2**30:,.1f} GiB. Its limit is {MAX_TERMS:,} terms. Use the method auto, "
             "or fewer channels."
         )
-    if samples < terms + 3:
+    if samples < (needed := max(terms + 3, FEWEST_SAMPLES)):
         raise AnalysisError(
             f"{method} fits {terms:,} terms to each of {oscillators} oscillators, so it needs at least "
-            f"{terms + 3:,} samples, but there are {samples:,}. Record for longer, or use the method auto."
+            f"{needed:,} samples, but there are {samples:,}. Record for longer."
+            + " The method auto needs fewer."
+            * (needed > FEWEST_SAMPLES)
         )
 
 
@@ -99,14 +101,15 @@ def infer_as_published(
     colour = residual_colour(motion, all_residuals(motion, [fit.refitted for fit in fits]))
     pairs, triples = _kinds_beyond_chance(fits, motion.steps)
     kind = kind_of(pairs and bool(found.pairwise), triples and bool(found.three_body))
-    reason = why_too_locked(motion, found)
+    result = replace(found, type=kind)
+    reason = why_undecided(motion, result)
     if colour != 1:
         reason = (
             f"{method} assumes white noise, but sums of the residuals vary {colour:.2g} times as much as "
             "that would, so its choice of terms means nothing. Use the method auto, which allows for it."
         )
     return replace(
-        replace(found, type=kind) if reason is None else undetermined(method, motion.oscillators, reason),
+        result if reason is None else undetermined(method, motion.oscillators, reason),
         raw_pairwise=found.pairwise,
         raw_three_body=found.three_body,
         parameters={"cycles": motion.cycles, "residual_colour": colour},
@@ -166,11 +169,12 @@ def _kinds_beyond_chance(fits: Sequence[NodeFit], steps: int) -> list[bool]:
     In synchrony no term stands out from those like it, and only the number that BIC selects is left to go by.
     """
     clear, selected = [], []
+    candidates_of_one = np.bincount(fits[0].full.terms[:, L] >= 0, minlength=2).tolist()
     for three_body in (False, True):
-        possible = sum(np.count_nonzero((fit.full.terms[:, L] >= 0) == three_body) for fit in fits)
+        possible = candidates_of_one[three_body] * len(fits)
         t = np.abs(np.concatenate([fit.t_values[three_body] for fit in fits]))
         by_strongest = _chance_of(1, possible, t.max(initial=0))
-        clear.append(min(by_strongest, _chance_of(np.count_nonzero(t > _CLEAR_T), possible, _CLEAR_T)))
+        clear.append(min(by_strongest, _chance_of(int((t > _CLEAR_T).sum()), possible, _CLEAR_T)))
         selected.append(_chance_of(len(t), possible, math.sqrt(math.log(steps))))
     return [chance < _FALSE_KIND_RATE for chance in (clear if min(clear) < _FALSE_KIND_RATE else selected)]
 

@@ -67,7 +67,7 @@ class _Slab:
         spreads = self.spreads[np.hypot(self.mean, self.spreads) >= faintest]
         log_likelihoods = -len(usual) * np.log(spreads) - ((usual - self.mean) ** 2).sum() / spreads**2 / 2
         self.spread = spreads[np.argmax(log_likelihoods + random.gumbel(size=len(spreads)))]
-        return np.where(stray, [[0], [self.wide]], [[self.mean], [self.spread]])
+        return np.array([np.where(stray, 0, self.mean), np.where(stray, self.wide, self.spread)])
 
 
 def _draw_odds(counts: Array, couplings: int, possible: int, random: np.random.Generator) -> Array:

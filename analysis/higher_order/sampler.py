@@ -29,7 +29,7 @@ def climb(
     pivots, right = gram.diagonal() / variance, moments / variance
     spanned = 1e-7 * pivots
     included = np.zeros(size, bool)
-    for k in np.flatnonzero(start):
+    for k in np.flatnonzero(start).tolist():
         if pivots[k] > spanned[k]:
             included[k] = True
             count = _toggle(k, True, gram, variance, rows, active, count, pivots, right)

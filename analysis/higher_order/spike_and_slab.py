@@ -13,7 +13,7 @@ from analysis.higher_order.results import Interactions
 from analysis.higher_order.search import Survey, survey, without_needless_kind
 from analysis.higher_order.statistics import kind_of
 from analysis.higher_order.terms import Family, L
-from analysis.higher_order.validity import why_too_locked
+from analysis.higher_order.validity import why_undecided
 from analysis.signals import Array, Progress, share
 
 NAME = "spike-and-slab"
@@ -64,7 +64,7 @@ def infer_by_posterior(
             ),
         },
     )
-    reason = why_too_locked(first.motion, result)
+    reason = why_undecided(first.motion, result)
     return result if reason is None else undetermined(NAME, len(unwrapped), reason)
 
 

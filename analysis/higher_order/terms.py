@@ -80,7 +80,7 @@ def families_of(oscillators: int, harmonics: int, phase_lags: bool) -> list[Fami
 def terms_on(target: int, oscillators: int, families: Sequence[Family]) -> Terms:
     """Every term of these families that can act on `target`."""
     terms = np.concatenate([family.terms(oscillators) for family in families])
-    return terms[(terms[:, J] != target) & (terms[:, L] != target)]
+    return np.asarray(terms[(terms[:, J] != target) & (terms[:, L] != target)])
 
 
 def column_blocks(motion: Motion, target: int, terms: Terms) -> Iterator[tuple[slice, Array]]:

@@ -14,9 +14,13 @@ RESOLUTION = 0.002
 """No standard error is taken to be under this share of an oscillator's whole drift. Below it, the error of
 a finite difference would pass for couplings in data that have little noise."""
 
+FEWEST_SAMPLES = 100
+"""With fewer, no test of the residuals can fail."""
+
 _WHITE_WITHIN = 1.25
 _LEAST_STEP_COHERENCE = 0.5
 _FEWEST_CYCLES = 5
+_SHOWING_T = 4.5
 _LOCKED, _FROZEN = 0.995, 0.999995
 """The phase-locking values of a difference that varies by 0.1 rad, and by 0.003."""
 
@@ -48,8 +52,25 @@ def why_not_phases(unwrapped: Array) -> str | None:
     return None
 
 
-def why_too_locked(motion: Motion, found: Interactions) -> str | None:
-    """Say why the couplings found cannot be trusted, if phase differences hardly move."""
+def why_undecided(motion: Motion, found: Interactions) -> str | None:
+    """Say why these phases could not have shown more than `found`, if that is so."""
+    return _why_too_locked(motion, found) or (_why_too_short(motion) if found.type == "none" else None)
+
+
+def _why_too_short(motion: Motion) -> str | None:
+    """A coupling matters once it is as strong as the detuning and the noise, so it must show by then."""
+    variance = float(np.median(motion.surplus.var(axis=1)))
+    showing = _SHOWING_T * math.sqrt(2 * variance / motion.steps)
+    mattering = max(2 * float(motion.mean_step.std()), 3 * variance)
+    if showing <= mattering:
+        return None
+    return (
+        f"No coupling shows, but in {motion.cycles:.2g} cycles even one that locks two oscillators could be "
+        f"missed. Record at least {math.ceil((showing / mattering) ** 2)} times as long."
+    )
+
+
+def _why_too_locked(motion: Motion, found: Interactions) -> str | None:
     some = slice(None, None, 1 + motion.steps // 2000)
     z = motion.cos[:, some] + 1j * motion.sin[:, some]
     locking = np.triu(np.abs(z @ z.conj().T) / z.shape[1], 1)
@@ -58,8 +79,8 @@ def why_too_locked(motion: Motion, found: Interactions) -> str | None:
     if motion.oscillators > 2 and locked.sum() > math.comb(motion.oscillators, 2) / 2:
         return f"Most phases are locked within 0.1 rad, where the two kinds of coupling act alike. {remedy}"
     joined = np.zeros(locked.shape, bool)
-    for row in (*found.pairwise, *found.three_body):
-        joined[row[0], list(row[1:-1])] = True
+    for target, *sources, _ in (*found.pairwise, *found.three_body):
+        joined[int(target), np.array(sources)] = True
     groups = csgraph.connected_components(joined, directed=False)[1]
     if (unexplained := np.argwhere((locking > _FROZEN) | locked & (groups[:, None] != groups))).size:
         i, j = unexplained[0]

@@ -66,7 +66,7 @@ def draw_hypergraph(
                 )
             )
             dots = np.array([0.82 * each[0] + 0.09 * (each[1] + each[2]) for each in corners])
-            axes.scatter(*dots.T, s=5 * scale**2, color=colour, linewidths=0, zorder=2)
+            axes.scatter(dots[:, 0], dots[:, 1], s=5 * scale**2, color=colour, linewidths=0, zorder=2)
 
 
 def legend_handles(*, judged: bool) -> list[Artist]:

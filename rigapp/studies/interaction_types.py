@@ -221,7 +221,7 @@ def _with_length(
 def _couplings(result: Interactions) -> Iterator[tuple[tuple[int, ...], float, str, float | None]]:
     """Each coupling's nodes, weight, unit and confidence."""
     units = ("1/s", "1/(V^2 s)") if result.method == "circuit" else ("rad/s", "rad/s")
-    kinds = (result.pairwise, result.pairwise_confidence), (result.three_body, result.three_body_confidence)
-    for (rows, confidence), unit in zip(kinds, units, strict=True):
-        for k, row in enumerate(rows):
-            yield row[:-1], row[-1], unit, confidence[k] if confidence else None
+    rows = (*result.pairwise, *result.three_body)
+    confidences = result.pairwise_confidence + result.three_body_confidence
+    for k, row in enumerate(rows):
+        yield tuple(map(int, row[:-1])), row[-1], units[len(row) - 3], confidences[k] if confidences else None

@@ -138,7 +138,7 @@ def large_charts(findings: Findings) -> list[Chart]:
 
 
 def _coupling_rows(network: Network) -> list[list[object]]:
-    return [[i, j, None, w] for i, j, w in network.pairwise] + [[*row] for row in network.three_body]
+    return [[*row] for row in (*((i, j, None, w) for i, j, w in network.pairwise), *network.three_body)]
 
 
 def _scatter_weights(axes: Axes, trials: Sequence[Trial], method: str) -> list[list[object]]:

@@ -156,7 +156,7 @@ def _scans(findings: Findings) -> list[Comparison]:
         ("Supplementary figure", "strength", STRENGTHS),
     ):
         points = [(scan, kind, q, value) for kind in KINDS for q in DENSITIES for value in values]
-        best, default = (
+        best, best_by_default = (
             [
                 all(findings.mcc(m, *point) >= findings.mcc(other, *point) for other in COMPARED)
                 for point in points
@@ -170,7 +170,7 @@ def _scans(findings: Findings) -> list[Comparison]:
                 "all" if scan == "cycles" else "a broad range",
                 f"{sum(best)} of {len(points)}",
                 best if scan == "cycles" else [2 * sum(best) > len(points)],
-                f"{sum(default)} of {len(points)}",
+                f"{sum(best_by_default)} of {len(points)}",
                 "The text does not give the range of the axis.",
             )
         )

@@ -140,6 +140,7 @@ def test_two_oscillators_can_only_be_pairwise():
         (0.1 * np.arange(2000)[:, None] + np.arange(4), "locked"),
         (np.random.default_rng(0).uniform(0, 6, (2000, 4)), "jumps"),
         (0.1 * np.arange(2000)[:, None] * np.arange(4), "never changes"),
+        (np.random.default_rng(0).normal(0.02, 0.03, (200, 4)).cumsum(axis=0), "times as long"),
     ],
 )
 def test_phases_that_show_nothing_are_undetermined(method, phases, why):
@@ -172,10 +173,10 @@ def test_other_signals_go_through_their_phases():
 @pytest.mark.parametrize(
     ("shape", "arguments", "message"),
     [
-        ((60, 12), {"method": "ols"}, "69 samples, but there are 60"),
+        ((150, 20), {"method": "ols"}, "193 samples, but there are 150"),
         ((400, 200), {"method": "adaptive-lasso"}, r"19,900 terms each.*8\.9 GiB"),
         ((400, 301), {}, "limit is 300"),
-        ((20, 3), {}, "at least 50 samples"),
+        ((20, 3), {}, "at least 100 samples"),
         ((100, 3), {"method": "circuit"}, "signals, not phases"),
         ((100, 3), {"method": "ridge"}, "no method 'ridge'"),
         ((100, 3), {"harmonics": 0}, "from 1 to 6"),
