@@ -11,7 +11,7 @@ from analysis.circuit.three_body import fit_three_body
 from analysis.inference import infer
 from analysis.pooling import Pooled, pool
 from analysis.signal_health import CircuitHealth, worst
-from analysis.signals import Array, Progress
+from analysis.signals import Progress
 from rigapp.bench.connection import Bench
 from rigapp.checks.visits import OVERDRIVEN, Visit, parked, unreadable, walk
 
@@ -73,10 +73,10 @@ def survey(bench: Bench, route: Sequence[int], cycles: int, progress: Progress) 
     if network.measured_coupling is None:
         return found
     frequency_hz = np.median([circuit.frequency_hz for circuit in circuits if circuit.frequency_hz])
-    strengths = np.ma.masked_invalid(network.measured_coupling / frequency_hz)
-    usual: Array = np.ma.median(strengths, axis=1).filled(np.inf)
+    strengths = [step[np.isfinite(step)] / frequency_hz for step in network.measured_coupling]
+    usual = np.array([np.median(step) if step.size else np.inf for step in strengths])
     clearest = int(abs(usual - _CLEAREST).argmin())
-    uneven = np.isfinite(usual[clearest]) and np.ma.ptp(strengths[clearest]) > _UNEVEN * usual[clearest]
+    uneven = strengths[clearest].size and np.ptp(strengths[clearest]) > _UNEVEN * usual[clearest]
     return replace(
         found,
         firm=[k in network.steps_used and level < _FIRM_BELOW for k, level in enumerate(usual.tolist())],

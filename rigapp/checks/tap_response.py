@@ -139,7 +139,7 @@ class Curve:
         excess = same * abs(np.subtract.outer(self.strengths, self.strengths)) / allowed
         if excess.max() <= 1:
             return None
-        first, later = np.unravel_index(excess.argmax(), excess.shape)
+        first, later = divmod(int(excess.argmax()), len(excess))
         return (
             f"Its potentiometer slips: set to tap {self.taps[first]}, it couples as at tap "
             f"{self._tap_of(self.strengths[first], scale)} once, and as at tap "

@@ -1,5 +1,6 @@
 """Each test is the exact transcript on the wire, played by a scripted peer on the loopback interface."""
 
+import os
 import socket
 import threading
 from contextlib import contextmanager
@@ -93,6 +94,26 @@ def test_a_timeout_starts_a_new_connection_so_that_a_late_reply_is_never_read():
         with pytest.raises(DeviceError, match="Timeout"):
             meter.read()
         assert meter.read() == 7
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It needs a pseudo-terminal.")
+def test_over_rs232_the_meter_is_put_in_remote_mode_and_given_back():
+    script, heard = [("SYST:REM", None), *OHMS, ("READ?", "1.5E+03"), ("SYST:LOC", None)], []
+    ours, port = os.openpty()
+
+    def play():
+        with os.fdopen(ours, "rb", buffering=0) as lines:
+            for _, reply in script:
+                heard.append(lines.readline().decode().strip())
+                if reply:
+                    os.write(ours, f"{reply}\r\n".encode())
+
+    thread = threading.Thread(target=play, daemon=True)
+    thread.start()
+    with os.fdopen(port), Meter(f"ASRL{os.ttyname(port)}::INSTR") as meter:
+        assert meter.read() == 1500
+    thread.join(30)
+    assert heard == [command for command, _ in script]
 
 
 def test_e3631a_is_only_asked():

@@ -18,7 +18,6 @@ from rigapp.gui.live.page import LivePage
 from rigapp.gui.live.plan_editor import PlanEditor
 from rigapp.gui.page import Shell
 from rigapp.gui.tasks import Cancelled, Progress
-from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, card, choice, column, label, panel, row, set_tip
 from rigapp.gui.widgets.plot import Plot
 from rigapp.gui.widgets.table import TableCard
@@ -156,10 +155,9 @@ class CheckPage(LivePage):
         for view in (self.table, self.plot):
             view.show_message(message)
 
-    def _show(self, table: Table, verdict: str, remarks: Iterable[str], *, failed: bool = False) -> None:
+    def _show(self, table: Table, verdict: str, remarks: Iterable[str]) -> None:
         self.table.set_table(*table)
         self.verdict.setText(verdict)
-        set_role(self.verdict, "error" if failed else "title")
         self.remarks.setPlainText("\n".join(remarks))
         if not self.plot.curves:
             self.plot.show_message("Nothing could be measured.")
@@ -171,7 +169,7 @@ class CheckPage(LivePage):
         for circuit in check.circuits:
             if strengths := circuit.potentiometer.strengths:
                 self.plot.set_curve(circuit.name, check.taps, np.array(strengths, float), style="points")
-        self._show(check_table(check), check_verdict(check), check_remarks(check), failed=not check.ok)
+        self._show(check_table(check), check_verdict(check), check_remarks(check))
 
     def _show_scan(self, scan: "QuickScan") -> None:
         from rigapp.checks.wording import scan_table, scan_verdict
@@ -192,8 +190,7 @@ class CheckPage(LivePage):
         self.plot.set_axes(_TAP, ("K", ""))
         for name, table in run.calibration.tables.items():
             self.plot.set_curve(name, range(len(table.couplings)), table.couplings)
-        remarks = calibration_remarks(run)
-        self._show(calibration_table(run), calibration_verdict(run), remarks, failed=bool(run.faults))
+        self._show(calibration_table(run), calibration_verdict(run), calibration_remarks(run))
 
     def _use_taps(self) -> None:
         with self.shell.banner.catching():

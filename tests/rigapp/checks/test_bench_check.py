@@ -41,6 +41,17 @@ def test_every_fault_is_found_in_its_place_and_no_other(bench_with):
     assert (state.taps[10:], state.stores, state.timing_violations) == ([0] * 4, 0, 0)
 
 
+def test_three_body_coupling_is_not_taken_for_faults(bench_with):
+    bench = bench_with(
+        card={"inputs": [0, 1, 2, 3]},
+        wiring={"links": [[1, 4], [2, 4], [3, 4], [2, 3]]},
+        simulator={"triangles": [[1, 2, 3]]},
+    )
+    check = check_bench(bench)
+    assert check.ok
+    assert "x1, x2, x3. It has three-body coupling" in check.unverified[0]
+
+
 def test_an_inverted_bank_is_one_cause(bench_with):
     bench = bench_with(card={"inputs": [0, 1, 2]}, coupling={"minimum": 0.02, "maximum": 0})
     bench.rig = bench.rig.model_copy(update={"coupling": type(bench.rig.coupling)(maximum=0.02)})
