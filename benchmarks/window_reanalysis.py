@@ -23,7 +23,6 @@ from unittest.mock import patch
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QApplication
 from targets import show
 
 import rigapp
@@ -60,20 +59,23 @@ class Driver:
         self.stall_s = 0.0
 
     def seconds(self, act: Callable[[], object], until: Callable[[], bool] | None = None) -> float:
+        """How long until the work has ended, or `until` holds, and the window has been painted."""
         loop, beat = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
         start = last = time.perf_counter()
+        beats_ready = 0
 
         def listen() -> None:
-            nonlocal last
-            ready = until() if until else self.window.shell.tasks.idle
-            if ready:
-                QApplication.sendPostedEvents()
-                loop.quit()
+            nonlocal last, beats_ready
             self.stall_s, last = max(self.stall_s, time.perf_counter() - last), time.perf_counter()
+            ready = until() if until else self.window.shell.tasks.idle
+            beats_ready = beats_ready + 1 if ready else 0
+            # One beat is too few: a plot asks to be painted only in the turn after it has changed.
+            if beats_ready == 3:
+                loop.quit()
 
         beat.timeout.connect(listen)
-        act()
         beat.start()
+        QTimer.singleShot(0, act)
         loop.exec()
         beat.stop()
         if self.window.shell.banner.kind == "error":
@@ -242,6 +244,7 @@ def main(folder: Path) -> None:
         views(
             driver, wide_recording(folder / "wide.npz"), "2 steps of 100 x 20,000", ["Network", "Synchrony"]
         )
+    show("From light to dark", 1000 * driver.seconds(driver.window.switch_theme), "ms")
     driver.window.close()
     collector.stop()
 

@@ -44,8 +44,7 @@ class TracePlot(Plot):
         else:
             heights = (trace.values - self._middles_v) / self._lane_v
         scale = "each on its own scale" if own_scales else f"{self._lane_v:g} V apart"
-        if (axes := (_TIME, (f"Channel, {scale}", ""))) != self.axes:
-            self.set_axes(*axes)
+        self.set_axes(_TIME, (f"Channel, {scale}", ""))
         shown = range(len(self._names))[first : first + MOST_LANES]
         self.name_ticks("left", [-k for k in shown], [self._names[k][:16] for k in shown])
         self.item.setYRange(0.45 - shown.stop, 0.55 - first, padding=0)

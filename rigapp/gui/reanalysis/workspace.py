@@ -71,6 +71,8 @@ class Workspace(QWidget):
         self._stack.addWidget(self.notice)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._show_obstacle)
+        self._next_turn = QTimer(self, singleShot=True)
+        self._next_turn.timeout.connect(self.refresh)
         self.export_menu = ExportMenu(self, desk, lambda: self.view)
         export = button("Export", "Write the report, these results or the samples to a file")
         export.setMenu(self.export_menu)
@@ -128,7 +130,7 @@ class Workspace(QWidget):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        view = self.view
+        made_before, view = len(self.views), self.view
         self.file_card.refresh()
         self.omissions.refresh()
         self.step_bar.refresh(view.steps)
@@ -137,6 +139,11 @@ class Workspace(QWidget):
             if each.controls:
                 each.controls.setVisible(each is view)
         self._settings_card.setVisible(view.uses_method or view.controls is not None)
+        if len(self.views) > made_before:
+            # Making a view and filling it in one go would hold the window up for a tenth of a second.
+            self._meet(NotReady(""))
+            self._next_turn.start()
+            return
         try:
             view.refresh()
         except NotReady as obstacle:

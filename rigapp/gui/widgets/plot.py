@@ -50,11 +50,15 @@ class Plot(Figure):
         self.tools.addWidget(self._fit)
         self.item.vb.sigRangeChangedManually.connect(self._fit.show)
         self._fixed_ranges: dict[str, tuple[float, float] | None] = {"x": None, "y": None}
-        self.set_axes(x, y)
+        self._axes = {"bottom": x, "left": y}
         theme.follow(self._restyle)
 
     def set_axes(self, x: Axis, y: Axis) -> None:
-        self._axes = {"bottom": x, "left": y}
+        if (x, y) != self.axes:
+            self._axes = {"bottom": x, "left": y}
+            self._label_axes()
+
+    def _label_axes(self) -> None:
         for side, (quantity, unit) in self._axes.items():
             self.item.getAxis(side).setLabel(
                 html.escape(quantity),
@@ -145,7 +149,7 @@ class Plot(Figure):
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
             axis.setStyle(maxTickLevel=1)
-        self.set_axes(*self._axes.values())
+        self._label_axes()
         if self._legend is not None:
             self._legend.setLabelTextColor(colours.text)
             for _, text in self._legend.items:

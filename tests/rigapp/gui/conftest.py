@@ -44,7 +44,13 @@ def app(qtbot, monkeypatch):
     """The window with no live pages. `app.settle()` waits for its background work."""
     monkeypatch.setattr(application, "make_pages", lambda shell: [])
     window = application.make_window()
-    window.settle = lambda: qtbot.waitUntil(lambda: window.shell.tasks.idle, timeout=200_000)
+
+    def settle():
+        for _ in range(2):
+            qtbot.wait(1)
+            qtbot.waitUntil(lambda: window.shell.tasks.idle, timeout=200_000)
+
+    window.settle = settle
     with qtbot.waitActive(window):
         window.show()
     yield window

@@ -115,7 +115,7 @@ def test_inference_can_be_cancelled_and_run_again(app, qtbot, opened, sweep, mon
     with monkeypatch.context() as patch:
         patch.setattr(inference, "infer", endless)
         workspace.show_view("Network")
-        assert "Inferring" in workspace.notice.text
+        qtbot.waitUntil(lambda: "Inferring" in workspace.notice.text)
         app.task_bar.cancel_button.click()
         app.settle()
     assert "Cancelled" in workspace.notice.text

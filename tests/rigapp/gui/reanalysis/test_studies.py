@@ -89,7 +89,7 @@ def test_three_body_couplings_of_phases_draw_and_export_as_a_hypergraph(
     view = workspace.view
     view.options.entries["phases"].editor.click()
     app.settle()
-    assert view.verdict.text.startswith("Three-body")
+    assert view.verdict.text.startswith("Three-body"), workspace.notice.text
     assert set(view.hypergraph.triangles) == {tuple(sorted(term[:3])) for term in data.three_body}
     assert copied_command_gives(workspace) == view.study().to_json()
     hif = json.loads(export(workspace, "(HIF)", tmp_path / "a.hif").read_text())
