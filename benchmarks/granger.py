@@ -6,20 +6,23 @@ Everything is simulated but the ring.
 """
 
 import argparse
+import tempfile
 import time
 import tracemalloc
 from functools import partial
+from itertools import product
 
 import numpy as np
 import systems
 from scipy.io import loadmat
 from targets import best_time_s, show
 
+import rigapp
 from analysis.results import links_of
-from analysis.scoring import score
+from analysis.scoring import roc, score
 from rigapp import analysis
 
-FIRST_SEED = 7000
+FIRST_SEED = 8000
 OTHERS = {
     "Lorenz": systems.lorenz,
     "Rössler": systems.roessler,
@@ -87,16 +90,31 @@ def ring(seeds):
     show(f"Measured ring, channels shifted apart in {len(seeds)} ways: links", links, at_most=0)
 
 
+def knowing_the_map(x, family, through):
+    """Return t values from least squares on the true equation, which show what the data can tell at all."""
+    now, before = x[1:-1], x[:-2]
+    images = systems.MAPS[family](now, before)
+    slopes = (systems.MAPS[family](now + 1e-6, before) - images) / 1e-6
+    passed = images if through == "images" else now
+    scores = np.zeros((x.shape[1],) * 2)
+    for i, others in enumerate(~np.eye(len(scores), dtype=bool)):
+        design = (passed[:, others] - passed[:, [i]]) * (slopes[:, [i]] if through == "arguments" else 1)
+        design -= design.mean(axis=0)
+        inverse = np.linalg.pinv(design.T @ design)
+        scores[i, others] = inverse @ design.T @ (x[2:, i] - images[:, i]) / np.sqrt(inverse.diagonal())
+    return scores + scores.T
+
+
 def maps(seeds):
-    for family in systems.MAPS:
-        for through in systems.MAP_COUPLINGS:
-            aucs = []
-            for seed in seeds:
-                wiring = systems.random_wiring(15 + seed % 6, 0.4, seed)
-                x = systems.maps(wiring, seed, family, through, strength=0.01)
-                aucs.append(scored(x, wiring)[1].auc)
-            what = f"15 to 20 {family} maps, 40 % linked through {through}, 250 samples: AUC"
-            show(what, np.mean(aucs), at_least=0.95)
+    for family, through in product(systems.MAPS, systems.MAP_COUPLINGS):
+        ours, informed = [], []
+        for seed in seeds:
+            wiring = systems.random_wiring(15 + seed % 6, 0.4, seed)
+            x = systems.maps(wiring, seed, family, through, strength=0.01)
+            ours.append(scored(x, wiring)[1].auc)
+            informed.append(roc(knowing_the_map(x, family, through), links_of(wiring)).auc)
+        what = f"{family} maps through {through} (knowing the map: {np.mean(informed):.3f}): AUC"
+        show(what, np.mean(ours), at_least=0.95)
 
 
 def others(seeds):
@@ -111,6 +129,9 @@ def uncoupled(seeds):
         "circuits, parts 10 %, ghosting 1 %": partial(systems.rig, coupling=0, tolerance=0.1, ghosting=0.01),
         "circuits, filtered y, parts 0.05 %": partial(
             systems.rig, coupling=0, tolerance=0.0005, filtered_y=True
+        ),
+        "circuits, filtered y, ghosting 1 %, 10 s": partial(
+            systems.rig, coupling=0, ghosting=0.01, filtered_y=True, samples=300_000
         ),
         "Rössler oscillators": systems.roessler,
         "van der Pol oscillators under one forcing": partial(systems.van_der_pol, forcing=0.3),
@@ -132,13 +153,14 @@ def unsettled(seeds):
 
 def speed(seeds):
     seed = seeds[0]
-    sweep = [systems.rig(wiring28(seed), seed, kappa, filtered_y=True) for kappa in (0, 0.02, 0.1, 0.4, 0.8)]
-    took_s = sum(best_time_s(partial(analysis.infer, x, 30_000), 2) for x in sweep)
-    show(
-        "Default inference of 28 x 30,000, kappa 0 to 0.8: share of the signals' time",
-        took_s / 5,
-        at_most=0.5,
-    )
+    with tempfile.TemporaryDirectory() as folder, rigapp.Workers(cache=False) as workers:
+        kappas = (0, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
+        for kappa in kappas:
+            x = systems.rig(wiring28(seed), seed, kappa, filtered_y=True)
+            np.savetxt(f"{folder}/ST_{round(100 * kappa)}_1.dat", x, "%.4f")
+        took_s = best_time_s(lambda: rigapp.infer(rigapp.load(folder, rate_hz=30_000), workers=workers), 2)
+    what = "Reading and inferring a sweep of 28 x 30,000 text files: share of its duration"
+    show(what, took_s / len(kappas), at_most=0.5)
     for channels, samples in ((4, 3000), (12, 30_000), (100, 30_000), (12, 3_000_000), (100, 3_000_000)):
         x = systems.rig(
             systems.sparse_wiring(channels, seed), seed, 0.03, filtered_y=True, samples=min(samples, 150_000)

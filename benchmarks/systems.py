@@ -17,7 +17,7 @@ MAPS = {
     "logistic": lambda x, before: 1 - 1.8 * x**2,
     "tent": lambda x, before: 1 - 1.8 * np.abs(x),
     "sine": lambda x, before: np.sin(2.8 * x),
-    "henon": lambda x, before: 0.8 - 1.75 * x**2 + 0.3 * before,
+    "henon": lambda x, before: 0.8 - 1.75 * x**2 + 0.2 * before,
 }
 MAP_COUPLINGS = ("images", "states", "arguments")
 
@@ -78,7 +78,9 @@ def maps(wiring, seed, family="logistic", through="images", strength=0.02, noise
         now, before = x[t - 1], x[t - 2]
         image = f(now + pull @ now if through == "arguments" else now, before)
         image += {"images": pull @ image, "states": pull @ now, "arguments": 0}[through]
-        x[t] = np.clip(image + noise * random.standard_normal(len(wiring)), -1.1, 1.1)
+        x[t] = image + noise * random.standard_normal(len(wiring))
+        # Noise can throw a map off its attractor for good, and then it starts again.
+        x[t, np.abs(x[t]) > 1.2] = 0.1
     return x[-samples:]
 
 

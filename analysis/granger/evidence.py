@@ -30,7 +30,7 @@ _PLAIN = 6.5
 It is above the threshold because the best of several settings was picked, and errors from blocks have tails.
 """
 # Pairs may also show it together, with a log likelihood ratio of this much, and this much more for each pair.
-_JOINT, _JOINT_PER_PAIR = 30.0, 0.25
+_JOINT, _JOINT_PER_PAIR = 20.0, 0.1
 _SURE = 0.95
 _TINY = 1e-100
 

@@ -5,16 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.granger.columns import Columns, combine, inverted, products
-from analysis.granger.regression import Regression, Sources
+from analysis.granger.columns import inverted, products
+from analysis.granger.crosstalk import fit_with_crosstalk
+from analysis.granger.regression import Sources
 from analysis.granger.tones import tone_columns
 from analysis.signals import Array, Progress
-
-# The share of one channel that may show up in another's samples: its likely size, and its bound.
-_LIKELY_CROSSTALK = 0.01
-_MOST_CROSSTALK = 0.03
-# The own model's slopes are themselves fitted, and leave this much of the crosstalk unexplained.
-_CROSSTALK_MISFIT = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,10 +52,10 @@ def measure(sources: Sources, tones: list[list[float]], progress: Progress) -> I
     parts, inverses = [], []
     for target, own_tones in enumerate(tones):
         progress(target / len(tones))
-        regression = Regression(sources, target, tone_columns(own_tones, rows.instants))
-        parts.append(_without_crosstalk(regression, sources, target))
+        fit = fit_with_crosstalk(sources, target, tone_columns(own_tones, rows.instants))
+        parts.append((fit.coefficients, fit.covariances, fit.residuals))
         if sources.route.width == 1:
-            inverses.append(_as_correlations(regression.inverse))
+            inverses.append(_as_correlations(fit.inverse))
     coefficients, covariances, residuals = map(np.array, zip(*parts, strict=True))
     covariance = products(residuals, residuals) / rows.count + 1e-12 * np.eye(len(residuals))
     correlations = _as_correlations(covariance)
@@ -81,34 +76,3 @@ def _as_correlations(covariance: Array) -> Array:
     scale = np.sqrt(covariance.diagonal())
     correlations: Array = covariance / np.outer(scale, scale)
     return correlations
-
-
-def _without_crosstalk(regression: Regression, sources: Sources, target: int) -> tuple[Array, Array, Columns]:
-    """Return a target's coefficients, their covariances and its residuals, with crosstalk fitted too.
-
-    A link changes the target's course. Crosstalk only adds to its samples, past and future alike, so to first
-    order it adds the source's future less the own model's answer to the source's past. That is fitted for the
-    channel scanned before the target, and for whichever other channel the residuals point to.
-    """
-    rows = sources.rows
-    fit = regression.fit(rows.future[target])
-    answer = np.vstack([-regression.own.slopes(fit.own_weights[0]), np.ones(rows.count, np.float32)])
-    hints = np.abs(rows.values.reshape(len(rows.values), -1) @ (answer * fit.residuals).ravel())
-    hints[[target, target - 1] + [-1] * (target == len(rows.past) - 1)] = -1.0
-    suspects = [target - 1, int(hints.argmax())]
-    leaks = regression.fit(np.array([np.einsum("dt,dt->t", rows.values[k], answer) for k in suspects]))
-    noise = float(fit.residuals.var()) + 1e-12
-    doubt = np.linalg.inv(
-        products(leaks.residuals, leaks.residuals) / noise + np.eye(2) / _LIKELY_CROSSTALK**2
-    )
-    shares = np.clip(
-        doubt @ products(fit.residuals, leaks.residuals)[0] / noise, -_MOST_CROSSTALK, _MOST_CROSSTALK
-    )
-    doubt += np.diag(_CROSSTALK_MISFIT * shares) ** 2
-    residuals = fit.residuals[0] - combine(shares, leaks.residuals)
-    return (
-        fit.coefficients[0] - np.tensordot(shares, leaks.coefficients, 1),
-        regression.covariances(residuals)
-        + np.einsum("kja,kl,ljb->jab", leaks.coefficients, doubt, leaks.coefficients),
-        residuals,
-    )

@@ -7,6 +7,7 @@ import numpy as np
 from analysis.errors import AnalysisError
 from analysis.granger.embedding import cut, time_scale
 from analysis.granger.influences import measure
+from analysis.granger.jumps import smooth_jumps
 from analysis.granger.options import GrangerOptions
 from analysis.granger.regression import Sources
 from analysis.granger.tones import find_tones
@@ -54,6 +55,8 @@ def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Infe
             horizons=(setting.horizon,),
             most=most_rows,
         )
+        if setting.jump_shape:
+            smooth_jumps(rows, setting.jump_shape)
         influences = measure(Sources(rows, setting.shape, setting.route), tones, progress)
         return judge(influences, signals.names, len(signals.x), scale)
 

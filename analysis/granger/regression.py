@@ -72,9 +72,12 @@ class Fit:
 class Regression:
     """The design of one target: its own columns, and the sources with those taken out."""
 
-    def __init__(self, sources: Sources, target: int, extra: Columns | None = None) -> None:
+    def __init__(
+        self, sources: Sources, target: int, extra: Columns | None = None, past: Columns | None = None
+    ) -> None:
+        """`extra` columns join the target's own, and `past` stands in for its delayed values."""
         rows = sources.rows
-        self.own = own = OwnModel(rows.past[target], sources.shape, extra)
+        self.own = own = OwnModel(rows.past[target] if past is None else past, sources.shape, extra)
         self._blocks = rows.instants.shape
         self._layout = (len(rows.past), sources.route.width)
         self._sources, gram = sources.columns, sources.gram

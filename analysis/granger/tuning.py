@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.granger.columns import inverted
 from analysis.granger.embedding import WIDTHS, Rows, cut, spread
+from analysis.granger.jumps import smooth_jumps
 from analysis.granger.options import MOST_DELAYS, GrangerOptions
 from analysis.granger.own_model import Shape, choose_shape
 from analysis.granger.regression import Regression, Route, Sources, as_deviations, chi_squares
@@ -35,6 +36,8 @@ class Setting:
     own_delays: int
     shape: Shape
     route: Route
+    jump_shape: Shape | None
+    """The polynomial that finds jumps, where the trial met any."""
     visibility: float
     """How many standard errors from zero a channel's strongest input was in the trial, on average."""
     sensitivity: float
@@ -83,6 +86,9 @@ def _trials(x: Array, scale: int, options: GrangerOptions, progress: Progress) -
         if not routes:
             return
         shape = choose_shape(rows, options.degree)
+        jump_shape = shape if scale <= _MAP_SCALE and smooth_jumps(rows, shape) else None
+        if jump_shape:
+            shape = choose_shape(rows, options.degree)
         route, noise, visibilities = _try_routes(rows, shape, routes if scale <= _MAP_SCALE else routes[:1])
         for horizon, visibility in zip(horizons, visibilities, strict=True):
             yield Setting(
@@ -91,6 +97,7 @@ def _trials(x: Array, scale: int, options: GrangerOptions, progress: Progress) -
                 own_delays=delays,
                 shape=shape,
                 route=route,
+                jump_shape=jump_shape,
                 visibility=float(visibility),
                 sensitivity=spacing * rows.count**0.5 / noise,
             )
