@@ -71,7 +71,7 @@ class Observed:
         tested = options.threshold in ("auto", "surrogate")
         alike = self.similarity(options, share(progress, 0, 1 + tested))
         values = pair_values(alike.matrix)
-        cut = _cut(values, options)
+        cut = _cut(values, len(alike.matrix), options)
         linked = np.ones(len(values), bool) if cut is None else values > cut
         parameters: dict[str, float | int | str] = {
             "observable": options.observable,
@@ -146,9 +146,12 @@ class Observed:
         return bool(np.median(pair_values(similarity(self._x, "cc", windows=1).matrix)) > _LOCKED_CORRELATION)
 
 
-def _cut(values: Array, options: SimilarityOptions) -> float | None:
+def _cut(values: Array, channels: int, options: SimilarityOptions) -> float | None:
     if options.threshold == "surrogate":
         return None
     if options.n is not None:
         return paper_threshold(values, options.n)
-    return paper_threshold(values, _PAPER_N) if options.threshold == "paper" else gap_threshold(values)
+    if options.threshold == "paper":
+        return paper_threshold(values, _PAPER_N)
+    # With surrogates to weed out chance, one outstanding pair need not push all others below the cut.
+    return gap_threshold(values, channels // 2 if options.threshold == "auto" else 1)

@@ -11,7 +11,7 @@ def paper_threshold(values: Array, n: float) -> float:
     return float(values.mean() + n * values.std())
 
 
-def gap_threshold(values: Array) -> float:
+def gap_threshold(values: Array, least_above: int = 1) -> float:
     """The middle of the widest gap in the sorted values, or 0 if they are all the same.
 
     Values thin out towards both ends, so a gap is weighted by the root of how many lie on each side.
@@ -19,7 +19,8 @@ def gap_threshold(values: Array) -> float:
     ordered, below = np.sort(values), np.arange(1, len(values))
     if ordered[-1] - ordered[0] <= 1e-9 * ordered[-1]:
         return 0.0
-    widest = int((np.diff(ordered) * np.sqrt(below * below[::-1])).argmax())
+    widths = np.diff(ordered) * np.sqrt(below * below[::-1])
+    widest = int(widths[: len(values) - least_above].argmax())
     return float(ordered[widest : widest + 2].mean())
 
 

@@ -64,6 +64,13 @@ def test_ghosting_is_no_link_however_long_the_recording():
     assert analysis.infer(x, RATE_HZ, "cc").links == []
 
 
+def test_one_outstanding_pair_does_not_hide_a_weaker_link():
+    x = noise(5000, 4)
+    x[:, 1] += 5 * x[:, 0]
+    x[:, 3] += 0.2 * x[:, 2]
+    assert analysis.infer(x, RATE_HZ, "cc").links == [(0, 1), (2, 3)]
+
+
 def test_a_late_copy_and_a_square_are_links():
     x = noise(5000, 4)
     x[:, 1] += np.roll(x[:, 0], 80)
