@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QStackedWidget
 
 from rigapp import catalogue
-from rigapp.bench.plan import duration_text, size_text
+from rigapp.bench.plan import size_text
 from rigapp.catalogue import Entry
 from rigapp.folders import user_folder
 from rigapp.gui.page import Page, Shell
@@ -17,15 +17,12 @@ from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, card, column, label, panel, row, set_tip
 from rigapp.gui.widgets.network import NetworkView
 from rigapp.gui.widgets.notice import Notice
-from rigapp.gui.widgets.table import RowTable
-from rigapp.studies.wording import counted, number
+from rigapp.gui.widgets.quantities import channels_text, length_text
+from rigapp.gui.widgets.table import Formats, RowTable
+from rigapp.studies.wording import counted
 
 _HEADER = ("Name", "Date", "Kind", "Origin", "State", "Steps", "Taps", "Length", "Size", "Notes")
-_FORMATS = {
-    "Date": catalogue.date_text,
-    "Length": lambda seconds: f"{number(seconds)} s" if seconds < 10 else duration_text(seconds),
-    "Size": size_text,
-}
+_FORMATS: Formats = {"Date": catalogue.date_text, "Length": length_text, "Size": size_text}
 _MOST_RECENT = 50
 
 
@@ -161,7 +158,7 @@ class RecordingsPage(Page):
     def _describe(self, entry: Entry) -> None:
         lines = [entry.path]
         if entry.rate_hz:
-            lines.append(f"{counted(len(entry.channels), 'channel')} at {entry.rate_hz:.6g} S/s")
+            lines.append(channels_text(len(entry.channels), entry.rate_hz))
         lines += [f"Note: {note}" for note in entry.notes]
         self.details.setPlainText("\n\n".join([*lines, *entry.problems]))
         if entry.wiring is None:

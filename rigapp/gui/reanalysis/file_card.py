@@ -6,11 +6,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from rigapp.bench.plan import duration_text
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
-from rigapp.studies.wording import counted, number
+from rigapp.gui.widgets.quantities import channels_text, length_text
+from rigapp.studies.wording import counted
 
 _ORIGINS = {True: "Simulated", False: "Measured", None: "Imported"}
 
@@ -34,7 +34,6 @@ class FileCard(QWidget):
     def refresh(self) -> None:
         subject, whole = self._desk.subject, self._desk.subject.whole
         seconds = sum(step.samples for step in whole.steps) / whole.rate_hz
-        length = f"{number(seconds)} s" if seconds < 10 else duration_text(seconds)
         wiring = "not known" if whole.wiring is None else counted(len(whole.wiring), "link")
         self.name.setText(subject.path.name)
         set_tip(
@@ -42,8 +41,8 @@ class FileCard(QWidget):
         )
         self.facts.setText(
             f"{_ORIGINS[whole.simulated]}{', unfinished (F5 reads on)' * (not whole.complete)}\n"
-            f"{counted(len(whole.channels), 'channel')} at {whole.rate_hz:.6g} S/s\n"
-            f"{counted(len(whole.steps), 'step')}, {length}\nTrue wiring: {wiring}"
+            f"{channels_text(len(whole.channels), whole.rate_hz)}\n"
+            f"{counted(len(whole.steps), 'step')}, {length_text(seconds)}\nTrue wiring: {wiring}"
         )
 
     def choose_truth(self, first_node: int | None = None) -> None:

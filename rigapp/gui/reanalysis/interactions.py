@@ -7,7 +7,7 @@ from analysis.higher_order.methods import METHODS
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Export, Verdict, View, panes
+from rigapp.gui.reanalysis.view import Export, Verdict, View, draw_sweep, panes
 from rigapp.gui.widgets.controls import choice, column, label, panel
 from rigapp.gui.widgets.form import OptionsForm
 from rigapp.gui.widgets.network import NetworkView
@@ -116,6 +116,4 @@ class InteractionsView(View):
             ("pairwise", "pairwise", theme.BLUE),
             ("three-body", "three_body", theme.PURPLE),
         ):
-            self.counts.set_curve(
-                name, axis.values, [row[key] for row in rows], colour=colour, style="line+points"
-            )
+            draw_sweep(self.counts, name, axis.values, [row[key] for row in rows], colour)

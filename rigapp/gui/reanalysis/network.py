@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from analysis.results import Link, links_of
 from analysis.scoring import best_threshold, roc, score
+from analysis.signals import Array
 from rigapp.gui import theme
 from rigapp.gui.page import add_shortcut
 from rigapp.gui.reanalysis.desk import Desk
@@ -31,6 +32,7 @@ class NetworkInferenceView(View):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._study: NetworkStudy
+        self._scores: Array
         self._context: tuple[object, ...] = ()
         self.pair: Link | None = None
         self._by_hand: float | None = None
@@ -64,12 +66,13 @@ class NetworkInferenceView(View):
         if study.verdict != "ok":
             return None
         if self._tuned and study.truth and study.score and study.score.auc is not None:
-            return best_threshold(study.scores, study.truth).threshold
+            return best_threshold(self._scores, study.truth).threshold
         return self._by_hand
 
     def refresh(self) -> None:
         desk = self.desk
         study = self._study = desk.networks(desk.chosen_step)
+        self._scores = study.scores
         context = (study.path, study.channels, study.method, study.options, desk.chosen_step is None)
         if context != self._context:
             # Another method's scores are on another scale.
@@ -84,8 +87,8 @@ class NetworkInferenceView(View):
             self.matrix.set_matrix(strengths, study.channels, "Strength (1/s)")
         else:
             self.matrix.set_title("Similarity" if study.functional else "Scores")
-            self.matrix.set_matrix(study.scores, study.channels, quantity)
-        self.sorted.set_scores(study.scores, study.channels, quantity, study.truth)
+            self.matrix.set_matrix(self._scores, study.channels, quantity)
+        self.sorted.set_scores(self._scores, study.channels, quantity, study.truth)
         self._show_roc()
         self._show_links()
         self._show_pair()
@@ -151,7 +154,7 @@ class NetworkInferenceView(View):
         elif study.score.auc is None:
             self.roc.show_message("A ROC curve needs a wiring with at least one link and one pair without.")
         else:
-            curve, best = roc(study.scores, study.truth), best_threshold(study.scores, study.truth)
+            curve, best = roc(self._scores, study.truth), best_threshold(self._scores, study.truth)
             self.roc.set_curve("ROC", curve.fpr, curve.tpr, colour=theme.BLUE)
             self.roc.set_curve(
                 _TUNED, [best.fpr], [best.tpr], colour=theme.GREY, style="points"
@@ -160,7 +163,7 @@ class NetworkInferenceView(View):
     def _show_links(self) -> None:
         study, cut = self._study, self.cut
         decided = study.verdict == "ok"
-        links = study.links if cut is None else links_of(study.scores > cut)
+        links = study.links if cut is None else links_of(self._scores > cut)
         how = "" if cut is None else _TUNED if self._tuned else "set by hand"
         self.matrix.set_marked(links)
         self.network.set_title("Functional network" if study.functional else "Network")
@@ -194,7 +197,7 @@ class NetworkInferenceView(View):
         elif study.verdict != "ok":
             origin = "An undetermined result has no links to score."
         else:
-            found = score(links, truth, len(study.channels), study.scores)
+            found = score(links, truth, len(study.channels), self._scores)
             origin = f"{self.caveat()}: not a blind result." if how else "Inferred without the true wiring."
         has_roc = found is not None and found.auc is not None
         self.card.show_score(found, origin, blind=not (how and found))

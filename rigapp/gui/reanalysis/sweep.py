@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Verdict, View, panes
+from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep, panes
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.plot import Plot
 from rigapp.gui.widgets.table import TableCard
@@ -60,16 +60,16 @@ class SweepView(View):
             (self.strength, "mean", "measured_coupling_per_s"),
         ):
             if any(row[key] is not None for row in rows):
-                plot.set_curve(name, axis.values, [row[key] for row in rows], style="line+points")
+                draw_sweep(plot, name, axis.values, [row[key] for row in rows])
         if study.truth is not None:
-            wired = [len(study.truth)] * len(rows)
-            self.links.set_curve("wired", axis.values, wired, colour=theme.GREY, style="dashed")
+            ends = min(axis.values), max(axis.values)
+            self.links.set_curve("wired", ends, [len(study.truth)] * 2, colour=theme.GREY, style="dashed")
         if open_at := [x for x, step in zip(axis.values, study.steps, strict=True) if step.verdict != "ok"]:
             self.links.set_curve(
                 "undetermined", open_at, [0] * len(open_at), colour=theme.ORANGE, style="points"
             )
         self.table.set_table(*step_table(study))
-        self.verdict.say(headline(study), *doubts(study), doubtful=True)
+        self.verdict.say(f"From all steps: {headline(study)}", *doubts(study), doubtful=True)
 
     def _show_step(self, step: int) -> None:
         self.desk.go_to(step)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Verdict, View, panes
+from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep, panes
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.plot import Plot
@@ -61,7 +61,7 @@ class SynchronyView(View):
                 plot.set_curve("going up", loop.couplings, loop.up, style="line+points")
                 plot.set_curve("going down", loop.couplings, loop.down, style="line+points")
             else:
-                plot.set_curve("steps", axis.values, values, style="line+points")
+                draw_sweep(plot, "steps", axis.values, values)
             point = [axis.values[k] for k in here], [values[k] for k in here]
             plot.set_curve("this step", *point, colour=theme.VERMILION, style="points").setSymbolSize(12)
         one_way = "A sweep that goes up and down would also show hysteresis."

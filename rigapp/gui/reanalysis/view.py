@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
@@ -16,6 +17,7 @@ from rigapp.gui.tasks import Progress
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import GAP, button, card, clipped_label, column, label, set_tip
 from rigapp.gui.widgets.figure import Figure
+from rigapp.gui.widgets.plot import Plot
 
 if TYPE_CHECKING:
     from rigapp.studies.documents import Study
@@ -115,6 +117,16 @@ class Verdict(QWidget):
             self.say(headline(study), *evidence(study), doubtful=faulty)
         else:
             self.say("Undetermined.", study.reason, *evidence(study), doubtful=True)
+
+
+def draw_sweep(
+    plot: Plot, name: str, levels: list[float], values: list[Any], colour: str | None = None
+) -> None:
+    """Join the steps in order of their level, and not in the order of a shuffled sweep. None leaves a gap."""
+    order = np.argsort(levels, kind="stable")
+    plot.set_curve(
+        name, np.take(levels, order), np.array(values, float)[order], colour=colour, style="line+points"
+    )
 
 
 def panes(*rows: Sequence[QWidget], heights: Sequence[int] = (), widths: Sequence[int] = ()) -> QSplitter:

@@ -28,7 +28,7 @@ def test_a_dropped_file_with_no_rate_asks_for_one(app, qtbot, bare_table, copied
     rate.clear()
     qtbot.keyClicks(rate, "20000\r")
     app.settle()
-    assert "5 channels at 20000 S/s" in page.workspace.file_card.facts.text()
+    assert "5 channels at 20 kS/s" in page.workspace.file_card.facts.text()
     page.workspace.show_view("Network")
     app.settle()
     assert "not known" in page.workspace.view.roc.message
