@@ -119,13 +119,16 @@ def sizes(full: bool) -> None:
     samples = 30_000 if full else 3000
     costs = []
     for steps in (30, 300):
-        sweep_file(f"{steps}.h5", rigapp.Plan(taps=range(1, 31), repeats=steps // 30, samples=samples))
+        lasts_s = sweep_file(
+            f"{steps}.h5", rigapp.Plan(taps=range(1, 31), repeats=steps // 30, samples=samples)
+        )
         costs.append(timed(f"infer, {steps} steps of 12 x {samples:,}", "infer", f"{steps}.h5"))
+    show("  as a share of the time that its signals last", costs[-1].seconds / lasts_s, at_most=0.5)
     growth("steps", *costs, flat=True)
 
     np.savetxt("table.dat", signals(28, samples), fmt="%.5f")
     costs = []
-    for files in (6, 60):
+    for files in (4, 40):
         Path(f"archive{files}").mkdir()
         for k in range(files):
             os.link("table.dat", f"archive{files}/{k}.dat")

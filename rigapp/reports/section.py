@@ -70,7 +70,7 @@ def section_of(survey: Survey, save: Callable[[Chart], SavedChart]) -> Section:
     warnings = [f"Faults in the signals of {', '.join(faulty)}: see Health."] * bool(faulty)
     warnings += [f"Not analysed: {failure}" for failure in study.failures[:5]]
     warnings += ["The run is not complete. Only its finished steps are shown."] * (not recording.complete)
-    as_intended = study.wiring_check is None or study.wiring_check.ok
+    as_intended = study.wiring_check.ok if study.wiring_check else not (study.score and study.score.errors)
     compared = survey.direct | {f"{m} of {o}": each for (o, m), each in survey.layers.items()}
     network = [network_charts.graph_chart(study), network_charts.evidence_chart(study)]
     network += (

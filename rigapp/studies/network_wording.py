@@ -98,8 +98,10 @@ def doubts(study: NetworkStudy) -> Iterator[str]:
                 runs.append([k])
     for run in runs:
         first, last = study.steps[run[0]], study.steps[run[-1]]
-        more = f", the first of {len(run)} up to step {last.position + 1}" * (len(run) > 1)
-        yield f"Step {first.position + 1}{more}: {first.reason}"
+        if first is last:
+            yield f"Step {first.position + 1}: {first.reason}"
+        else:
+            yield f"Steps {first.position + 1} to {last.position + 1}. At the first: {first.reason}"
 
 
 def describe(study: NetworkStudy) -> Iterator[str]:

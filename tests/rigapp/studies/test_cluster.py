@@ -64,6 +64,7 @@ def test_a_batch_outlives_a_worker_and_says_when_the_scheduler_is_lost(start, tm
                 killed.append(processes[names[busy[0]]])
                 killed[0].kill()
 
+        cluster.code_version.cache_clear()  # The source may have been edited since the tests began.
         with rigapp.Workers(scheduler=address, cache=False) as workers:
             remote = [result for _, result in batch(workers=workers, progress=kill_a_busy_worker)]
             assert len(watcher.nthreads()) == len(killed) == 1
