@@ -64,7 +64,7 @@ def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
     there = present(values)
     whole = len(seen) == len(rows)
 
-    columns = _columns(path, series, values, there.any(axis=0) | (not whole))
+    columns = _columns(path, series, values, np.logical_or(there.any(axis=0), not whole))
     marks = _marks(columns) if whole else {}
     stretches = _stretches(marks, [row - rows.start for row in series.breaks if row in rows], len(values))
     marked = {column.index for column in marks.values()}

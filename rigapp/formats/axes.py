@@ -12,7 +12,7 @@ from rigapp.formats.ramps import FEW_ROWS, Ramp, fit_ramp, rate_of
 from rigapp.formats.selection import position_of_name
 from rigapp.recording import Volts
 
-_ROWS_GLANCED_AT = 2000
+_ROWS_GLANCED_AT = 1000
 _SETTLE = "Say which with --time-column {} or --time-column none."
 
 
@@ -33,25 +33,30 @@ class Column:
         return fit_ramp(self.known)
 
     @cached_property
+    def _glance(self) -> tuple[int, int, int]:
+        """Of the first steps, how many go up, how many down, and how many there are."""
+        steps = np.diff(self.values[:_ROWS_GLANCED_AT])
+        return int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0)), len(steps)
+
+    @cached_property
     def rises(self) -> bool:
         """It goes up, and never or hardly ever down. A glance rules out most signals."""
-        glance = np.diff(self.values[:_ROWS_GLANCED_AT])
-        if np.count_nonzero(glance < 0) > 1 + 0.02 * len(glance):
+        if self._glance[1] > 1 + 0.02 * self._glance[2]:
             return False
         steps = np.diff(self.known)
         up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
         return bool(up > max(1, 0.02 * len(steps)) and down <= 0.02 * up + (up >= FEW_ROWS))
 
-    @property
+    @cached_property
     def climbs(self) -> bool:
         """It nearly always moves the same way, as a phase does, wrapped or not."""
-        steps = np.diff(self.values[:_ROWS_GLANCED_AT])
-        return bool(abs(np.nansum(np.sign(steps))) > 0.5 * len(steps) >= FEW_ROWS / 2)
+        up, down, steps = self._glance
+        return abs(up - down) > 0.5 * steps >= FEW_ROWS / 2
 
     @property
     def swings(self) -> bool:
-        steps = np.diff(self.values[:_ROWS_GLANCED_AT])
-        return bool(np.count_nonzero(steps < 0) > max(3, 0.25 * len(steps)))
+        up, down, steps = self._glance
+        return min(up, down) > max(3, 0.2 * steps)
 
     @property
     def whole_numbers(self) -> bool:
@@ -110,7 +115,12 @@ def _is_named(column: Column) -> bool:
 
 
 def _by_shape(others: list[Column], named: list[Column]) -> list[Column]:
-    rising = [column for column in others if not labels.volts_in(column.unit) and column.rises]
+    unitless = [column for column in others if not labels.volts_in(column.unit)]
+    rising = [column for column in unitless if column.rises]
+    climbing = [column for column in unitless if column.climbs]
+    if len(climbing) == 1 < len(others) and fit_ramp(-climbing[0].known).exact:
+        # A countdown, or a table that is sorted newest first.
+        return climbing + [column for column in rising if column.counts_rows]
     if not rising or len(others) < 2:
         return []
     counters = [column for column in rising if column.counts_rows]

@@ -72,7 +72,7 @@ def lines(recording: Recording) -> Iterator[str]:
         for event in recording.log.of_kind("gap", "note", "seam", "pause", "warning"):
             yield f"  {event.time:%H:%M:%S} {event.kind}: {event.text}"
     elif not recording.complete:
-        yield "The run that it comes from was not complete."
+        yield "It is not complete."
     if recording.steps:
         yield ""
         rows = [

@@ -20,8 +20,7 @@ def refuse_holes(series: Series, rows: range, there: NDArray[np.bool_], columns:
             f"{columns[column]} has {short[column]} samples, where others have {series.samples}. The file "
             f"may be cut off. Read what all have with --rows 1:{short[column]}, or choose with --channels."
         )
-    whole_columns = there.all(axis=0)
-    holed = [k for k in columns if not whole_columns[k]]
+    holed = [] if there.all() else [k for k in columns if not there[:, k].all()]
     holes = (rows.start + np.flatnonzero(~there[:, holed].all(axis=1))).tolist()
     if not broken and not holes:
         return

@@ -75,7 +75,7 @@ def split_unit(label: str) -> tuple[str, str]:
         name, unit = match[1], match[2] or match[3]
         # Without brackets, "node_s" and "probe V" are names.
         timed = (names_time(name) or _plain(name) == "t") and (seconds_in(unit) or match[2])
-        in_volts = volts_in(unit) and (match[2] or len(unit) > 1 or " in " in label)
+        in_volts = volts_in(unit) and (match[2] or len(unit) > 1 or " in " in label or label.endswith("/V"))
         if timed or in_volts or (match[2] and seconds_in(unit)):
             return name, unit
     if match := re.fullmatch(r"(?i)(time|t)([muµμn]s)", label):

@@ -48,7 +48,11 @@ def select(recording: Recording, options: ReadOptions) -> Recording:
         delays_s=None if delays_s is None else tuple(delays_s[k] for k in kept),
         wiring=None if wiring is None else links_among(wiring, kept),
     )
-    return Selection(**{"all_channels": recording.channels} | vars(changed))
+    return (
+        changed
+        if isinstance(changed, Selection)
+        else Selection(**vars(changed), all_channels=recording.channels)
+    )
 
 
 def links_among(links: Sequence[tuple[int, int]], kept: Sequence[int]) -> list[tuple[int, int]]:

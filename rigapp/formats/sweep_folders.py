@@ -62,24 +62,23 @@ def read_sweep(folder: Path, options: ReadOptions, read_file: ReadFile) -> Recor
     files = _step_files(folder)
     model_path, model = _first_readable(files, options, read_file)
     model_lines = _line_count(model_path)
-    steps = []
+    steps, usual, complete = [], model.steps[0].samples, True
     for path, tap in files.items():
-        samples, complaint = model.steps[0].samples, None
-        if _line_count(path) != model_lines:
+        samples = usual
+        if (lines := _line_count(path)) != model_lines:
             try:
                 samples = read_file(path, options).steps[0].samples
             except RigappError as error:
-                samples, complaint = max(_line_count(path), 1), error
-                log.warning("%s", complaint)
-        if samples < model.steps[0].samples and not complaint:
-            log.warning(
-                "%s: It has %d samples, and the first file %d.", path, samples, model.steps[0].samples
-            )
-        source = _StepFile(
-            read_file, path.absolute(), options, (tuple(model.channels), samples, model.rate_hz)
+                log.warning("%s", error)
+                samples, complete = max(lines, 1), False
+            else:
+                if samples < usual:
+                    log.warning("%s: It has %d samples, and the first file %d.", path, samples, usual)
+        expected = tuple(model.channels), samples, model.rate_hz
+        steps.append(
+            Step(tap=tap, samples=samples, source=_StepFile(read_file, path.absolute(), options, expected))
         )
-        steps.append(Step(tap=tap, samples=samples, source=source))
-    return replace(model, path=folder, steps=steps)
+    return replace(model, path=folder, steps=steps, complete=complete)
 
 
 def _step_files(folder: Path) -> dict[Path, int]:

@@ -54,6 +54,11 @@ def clock_timing(
     if not stretches:
         return stated
     longest = max(stretches, key=len)
+    if len(longest) > 2 and np.all(np.diff(clock.values[longest.start : longest.stop]) < 0):
+        raise RigappError(
+            f"Its time, in column {clock.index + 1}, runs backwards. Sort the rows with the oldest first, or "
+            "if that column is a signal, add --time-column none."
+        )
     doubt = _unevenness(series, rows, clock, stretches, longest) or _disagreement(axes)
     if doubt := doubt or _wrong_end(series, rows, clock):
         return Timing(doubt=doubt)

@@ -72,7 +72,7 @@ def _labelled_matrix(rows: Rows, names: list[str]) -> Graph | None:
         if len(header) not in (size, size + 1) or (size <= 3 and _is_number(header[0])):
             continue
         nodes = [cells[0] for cells in table[top + 1 :]]
-        columns = [position_of_name(node, header[-size:]) for node in nodes]
+        columns = [k for node in nodes if (k := position_of_name(node, header[-size:])) is not None]
         if set(columns) == set(range(size)):
             body = {k: dict(enumerate(rows[k][1:])) for k in numbers[top + 1 :]}
             return _matrix({k: [row.get(c) or "0" for c in columns] for k, row in body.items()}, nodes, names)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rigapp.errors import RigappError
 from rigapp.formats import labels
-from rigapp.formats.arrays.contents import SLASH, Contents, Held, SideBySide, Variable
+from rigapp.formats.arrays.contents import BARE, SLASH, Contents, Held, SideBySide, Variable
 from rigapp.formats.axes import Column
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions, refuse_if_too_large, refuse_if_too_wide
 from rigapp.formats.selection import listed, position_of_name
@@ -13,6 +13,7 @@ from rigapp.formats.series import InMemory, Series, Source
 
 _FEW = 10
 """An array this many times shorter than the longest holds parameters, a wiring or a preview."""
+_SCALE_LABELS = ("scale_factor", "scale", "gain", "volts_per_count")
 _UNIT_LABELS = ("unit", "units", "unit_string")
 
 
@@ -50,9 +51,14 @@ def series_of(contents: Contents, options: ReadOptions) -> Series:
     if all(isinstance(each.read, Held) for each in owners):
         refuse_if_too_large(8 * samples * len(names))
         source = InMemory(source(0, samples))
-    own_rates = {k: labels.stated_rates_hz(contents.settings_of(each.name)) for k, each in enumerate(owners)}
+    settings = {each: contents.settings_of(each.name) for each in set(owners)}
+    own_rates = {k: labels.stated_rates_hz(settings[each]) for k, each in enumerate(owners)}
+    if scale := next(
+        (s for s in settings[chosen[0]] if s[0].casefold() in _SCALE_LABELS and s[1] != 1), None
+    ):
+        warnings.append(f"Its numbers are read as they are stored, without its {scale[0]} of {scale[1]:g}.")
     return Series(
-        names=[name.replace(SLASH, "/") for name in names],
+        names=["" if name == BARE else name.replace(SLASH, "/") for name in names],
         units=_units(contents, owners),
         samples=samples,
         source=source,
@@ -85,7 +91,7 @@ def _groups(signals: Sequence[Variable]) -> dict[str, list[Variable]]:
     for vector in (each for each in signals if len(each.sizes) == 1):
         siblings[vector.parent].append(vector)
     # Each channel may be the one vector of a group of its own, as in ch1/data, ch2/data.
-    cousins = defaultdict(list)
+    cousins: dict[tuple[str, int], list[Variable]] = defaultdict(list)
     for parent, vectors in siblings.items():
         longest = max(vector.sizes[0] for vector in vectors)
         vectors = [each for each in vectors if each.sizes[0] * _FEW > longest or each.sizes[0] > MAX_CHANNELS]

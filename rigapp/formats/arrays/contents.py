@@ -1,5 +1,6 @@
 """What a file of named arrays holds, whatever its format. Names are paths such as "run1/x3"."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,9 @@ from rigapp.recording import Volts
 
 Values = NDArray[Any]
 
+_NUMBER_AND_UNIT = re.compile(r"(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?) ?([^\d]*)")
+BARE = "its array"
+"""The name of the one array in a format that has no names."""
 MATLAB_OBJECT = "a MATLAB object, such as a table or timeseries"
 SLASH = "\0"
 """Stands for a slash inside one part of a path."""
@@ -109,6 +113,15 @@ class Contents:
             self.variables.append(variable)
 
     def settings_of(self, owner: str) -> list[Setting]:
-        """The single numbers that belong to a variable or group, or with "" to the file."""
-        named = ((*name.rpartition("/")[::2], value) for name, value in self.numbers.items())
-        return [(label, value, "") for parent, label, value in named if parent == owner]
+        """The single numbers, also those kept as text, of a variable, a group, or with "" the file."""
+        settings = []
+        for name, value in self.numbers.items():
+            parent, _, label = name.rpartition("/")
+            if parent == owner:
+                unit = f"{owner}/wf_xunit_string" if label == "wf_increment" else f"{name}_unit"
+                settings.append((label, value, "".join(self.texts.get(unit, []))))
+        for name, texts in self.texts.items():
+            parent, _, label = name.rpartition("/")
+            if parent == owner and len(texts) == 1 and (spelled := _NUMBER_AND_UNIT.fullmatch(texts[0])):
+                settings.append((label, float(spelled[1]), spelled[2]))
+        return settings

@@ -3,10 +3,11 @@
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from rigapp.formats.arrays.contents import Contents, Values, Variable
+from rigapp.formats.arrays.contents import BARE, Contents, Values, Variable
 from rigapp.formats.errors import parsing
 from rigapp.formats.options import refuse_if_too_large
 
@@ -22,7 +23,7 @@ class _Mapped:
     dtype: np.dtype[np.generic]
 
     def __call__(self, index: tuple[slice, ...]) -> Values:
-        order = "F" if self.fortran_order else "C"
+        order: Literal["F", "C"] = "F" if self.fortran_order else "C"
         with parsing("a NumPy array"):
             return np.array(np.memmap(self.path, self.dtype, "r", self.offset, self.shape, order)[index])
 
@@ -30,7 +31,7 @@ class _Mapped:
 def read_npy(path: Path) -> Contents:
     contents = Contents()
     with parsing("a NumPy array"):
-        _add(contents, "array", path, 0)
+        _add(contents, BARE, path, 0)
     return contents
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.formats.text.dialect import is_comment, is_missing, trimmed
-from rigapp.formats.text.layout import Shape
 from rigapp.formats.text.lines import Lines
+from rigapp.formats.text.shape import Shape
 from rigapp.recording import Volts
 
 BULK_FROM_BYTES = 200_000
@@ -88,10 +88,10 @@ def _read_line(line: str, number: int, row: int, shape: Shape, body: Body) -> bo
 def _overflows(cells: list[str], values: list[float], shape: Shape) -> bool:
     """Whether a row has numbers too many. A remark beside it is no fault."""
     beyond, last = cells[shape.width :], shape.width - 1
-    if not beyond or last in shape.ignored or is_comment(beyond[0]):
+    if not beyond or not beyond[0] or last in shape.ignored or is_comment(beyond[0]):
         return False
     pushed_along = last not in shape.needed and not math.isnan(values[last])
-    return pushed_along or not math.isnan(shape.dialect.number(next(filter(None, beyond))))
+    return pushed_along or not math.isnan(shape.dialect.number(beyond[0]))
 
 
 def _ends_in_a_number(lines: Lines, first_line: int, shape: Shape) -> bool:

@@ -4,6 +4,8 @@ The CSV libraries cannot part cells at runs of spaces, and after the copies that
 them they are no faster than numpy.loadtxt. Whatever is not plain here is left to the reader of single cells.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import numpy as np
@@ -15,6 +17,7 @@ from rigapp.recording import Volts
 _SPACE, _TAB, _CR, _LF, _QUOTE = b' \t\r\n"'
 _PLUS, _MINUS, _POINT, _COMMA, _ZERO, _NINE, _A, _E, _Z = b"+-.,09aez"
 _LOWER_CASE = 0x20
+_CELLS_AT_ONCE = 2**17
 _FULL = np.uint64(10**18)
 """Nineteen digits are as many as 64 bits hold."""
 _LARGEST_POWER = 64
@@ -37,7 +40,15 @@ def read_plain_rows(
     """
     is_needed = np.isin(np.arange(values.shape[1]), needed)
     codes, found = np.frombuffer(data, np.uint8), np.zeros(len(values), np.int64)
-    _read_rows(codes, starts, ord(separator), "." in marks, "," in marks, is_needed, values, found)
+    spelling = ord(separator), "." in marks, "," in marks
+
+    def read(start: int) -> None:
+        part = slice(start, start + lines_at_once)
+        _read_rows(codes, starts[part], *spelling, is_needed, values[part], found[part])
+
+    lines_at_once = 1 + _CELLS_AT_ONCE // values.shape[1]
+    with ThreadPoolExecutor(os.cpu_count(), "rigapp-text") as threads:
+        list(threads.map(read, range(0, len(values), lines_at_once)))
     left: list[int] = np.flatnonzero(found != len(needed)).tolist()
     return left
 
@@ -75,15 +86,15 @@ def _read_rows(
             at += np.uint64(negative | (codes[at] == _PLUS))
             whole, power, first_digit, overflow = np.uint64(0), 0, at, False
             while _ZERO <= codes[at] <= _NINE:
-                overflow |= whole >= _FULL
+                overflow |= bool(whole >= _FULL)
                 whole, at = ten * whole + np.uint64(codes[at] - _ZERO), at + one
-            valid = at > first_digit
+            valid = bool(at > first_digit)
             if (point and codes[at] == _POINT) or (
                 comma and codes[at] == _COMMA and valid and (quoted or separator != _COMMA)
             ):
                 at += one
                 while _ZERO <= codes[at] <= _NINE:
-                    overflow |= whole >= _FULL
+                    overflow |= bool(whole >= _FULL)
                     whole, at, power = ten * whole + np.uint64(codes[at] - _ZERO), at + one, power - 1
                 valid = power < 0
             if codes[at] | _LOWER_CASE == _E:
@@ -114,7 +125,9 @@ def _read_rows(
                 values[row, column] = value
                 numbers += value == value
             column += 1
-            at += np.uint64(codes[at] != _LF)
+            if codes[at] == _LF:
+                break
+            at += one
         found[row] = -1 if stray else numbers
 
 

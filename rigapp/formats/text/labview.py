@@ -10,7 +10,7 @@ import numpy as np
 from rigapp.errors import RigappError
 from rigapp.formats import labels
 from rigapp.formats.series import Series
-from rigapp.formats.text.dialect import EITHER_MARK, Dialect, clock_s
+from rigapp.formats.text.dialect import EITHER_MARK, Dialect, clock_s, trimmed
 
 _END = r"\*\*\*End_of_Header\*\*\*"
 _WORDED_LINES = re.compile(r'(?m)^(?:[ "]*(?!(?i:nan|inf)\b)[^\W\d].*\n|[ "]*\*\*\*.*\n|\W*\n)+')
@@ -57,7 +57,8 @@ def take_headers(text: str) -> tuple[str, list[Segment]]:
         dialect = Dialect(next((each for each in "\t;," if each in names), "\t"))
         rows = [dialect.split(each) for each in header.split("\n")]
         fields = {cells[0].casefold(): cells[1:] for cells in rows if cells}
-        segments.append(Segment(line, fields, [name.casefold() for name in dialect.split(names)]))
+        columns = [name.casefold() for name in trimmed(dialect.split(names))]
+        segments.append(Segment(line, fields, columns or (segments[0].columns if segments else [])))
         kept = names if len(segments) == 1 else ""
         return "\n" * (match[0].count("\n") - 1) + kept + "\n"
 

@@ -14,9 +14,10 @@ from rigapp.formats.series import InMemory, Series
 from rigapp.formats.text import labview
 from rigapp.formats.text.body import Body, read_body
 from rigapp.formats.text.dialect import Dialect, find_dialect, trimmed
-from rigapp.formats.text.layout import Layout, find_layout, find_shape
+from rigapp.formats.text.layout import Layout, find_layout
 from rigapp.formats.text.lines import Lines, read_text
 from rigapp.formats.text.settings import side_settings
+from rigapp.formats.text.shape import find_shape
 
 _WIDE = 128
 """More columns than this, and fewer rows, may be channels that run along the rows."""

@@ -78,6 +78,10 @@ SAME = {
     "units in names": lambda x: "Time (µs),x1 [V],x2 (V),x3 in V\n" + rows(x, lambda k: f"{50 * k}"),
     "units among spaces": lambda x: "Time (ms) x1 (V) x2 (V) x3 (V)\n" + rows(x, lambda k: f"{k / 20}", " "),
     "cells of two lines": lambda x: '"Time\n(ms)",x1,x2,x3\n' + rows(x, lambda k: f"{k / 20}"),
+    "origin": lambda x: "Time,x1,x2,x3\nms,V,V,V\n,left,mid,right\n" + rows(x, lambda k: f"{k / 20}"),
+    "notes aside": lambda x: "t,x1,x2,x3,,gain\n" + rows(x).replace("\n", ",,2\n", 1),
+    "lecroy": lambda x: "Segment,TrigTime,Since,A,B\n#1,23-Mar-2020 10:00:00,0\n" + table(x),
+    "spaced units row": lambda x: ("X,x1,x2,x3,\nSecond,Volt,Volt,Volt,\n" + rows(x)).replace(",", ", "),
     "time_ms": lambda x: "TIME_MS,x1,x2,x3\n" + rows(x, lambda k: f"{k / 20}"),
     "oddly named time": lambda x: "Laufzeit,x1,x2,x3\n" + rows(x),
     "time last": lambda x: "x1,x2,x3,t\n" + re.sub(r"(?m)^([^,]+),(.+)$", r"\2,\1", rows(x)),
@@ -119,7 +123,10 @@ def test_names_and_units_survive_the_encodings_of_windows(encoding, x, saved):
     assert_read(rigapp.load(path), x, ["Rössler", "b", "c"])
 
 
-@pytest.mark.parametrize("above", ["", "A title\n", "Run 3,,,\n", "Points: 200\n\n", "s,V,V,V\n"])
+@pytest.mark.parametrize(
+    "above",
+    ["", "A title\n", "Run 3,,,\n", "Points: 200\n\n", "Run 3, K = 0.02, A, B\n", "t (s),\n", "s,V,V,V\n"],
+)
 def test_time_is_found_without_a_header(above, x, saved):
     assert_read(rigapp.load(saved(above + rows(x))), x, UNNAMED)
 
@@ -196,6 +203,7 @@ def test_a_channel_with_holes_can_be_left_out(x, saved):
     [
         ("1,5\n2,5\n1,7\n", [1, 5], [1.5]),
         ("1,234\t2,500\n3,100\t1,250\n2,100\t1,750\n", [1234, 2500], [1.234, 2.5]),
+        ("998\t5\n999\t7\n1.000\t3\n1.002\t4\n850\t1\n", [998, 5], [998, 5]),
         ("1.234;0,5\n3.100;0,25\n2.100;0,75\n", None, [1234, 0.5]),
     ],
 )
@@ -226,7 +234,9 @@ def test_a_stated_rate_that_the_time_column_denies_is_a_doubt(x, saved):
         rigapp.load(saved("Sample rate: 1000\n" + table(x)))
 
 
-@pytest.mark.parametrize("text", ["", "\n\n", "time,x1,x2\n", "Dear reader,\nno data here.\n", "\0\1\2" * 99])
+@pytest.mark.parametrize(
+    "text", ["", "\n\n", "time,x1,x2\n", "Dear reader\nall 12 circuits were off today.\n", "\0\1\2" * 99]
+)
 def test_a_file_without_numbers_is_refused(text, saved):
     with pytest.raises(RigappError, match=r"data\.csv: It (holds no|is not a text)"):
         rigapp.load(saved(text))

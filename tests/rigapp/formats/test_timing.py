@@ -87,3 +87,13 @@ def test_a_tidy_table_parts_into_steps(load):
     recording = load(np.repeat([3, 6], 1500), np.tile(T[:1500], 2), SIGNALS, header="Tap,t,a,b,c")
     assert [(step.tap, step.samples) for step in recording.steps] == [(3, 1500), (6, 1500)]
     np.testing.assert_array_equal(recording.steps[1].signals, SIGNALS[1500:])
+
+
+def test_time_that_runs_backwards_is_refused(load):
+    with pytest.raises(RigappError, match="backwards"):
+        load(T[::-1], SIGNALS, rate_hz=30000)
+
+
+def test_a_date_in_days_is_not_taken_for_seconds(load):
+    with pytest.raises(RigappError, match=r"in days 1 Hz.*--rate"):
+        load(45356.5 + np.arange(3000) / 86400, SIGNALS)
