@@ -22,11 +22,12 @@ BENCHES = {
     "identical circuits": {"circuits": CircuitSettings(tolerance=0)},
     "1 % ghosting, 20 mV of noise": {"converter": ConverterSettings(ghosting=0.01, noise_v=0.02)},
 }
+LONG = {"300,000 samples, 1 % ghosting": {"samples": 300_000, "converter": ConverterSettings(ghosting=0.01)}}
 
 
-def uncoupled(recordings):
+def uncoupled(benches, recordings):
     """The default keeps only pairs that pass the surrogate test, so this bounds it for any observable."""
-    for name, settings in BENCHES.items():
+    for name, settings in benches.items():
         empty = []
         for seed in range(FIRST_SEED, FIRST_SEED + recordings):
             x = simulate([], 0, seed=seed, **settings)
@@ -60,6 +61,8 @@ def coupled(networks):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--recordings", type=int, default=40, help="Uncoupled recordings of each bench.")
-    uncoupled(parser.parse_args().recordings)
+    parser.add_argument("--recordings", type=int, default=25, help="Uncoupled recordings of each bench.")
+    recordings = parser.parse_args().recordings
+    uncoupled(BENCHES, recordings)
+    uncoupled(LONG, max(1, recordings // 5))
     coupled(10)

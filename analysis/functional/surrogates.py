@@ -32,8 +32,9 @@ _CLIP_SIGMAS = 4.0
 # Shifts are judged by the highest value in each block, which spans a few cycles at the usual rates.
 _WIDEST_BLOCK = 64
 _FEWEST_BLOCKS = 100
-# Ghosting puts up to 1 % of one channel into the next, and a long recording would find that significant.
-_LEAST_CORRELATION = 0.03
+# Ghosting puts up to 1 % of one channel into the next. That correlates what is left of them by up to 0.04,
+# which a long recording would find significant.
+_LEAST_CORRELATION = 0.05
 
 
 def shift_p_values(x: Array, max_lag: int, progress: Progress) -> Array:

@@ -59,8 +59,8 @@ def test_bursts_that_meet_are_no_link():
 
 
 def test_ghosting_is_no_link_however_long_the_recording():
-    x = noise(600_000, 2)
-    x[:, 1] += 0.01 * x[:, 0]
+    x = noise(200_000, 2)
+    x[:, 1] += 0.04 * x[:, 0]
     assert analysis.infer(x, RATE_HZ, "cc").links == []
 
 
