@@ -25,6 +25,8 @@ class BenchState:
     time_s: float
     taps: list[int]
     links: list[Link]
+    plugged_links: list[Link]
+    """Those that were wired, whether or not a fault has cut them."""
     faults: list[Fault]
     timing_violations: int
     stores: int

@@ -31,6 +31,7 @@ def serve(settings: BenchSettings, port: int = 0) -> Iterator[str]:
                     time_s=bench.time_s,
                     taps=chips.taps.tolist(),
                     links=list(bench.circuits.links),
+                    plugged_links=list(bench.links),
                     faults=bench.active,
                     timing_violations=chips.timing_violations,
                     stores=chips.stores,

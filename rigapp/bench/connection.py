@@ -210,9 +210,8 @@ class Bench:
     def _adopt(self, simulator: SimulatorControl) -> None:
         state = simulator.state()
         self.simulator = simulator
-        self.wiring = (
-            state.links if self.wiring is None and len(state.taps) == len(self.delays_s) else self.wiring
-        )
+        if self.wiring is None and len(state.taps) == len(self.delays_s):
+            self.wiring = state.plugged_links
         # A simulated bench has nothing to do with real instruments that the rig file may name.
         self.meter_address, self.supply_address = state.meter_address, state.supply_address
 

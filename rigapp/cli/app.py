@@ -1,5 +1,6 @@
 """The `rigapp` command."""
 
+import io
 import sys
 
 import typer
@@ -24,6 +25,9 @@ def open_window_by_default(context: typer.Context) -> None:
 
 
 def main() -> None:
+    # Redirected output on Windows is cp1252, which cannot hold every channel's name.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="rigapp")
     except EXPLAINED as error:

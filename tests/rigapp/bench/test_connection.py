@@ -92,3 +92,8 @@ def test_a_capture_rides_out_a_power_cycle(bench_with):
     volts = bench.capture(20_000)
     assert np.abs(volts).reshape(200, -1).max(axis=1).min() > 1
     assert bench.simulator.state().taps == [30] * 12
+
+
+def test_a_link_that_a_fault_has_cut_is_still_intended(bench_with):
+    bench = bench_with({"kind": "cut-link", "circuit": 1, "other": 2}, simulator={"topology": "ring"})
+    assert (0, 1) in set(bench.wiring) - set(bench.simulator.state().links)
