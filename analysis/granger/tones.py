@@ -16,6 +16,8 @@ _WANDER = 3
 _MOST_SHARED = 3
 # Half-widths, in units of 1 / duration, of a line and of the surroundings that it must stand out of.
 _LINE, _SURROUNDINGS = 2, 20
+# The mean spectrum of all channels is smoother, so there a line may stand on the flank of a broad peak.
+_SHARED_SURROUNDINGS = 6
 _LEAST_LINE_SHARE = 0.8
 
 
@@ -32,7 +34,7 @@ def find_tones(x: Array, spacing: int) -> list[list[float]]:
         means *= taper / (means.std() or 1.0)
         power = np.abs(np.fft.rfft(means.astype(np.float32), points)) ** 2
         peak = int(power.argmax())
-        main_lines.append([peak] if _is_line(power, peak, cell) else [])
+        main_lines.append([peak] if _is_line(power, peak, cell, _SURROUNDINGS) else [])
         log_sum += np.log(power + 1e-20)
     shared = _sharpest_lines(np.exp(log_sum / x.shape[1]), cell)
     peaks = [own + [k for k in shared if not own or abs(k - own[0]) > cell] for own in main_lines]
@@ -44,11 +46,11 @@ def _sharpest_lines(power: Array, cell: float) -> list[int]:
     bands = np.pad(power, (0, -len(power) % width), mode="edge").reshape(-1, width)
     sharpest = np.argsort(np.median(bands, axis=1) / bands.max(axis=1))[: 2 * _MOST_SHARED]
     peaks = [int(band * width + bands[band].argmax()) for band in sharpest]
-    return [peak for peak in peaks if _is_line(power, peak, cell)][:_MOST_SHARED]
+    return [peak for peak in peaks if _is_line(power, peak, cell, _SHARED_SURROUNDINGS)][:_MOST_SHARED]
 
 
-def _is_line(power: NDArray[np.floating], peak: int, cell: float) -> bool:
-    near, far = round(_LINE * cell), round(_SURROUNDINGS * cell)
+def _is_line(power: NDArray[np.floating], peak: int, cell: float, surroundings: int) -> bool:
+    near, far = round(_LINE * cell), round(surroundings * cell)
     if not far <= peak < len(power) - far:
         return False
     line, around = power[peak - near : peak + near + 1], power[peak - far : peak + far + 1]
