@@ -48,8 +48,8 @@ def _doubt(
         return f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
     if abs(links.ghosts).max() > _MOST_GHOST:
         return (
-            f"{names[int(abs(links.ghosts).argmax())]} is largely another channel's signal. Check that each input "
-            "has a lead to its own circuit, and is measured against ground."
+            f"{names[int(abs(links.ghosts).argmax())]} is largely another channel's signal. Check that each "
+            "input has a lead to its own circuit, and is measured against ground."
         )
     pairs = ~np.eye(len(names), dtype=bool)
     scores = links.strengths / np.where(pairs, links.errors, 1)
