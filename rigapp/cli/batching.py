@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 
 import typer
 
@@ -156,7 +156,7 @@ def _refuse_to_replace_data(table: Path) -> None:
 
 
 def _scratch_file() -> TextIO:
-    return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="")
+    return cast(TextIO, tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline=""))
 
 
 def _copy(source: TextIO, target: TextIO) -> None:
