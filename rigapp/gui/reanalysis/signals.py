@@ -84,7 +84,8 @@ class SignalsView(View):
         same_file = whole.steps is self._steps
         if not same_file or desk.step != self._step:
             self._steps, self._step = whole.steps, desk.step
-            self._outline, self._summarising = Outline(whole.steps[desk.step], len(whole.channels)), False
+            # Nothing is read until the span to show has settled.
+            self._outline, self._summarising = None, False
             desk.shell.tasks.cancel("outline")
             self.plot.start(whole.channels, whole.rate_hz)
             self.lanes.setMaximum(max(0, len(whole.channels) - MOST_LANES))
@@ -96,6 +97,7 @@ class SignalsView(View):
                 self.mark.setChecked(False)
                 self._show_marker()
                 self.show_span(0, _FIRST_SAMPLES / whole.rate_hz)
+            self._outline = Outline(whole.steps[desk.step], len(whole.channels))
         self._shade_spans()
         self._read()
 
