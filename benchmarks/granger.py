@@ -22,7 +22,7 @@ from analysis.results import links_of
 from analysis.scoring import roc, score
 from rigapp import analysis
 
-FIRST_SEED = 8000
+FIRST_SEED = 12_000
 OTHERS = {
     "Lorenz": systems.lorenz,
     "Rössler": systems.roessler,
@@ -178,7 +178,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (rig, ring, maps, others, uncoupled, unsettled, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
-    parser.add_argument("--recordings", type=int, default=4, help="for each figure")
+    parser.add_argument("--recordings", type=int, default=5, help="for each figure")
     arguments = parser.parse_args()
     for name in arguments.parts or parts:
         parts[name](range(FIRST_SEED, FIRST_SEED + arguments.recordings))

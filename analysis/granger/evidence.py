@@ -142,7 +142,12 @@ def weigh(influences: Influences) -> Evidence:
         no_echo = decide(sizes, echoes).scores > THRESHOLD
         sure = no_echo & (mixture.pair_chances > _SURE) & (mixture.chances > 0.5) & (scores > 0.7 * THRESHOLD)
         below = 0.2 * scores + 0.8 * THRESHOLD * mixture.chances
-        scores = np.where(scores > THRESHOLD, scores, np.where(sure, THRESHOLD + below / 10, below))
+        # A direction that shows nothing itself keeps the pair's score only where links run both ways.
+        borrowed = (deviations < THRESHOLD / 2) & (mixture.chances < 0.5) & (scores < scores.T)
+        below = np.minimum(below, THRESHOLD)
+        scores = np.where(
+            (scores > THRESHOLD) & ~borrowed, scores, np.where(sure, THRESHOLD + below / 10, below)
+        )
         may_be_link = decide(sizes + errors, echoes).scores > THRESHOLD
         hidden = (may_be_link | may_be_link.T) & (np.maximum(scores, scores.T) <= THRESHOLD)
         misses = float(mixture.pair_chances[hidden].sum() / 2)

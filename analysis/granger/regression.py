@@ -1,7 +1,6 @@
 """Predict channels from their own past and from every other channel's, with errors from blocks."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -21,18 +20,20 @@ class Route:
 
     delays: int
     """So many of its delayed values."""
-    extra: Literal["", "forecast", "forecast and square"] = ""
-    """What its own past predicts for it, as when maps exchange their images, and its latest value squared."""
+    forecast: bool = False
+    """What its own past predicts for it, as when maps exchange their images."""
+    squares: int = 0
+    """So many of the three products of its latest two values, for links that ignore its sign."""
     modulated: bool = False
     """The input acts before the receiver's own dynamics, and so is scaled by their slope."""
 
     @property
     def width(self) -> int:
-        return self.delays + ("forecast" in self.extra) + ("square" in self.extra)
+        return self.delays + self.forecast + self.squares
 
     def __str__(self) -> str:
-        parts = ["modulated delays" if self.modulated else "delays"] * (self.delays > 0) + [self.extra]
-        return ", ".join(filter(None, parts))
+        parts = {"delays": self.delays, "forecast": self.forecast, "squares": self.squares}
+        return "modulated " * self.modulated + ", ".join(name for name, used in parts.items() if used)
 
 
 class Sources:
@@ -43,10 +44,14 @@ class Sources:
         blocks = np.empty((len(rows.past), route.width, rows.count), np.float32)
         blocks[:, : route.delays] = rows.past[:, : route.delays]
         for block, past, future in zip(blocks, rows.past, rows.future[:, :1], strict=True):
-            if route.extra:
+            if route.forecast:
                 own = OwnModel(past, shape)
-                extras = [combine(own.weights(future)[0], own.columns), past[0] ** 2 - 1]
-                block[route.delays :] = extras[: route.width - route.delays]
+                block[route.delays] = combine(own.weights(future)[0], own.columns)
+            for square, (a, b) in zip(
+                block[route.delays + route.forecast :], ((0, 0), (0, 1), (1, 1)), strict=False
+            ):
+                square[:] = past[a] * past[b]
+                square -= square.mean()
         # One whitening serves all channels, so that equal links have equal coefficients.
         covariance = np.mean([products(block, block) for block in blocks], axis=0) / rows.count
         self.columns = combine(whitening(covariance), blocks).reshape(-1, rows.count)

@@ -26,6 +26,17 @@ _MAP_SCALE = 2
 _PLAIN, _NOISE = 15.0, 4.0
 _NEARLY = 0.85
 
+# A flow takes the first of its routes that the rows allow, and the even one as a last resort. Maps try all.
+_FLOW_ROUTES = [Route(4), Route(3), Route(2)]
+_EVEN_ROUTE = Route(2, squares=3)
+_MAP_ROUTES = [
+    *(Route(delays) for delays in (1, 2, 4, MOST_DELAYS)),
+    Route(0, forecast=True),
+    Route(0, squares=1),
+    Route(1, modulated=True),
+    Route(2, forecast=True, squares=1),
+]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Setting:
@@ -74,43 +85,49 @@ class Search:
 def _trials(x: Array, scale: int, options: GrangerOptions, progress: Progress) -> Iterator[Setting]:
     widest = max(1, min(scale // 2, len(x) // _FEWEST_SPACINGS))
     spacings = [options.spacing] if options.spacing else [2**k for k in range(widest.bit_length())]
-    horizons = (options.horizon,) if options.horizon else (1, 2) if scale > _MAP_SCALE else (1,)
+    flow = scale > _MAP_SCALE
+    routes = [Route(options.delays)] if options.delays else _FLOW_ROUTES if flow else _MAP_ROUTES
+    tried = []
     for done, spacing in enumerate(spacings):
         progress(done / len(spacings))
-        delays = int(np.clip(len(x) // spacing // _ROWS_PER_DELAY, max(options.delays or 0, 2), MOST_DELAYS))
-        if len(x) < spacing * (sum(WIDTHS[:delays]) + max(horizons) + _FEWEST_ROWS):
-            return
-        rows = cut(x, spacing=spacing, delays=delays, horizons=horizons, most=TRIAL_ROWS)
-        room = rows.count / _ROWS_PER_COLUMN / x.shape[1]
-        routes = [route for route in _routes(scale, delays, options) if route.width <= room]
-        if not routes:
-            return
+        tried += (settings := _try_spacing(x, spacing, routes, options, flow=flow))
+        yield from settings
+    if flow and tried and not options.delays:
+        spacing = max(tried, key=lambda setting: setting.sensitivity).spacing
+        yield from _try_spacing(x, spacing, [_EVEN_ROUTE], options, flow=flow)
+
+
+def _try_spacing(
+    x: Array, spacing: int, routes: list[Route], options: GrangerOptions, *, flow: bool
+) -> list[Setting]:
+    """Return a setting for each horizon, or none if the samples are too few."""
+    horizons = (options.horizon,) if options.horizon else (1, 2) if flow else (1,)
+    delays = int(np.clip(len(x) // spacing // _ROWS_PER_DELAY, max(options.delays or 0, 2), MOST_DELAYS))
+    if len(x) < spacing * (sum(WIDTHS[:delays]) + max(horizons) + _FEWEST_ROWS):
+        return []
+    rows = cut(x, spacing=spacing, delays=delays, horizons=horizons, most=TRIAL_ROWS)
+    room = rows.count / _ROWS_PER_COLUMN / x.shape[1]
+    routes = [route for route in routes if route.delays <= delays and route.width <= room]
+    if not routes:
+        return []
+    shape = choose_shape(rows, options.degree)
+    jump_shape = shape if not flow and smooth_jumps(rows, shape) else None
+    if jump_shape:
         shape = choose_shape(rows, options.degree)
-        jump_shape = shape if scale <= _MAP_SCALE and smooth_jumps(rows, shape) else None
-        if jump_shape:
-            shape = choose_shape(rows, options.degree)
-        route, noise, visibilities = _try_routes(rows, shape, routes if scale <= _MAP_SCALE else routes[:1])
-        for horizon, visibility in zip(horizons, visibilities, strict=True):
-            yield Setting(
-                spacing=spacing,
-                horizon=horizon,
-                own_delays=delays,
-                shape=shape,
-                route=route,
-                jump_shape=jump_shape,
-                visibility=float(visibility),
-                sensitivity=spacing * rows.count**0.5 / noise,
-            )
-
-
-def _routes(scale: int, delays: int, options: GrangerOptions) -> list[Route]:
-    """Return the ways in which a link may act. For a flow, only the first that the rows allow is tried."""
-    if options.delays:
-        return [Route(options.delays)]
-    if scale > _MAP_SCALE:
-        return [Route(count) for count in (4, 3, 2) if count <= delays]
-    linear = [Route(count) for count in (1, 2, 4, MOST_DELAYS) if count <= delays]
-    return [*linear, Route(0, "forecast"), Route(1, modulated=True), Route(2, "forecast and square")]
+    route, noise, visibilities = _try_routes(rows, shape, routes[:1] if flow else routes)
+    return [
+        Setting(
+            spacing=spacing,
+            horizon=horizon,
+            own_delays=delays,
+            shape=shape,
+            route=route,
+            jump_shape=jump_shape,
+            visibility=float(visibility),
+            sensitivity=spacing * rows.count**0.5 / noise,
+        )
+        for horizon, visibility in zip(horizons, visibilities, strict=True)
+    ]
 
 
 def _try_routes(rows: Rows, shape: Shape, routes: list[Route]) -> tuple[Route, float, Array]:

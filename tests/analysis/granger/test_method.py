@@ -88,6 +88,14 @@ def test_events_that_trigger_events():
     assert granger(events).links == [(0, 2)]
 
 
+def test_a_smooth_link_that_ignores_the_sources_sign():
+    smooth = ([1.0], [1, -1.85, 0.9])
+    x = lfilter(*smooth, np.random.default_rng(0).standard_normal((5000, 4)), axis=0)
+    x[1:, 3] += lfilter(*smooth, 0.3 * x[:-1, 1] ** 2 / x[:, 1].var())
+    result = granger(x)
+    assert (result.links, result.parameters["route"]) == ([(1, 3)], "delays, squares")
+
+
 def test_links_of_any_sign_and_delay_survive_a_filter(systems, wiring):
     x = lfilter(*butter(3, 0.4), systems.autoregression(wiring, 1), axis=0)
     result = granger(systems.measured(x, 0.01, 1))
