@@ -44,8 +44,8 @@ class Row:
 
         # A file need not keep the order of the scan, so any channel may prove to be a ghost's source.
         every = np.concatenate([columns.ghosts[self.others], own[1:], self.wanted])
-        covariance = solve(gram[np.ix_(every, every)], np.eye(len(every)))
-        scores = (covariance @ gram[every, side] / np.sqrt(abs(covariance.diagonal())))[: len(self.others)]
+        covariance = solve(gram[np.ix_(every, every)], np.eye(len(every), len(self.others)))
+        scores = gram[side, every] @ covariance / np.sqrt(abs(covariance.diagonal()))
         # Noise that all channels share raises all their scores, and is no ghost.
         usual = np.quantile(abs(scores), 0.5, method="lower") if len(scores) > 2 else 0
         proven = abs(scores) > _GHOST_SCORE * max(1, usual)
