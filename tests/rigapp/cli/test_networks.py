@@ -63,7 +63,7 @@ def test_an_interrupted_batch_goes_on_where_it_stopped(monkeypatch):
     analysed, usual = [], inference.screen
     run("infer", "archive/a.npy", *QUICK)
     Path("archive/a.npy").replace("archive/b.npy")
-    monkeypatch.setattr(inference, "screen", lambda x, *more: analysed.append(x) or usual(x, *more))
+    monkeypatch.setattr(inference, "screen", lambda x, *a, **k: analysed.append(x) or usual(x, *a, **k))
     run("infer", "archive", *QUICK)
     assert len(analysed) == 1
     np.testing.assert_array_equal(analysed[0], np.load("archive/c.npy"))
