@@ -62,7 +62,7 @@ def screen(
     if delays is not None and (delays.shape != (channels,) or not (abs(delays) * rate_hz < samples).all()):
         raise AnalysisError(
             f"delays_s must hold one delay for each of the {channels} channels, in seconds and shorter than "
-            f"the recording, but it is {delays_s}."
+            f"the recording, but it is {delays.tolist()}."
         )
 
     length = max(_EXCERPT_VALUES // channels, 10_000)

@@ -65,7 +65,8 @@ def check_wiring(
     the influence of j on i. Without `names`, messages call the channels by their position.
     """
     if isinstance(result, Study):
-        result, names = result.pooled, names or result.channels
+        names = names or result.channels
+        result = result.pooled
     channels = len(result.scores)
     wanted = _as_matrix(intended, channels)
     names = [f"column {k}" for k in range(channels)] if names is None else names
@@ -176,7 +177,7 @@ def _missing_findings(missing: list[Link], found: Mask, names: Sequence[str]) ->
     lost = linked_matrix(missing, len(found))
     cut_off = np.flatnonzero((lost.sum(axis=1) > 1) & ~found.any(axis=1)).tolist()
     return [
-        f"{names[i]} has none of its links, to {', '.join(names[j] for j in np.flatnonzero(lost[i]))}. "
+        f"{names[i]} has none of its links, to {', '.join(names[j] for j in np.flatnonzero(lost[i]).tolist())}. "
         "Check its connection to the couplers."
         for i in cut_off
     ] + [

@@ -47,7 +47,8 @@ class Equation:
     def poles(self) -> NDArray[np.complex128]:
         """The roots of D^2 + p D + q."""
         _, r1, r2 = self.resonance
-        return np.log(-r1 / 2 + np.array([1, -1]) * np.sqrt(complex(r1 * r1 / 4 - r2)) + 1e-12)
+        roots = -r1 / 2 + np.array([1, -1]) * np.sqrt(complex(r1 * r1 / 4 - r2))
+        return np.asarray(np.log(roots + 1e-12))
 
     @property
     def a3(self) -> float:

@@ -103,8 +103,7 @@ def solve(gram: Array, products: Array) -> Array:
     """Solve normal equations, with just enough ridge for columns that are empty or repeat others."""
     ridged = gram.copy()
     ridged.flat[:: len(gram) + 1] += 1e-12 * gram.diagonal() + 1e-30
-    solution: Array = np.linalg.solve(ridged, products)
-    return solution
+    return np.asarray(np.linalg.solve(ridged, products))
 
 
 class _Whitener:
@@ -168,7 +167,8 @@ class _Whitener:
     def _powers(self, own: Array) -> Array:
         """x^2 and x^3 as terms of dx/dt. They take up a soft knee's tail and an amplifier's curvature."""
         samples = own.shape[1]
-        return np.array([own * own, own * own * own]) @ self.links[self.i, :samples, : samples - TAPS + 1]
+        force: Array = self.links[self.i, :samples, : samples - TAPS + 1]
+        return np.asarray(np.array([own * own, own * own * own]) @ force)
 
 
 def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices]:

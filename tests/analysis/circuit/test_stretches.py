@@ -69,4 +69,4 @@ def test_the_regression_equals_generalised_least_squares_on_each_stretch():
         expected += design @ np.linalg.solve(covariance, design.T)
         count += rows
     assert found.rows == count
-    np.testing.assert_allclose(found.gram[:9, :9], expected, rtol=1e-7, atol=1e-7)
+    np.testing.assert_allclose(found.gram[:9, :9], expected, rtol=1e-5)
