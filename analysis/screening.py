@@ -68,7 +68,7 @@ def screen(
     length = max(_EXCERPT_VALUES // channels, 10_000)
     rows = _standardised(values[max(0, (samples - length) // 2) :][:length])
     smoothness = np.einsum("ij,ij->i", rows[:, 1:], rows[:, :-1])
-    left_out = _unusable(circuits, rows @ rows.T, smoothness, pairwise)
+    left_out = _unusable(circuits, rows, smoothness, pairwise)
     kept = np.array([k for k in range(channels) if k not in left_out], np.intp)
     flows = kept.size > 0 and np.median(smoothness[kept]) > _SMOOTH
     obstacle = None
@@ -109,19 +109,21 @@ def _standardised(values: Array) -> Array:
 
 
 def _unusable(
-    circuits: tuple[CircuitHealth, ...], correlation: Array, smoothness: Array, pairwise: bool
+    circuits: tuple[CircuitHealth, ...], rows: Array, smoothness: Array, pairwise: bool
 ) -> dict[int, str]:
     rms = np.array([circuit.rms_v for circuit in circuits])
     usual_rms, usual_smoothness = np.quantile([rms, smoothness], 0.75, axis=1, method="higher")
+    correlation = rows @ rows.T
     likeness = abs(correlation - np.diag(correlation.diagonal()))
     left_out: dict[int, str] = {}
     unexplained = correlation.copy()
-    grounds = {("dead", "fault"), ("copy", "fault")}
-    # Two circuits can be as alike as a copy only where the coupling is strong enough to make all alike.
-    if np.quantile(likeness.max(axis=1), 0.3) < 0.98:
-        grounds.add(("copy", "advice"))
     for k, circuit in enumerate(circuits):
-        faults = [f for f in circuit.findings if (f.kind, f.status) in grounds]
+        faults = [
+            finding
+            for finding in circuit.findings
+            if (finding.kind in ("dead", "copy") and finding.status == "fault")
+            or (finding.kind == "copy" and _differ_by_white_noise(rows[k], rows[likeness[k].argmax()]))
+        ]
         # A faint channel may merely be in other units, but then it is as clean as the rest and its own.
         noise_or_ghost = smoothness[k] < 0.9 * usual_smoothness or likeness[k].max() > 0.995
         check = "Check its circuit's power and its lead to the card."
@@ -142,6 +144,12 @@ def _unusable(
         elif not pairwise:
             unexplained -= np.outer(unexplained[k], unexplained[k] / unexplained[k, k])
     return left_out
+
+
+def _differ_by_white_noise(row: Array, other: Array) -> bool:
+    """Two circuits in step can be as alike as a copy, but their difference is smooth."""
+    left = row - (row @ other) * other
+    return bool(abs(left[1:] @ left[:-1]) < 0.05 * (left @ left))
 
 
 def _still(circuits: tuple[CircuitHealth, ...], smoothness: Array) -> bool:

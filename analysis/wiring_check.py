@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -177,7 +177,7 @@ def _missing_findings(missing: list[Link], found: Mask, names: Sequence[str]) ->
     lost = linked_matrix(missing, len(found))
     cut_off = np.flatnonzero((lost.sum(axis=1) > 1) & ~found.any(axis=1)).tolist()
     return [
-        f"{names[i]} has none of its links, to {', '.join(names[j] for j in np.flatnonzero(lost[i]).tolist())}. "
+        f"{names[i]} has none of its links, to {', '.join(compress(names, lost[i]))}. "
         "Check its connection to the couplers."
         for i in cut_off
     ] + [

@@ -8,6 +8,7 @@ import numpy as np
 from analysis.circuit.links import Links
 from analysis.circuit.traces import Traces
 from analysis.decision import THRESHOLD, Decision, decide
+from analysis.results import links_of
 from analysis.screening import SYNCHRONY_REMEDY
 from analysis.signals import Array
 
@@ -17,6 +18,8 @@ _ALIKE_NOISE_SHARE = 0.03
 _DILUTION_ERROR = 1.2
 _STRONG = 0.02
 """Links above this share of the angular frequency can pull circuits into step."""
+_LOCKING = 0.06
+"""Links above this share hold them nearly in step."""
 _BLIND = 0.002
 """Errors above this share of the circuits' angular frequency could hide a whole network."""
 _TOO_WEAK_REMEDY = "Raise the coupling, or record for longer."
@@ -37,6 +40,9 @@ def judge(traces: Traces, links: Links, driven: list[int], names: Sequence[str])
     # Dilution cannot make a link, but it can hide one.
     errors = np.hypot(links.errors, _DILUTION_ERROR * links.dilutions * decision.typical)
     hidden = set(decide(links.strengths, errors).open_pairs) - set(decision.links)
+    if decision.typical > _LOCKING * np.median(traces.omegas):
+        # The errors are least sure near synchrony, so a link that only just passes is left open.
+        hidden |= set(decision.links) - set(links_of(decision.scores > 1.3 * THRESHOLD))
     decision = replace(decision, open_pairs=sorted({*decision.open_pairs, *hidden}))
     return Judgement(decision=decision, errors=errors, reason=_doubt(traces, links, decision, driven, names))
 

@@ -103,3 +103,8 @@ def test_a_bench_that_has_run_away_is_undetermined(coupling):
     result = analysis.infer(chain(coupling), RATE_HZ)
     assert (result.verdict, result.links) == ("undetermined", [])
     assert "rails" in result.reason
+
+
+def test_a_circuit_in_step_with_its_neighbour_is_no_copy():
+    x = simulate([(0, 1)], 0.1, samples=8000, seed=1, circuits=CircuitSettings(count=5, tolerance=0.003))
+    assert screen(x[:, [0, 2, 3, 1, 4]], RATE_HZ).left_out == {}
