@@ -2,7 +2,7 @@
 
 python benchmarks/interactions.py [PART ...] [--networks N] [--recordings N]
 
-The parts are accuracy, large, rig and, only when named, large-recipe, which takes 10 minutes and 12 GiB.
+The parts are accuracy, large, rig and, only when named, large-recipe, for which allow 10 minutes and 12 GiB.
 Times are CPU seconds on one thread. All data are simulated.
 """
 
