@@ -22,7 +22,7 @@ from analysis.results import links_of
 from analysis.scoring import roc, score
 from rigapp import analysis
 
-FIRST_SEED = 12_000
+FIRST_SEED = 13_000
 OTHERS = {
     "Lorenz": systems.lorenz,
     "Rössler": systems.roessler,

@@ -17,8 +17,10 @@ _IN_STEP_SHARE, _IN_STEP_NOISES = 0.15, 1.1
 _HARDLY_OWN = 0.05
 # An absence of links counts only after this many of the signals' time scales, or about 40 cycles.
 _FEWEST_SCALES = 100
-# Of the links found, the share that may be expected to be missing or wrong.
-_TOLERATED = 0.05
+# How many missed links may be expected of a result that is given: a number, or a share of those found.
+_MOST_MISSES, _MOST_MISSED_SHARE = 0.25, 0.02
+# The share of the links that may look like a shared input.
+_MOST_DOUBTFUL = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,8 +108,7 @@ def _shared_input(influences: Influences, evidence: Evidence, names: tuple[str, 
     suspicious = at_once > np.where(near.sum(axis=1) > 2, 0.3, 0.6) * delayed + 2
     in_group = found & found.T & np.outer(closed_group, closed_group) & suspicious
     doubtful = links_of(in_group | linked & (at_once > 1.2 * delayed + 2))
-    # Each is as likely to be right as wrong.
-    if len(doubtful) / 2 <= _TOLERATED * evidence.found:
+    if len(doubtful) <= _MOST_DOUBTFUL * evidence.found:
         return None
     i, j = doubtful[0]
     return (
@@ -119,7 +120,7 @@ def _shared_input(influences: Influences, evidence: Evidence, names: tuple[str, 
 
 def _weak_evidence(evidence: Evidence) -> str | None:
     """Say so if links are likely to lie below the threshold."""
-    if evidence.found and evidence.expected_misses <= max(0.5, _TOLERATED * evidence.found):
+    if evidence.found and evidence.expected_misses <= max(_MOST_MISSES, _MOST_MISSED_SHARE * evidence.found):
         return None
     return (
         "The channels are coupled, but the data are too few or too noisy to settle every pair: "
