@@ -94,15 +94,17 @@ def of_kuramoto(scans: Mapping[str, Scan]) -> list[Comparison]:
             _best(scan.tuned("difference cc"), scan),
             _distance(scan, "difference cc") < _NEAR,
             scan.tuned("difference cc").exact.max() == 1,
-            why="Samples are so far apart that their differences correlate like the phases, along paths as "
-            f"well as links. A cut tuned for each network is exact in {gaps['difference cc'].max():.0%}.",
+            why="Samples are so far apart that their differences carry the phases, which correlate along "
+            "paths as well as links. A cut tuned for each network is exact in "
+            f"{gaps['difference cc'].max():.0%}.",
         ),
         _claim(
             "MI and MIOP of frequencies (drift): best rates",
             "TPR 1, FPR 0",
             "; ".join(_best(rates, scan) for rates in nonlinear),
             *(rates.distances.min() < _NEAR for rates in nonlinear),
-            why="A weak link adds less information than the estimate scatters in windows of 1000 samples.",
+            why="In windows of 1000 samples, their bias is as large as what a weak link adds. A node without "
+            "links has a constant drift, whose zeros then pull the threshold below that bias.",
         ),
         _claim(
             "CC of frequencies: networks with a gap at K = 16, and at 28",
@@ -144,6 +146,7 @@ def of_size_and_density(scans: Mapping[str, Scan]) -> list[Comparison]:
     largest = scans["N = 50"]
     distances = [_distance(largest, f"drift {measure}") for measure in MEASURES]
     denser = [scans[name] for name in ("Kuramoto", "p = 0.45", "p = 0.70")]
+    by_density = {m: [_distance(scan, f"drift {m}") for scan in denser] for m in MEASURES}
     return [
         _claim(
             "50 oscillators, frequencies: CC, MI and MIOP",
@@ -153,11 +156,13 @@ def of_size_and_density(scans: Mapping[str, Scan]) -> list[Comparison]:
             distances[0] + _NEAR < min(distances[1:]),
         ),
         _claim(
-            "Densities 0.27, 0.45 and 0.70, CC of frequencies",
-            "worse with density",
-            "; ".join(_best(scan.tuned("drift cc"), scan) for scan in denser),
-            *(np.diff([_distance(scan, "drift cc") for scan in denser]) > 0),
-            why="Where the links are separable, the rates depend mostly on how well one n fits all networks.",
+            "Frequencies: distance from TPR 1, FPR 0 at densities 0.27, 0.45 and 0.70",
+            "grows with density",
+            "; ".join(
+                f"{m.upper()} " + ", ".join(f"{d:.2f}" for d in each) for m, each in by_density.items()
+            ),
+            *(each[-1] > each[0] + _NEAR for each in by_density.values()),
+            why="With 12 nodes, CC of the drift keeps its gap even in dense networks.",
         ),
     ]
 
@@ -190,7 +195,7 @@ def of_circuits(scans: Mapping[str, Scan]) -> list[Comparison]:
             f"{onset:g}",
             0.001 <= onset <= 0.004,
             default=f"{blind_onset:g}",
-            why=f"{simulated} The scale of K is our reading, and parts that differ more need a higher K.",
+            why=f"{simulated} The scale of K is our reading, and our parts may differ more.",
         ),
         _claim(
             "Circuits, x: distance from TPR 1, FPR 0 by CC, MI and MIOP",

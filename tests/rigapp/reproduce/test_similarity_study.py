@@ -44,7 +44,7 @@ def test_the_account_has_every_figure_and_follows_the_results(tmp_path):
     assert numbers == {f"fig{number:02}" for number in range(2, 12)} | {"topol"}
     agreement = {each.quantity: each.agrees for each in account.comparisons}
     assert agreement["The same of frequencies, and of Y"] == "yes"
-    assert agreement["Densities 0.27, 0.45 and 0.70, CC of frequencies"] == "no"
+    assert agreement["Frequencies: distance from TPR 1, FPR 0 at densities 0.27, 0.45 and 0.70"] == "no"
 
     write_account(replace(account, sections=account.sections[:1]), tmp_path)
     assert "TPR 0.9, FPR 0.15" in (tmp_path / "report.html").read_text(encoding="utf-8")
