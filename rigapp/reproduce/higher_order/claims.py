@@ -13,6 +13,11 @@ from rigapp.reproduce.higher_order.realisations import DEFAULT, LARGE_STRIDE, PR
 
 Near = Callable[[float, float], bool]
 
+NEAR = (
+    "Values agree within 0.05 for r and MCC, 10 points in Table 1, 15 % plus 0.6 points in Table 2, and a "
+    "factor of 2 for false couplings and squared errors (plus one coupling in Fig. 2)."
+)
+
 _SYNCHRONISED = 0.7
 
 
@@ -79,7 +84,7 @@ def _statement(
         ours=ours,
         default=default or None,
         agrees="yes" if all(holds) else "partly" if any(holds) else "no",
-        note="" if all(holds) else why or "The cause is not known.",
+        note="" if all(holds) else " ".join(why.split()) or "The cause is not known.",
     )
 
 
@@ -220,13 +225,13 @@ def _large(findings: Findings) -> list[Comparison]:
     rows = []
     for words, field, stated, near, scale in (
         (
-            "false couplings, for all oscillators",
+            "false couplings, scaled to all nodes",
             "false",
             published.FIG5_FALSE,
             partial(_alike, factor=2),
             part,
         ),
-        ("missed couplings, for all oscillators", "missed", published.FIG5_MISSED, _within(1), part),
+        ("missed couplings, scaled to all nodes", "missed", published.FIG5_MISSED, _within(1), part),
         ("MCC", "mcc", published.FIG5_MCC, _within(0.05), 1),
         (
             "mean squared error of W",

@@ -31,6 +31,7 @@ def describe(results: Results, quick: bool) -> Account:
             "What the text leaves out is as in its authors' scripts: frequencies of 1 +- 0.1, noise of 0.2, "
             "600 time units after 100 dropped, K2 = 0.1, K3 = 0.6, q = 0.1, and a mixture that keeps half of "
             "each kind. The ranges of the two scans are our choice.",
+            claims.NEAR,
         ],
         comparisons=claims.comparisons(findings),
         sections=[
