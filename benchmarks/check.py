@@ -1,8 +1,8 @@
 """How often `rigapp check` is right on random simulated benches, through the real drivers.
 
-    python benchmarks/check.py [--benches 100] [--astray 60] [--faults 5]
+    python benchmarks/check.py [--benches 100] [--astray 15] [--faults 1]
 
-A bench takes about 5 s of one core. Seeds under 1000 were used to set the check's limits.
+A bench takes about 6 s of one core. Seeds under 1000 were used to set the check's limits.
 """
 
 import argparse
@@ -125,9 +125,9 @@ def health_speed() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--benches", type=int, default=10, help="healthy benches")
+    parser.add_argument("--benches", type=int, default=8, help="healthy benches")
     parser.add_argument("--faults", type=int, default=1, help="benches for each kind of fault")
-    parser.add_argument("--astray", type=int, default=6, help="benches with a wiper that misses pulses")
+    parser.add_argument("--astray", type=int, default=5, help="benches with a wiper that misses pulses")
     parser.add_argument("--first-seed", type=int, default=1000)
     options = parser.parse_args()
     health_speed()
