@@ -65,6 +65,7 @@ def sweeps(seeds):
 
 
 def synchrony(seeds):
+    seeds = [seed + 1000 for seed in seeds]
     for coupling in (0.05, 0.075, 0.1, 0.15, 0.3):
         benches = (bench(seed, coupling, tolerance=0.1 if seed % 2 else 0.01, noise_v=0.01) for seed in seeds)
         show_outcomes(f"K = {coupling}", [outcome(analysis.infer(x, RATE_HZ), links) for x, links in benches])
