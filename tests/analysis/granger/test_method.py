@@ -104,7 +104,8 @@ def test_links_of_any_sign_and_delay_survive_a_filter(systems, wiring):
 
 def test_links_stand_out_of_a_hidden_drive(systems, wiring):
     result = granger(systems.autoregression(wiring, 1, drive=0.8, samples=8000))
-    assert (result.links, result.parameters["common_drive"]) == (LINKS, "allowed for")
+    assert links_of(result.scores > result.threshold) == LINKS
+    assert result.parameters["common_drive"] == "allowed for"
 
 
 @pytest.mark.parametrize("drive", [[1] * 8, [1, 1, 1, 0, 0, 0], [1, 1]])
