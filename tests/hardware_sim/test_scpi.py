@@ -8,30 +8,13 @@ from drivers.instruments import Meter, Supply
 from hardware_sim.bench import SimulatedBench
 from hardware_sim.faults import Fault
 from hardware_sim.scpi import serve_instruments
-from hardware_sim.settings import BenchSettings, CircuitSettings, ConverterSettings
+from rigapp.bench.simulation import simulator_settings
+from rigapp.rig_file import make_rig
 
 
 @pytest.fixture
 def bench():
-    return SimulatedBench(
-        BenchSettings(
-            circuits=CircuitSettings(count=2),
-            converter=ConverterSettings(),
-            links=(),
-            triangles=(),
-            coupling_by_tap=(0.0,) * 100,
-            three_body_ratio=0,
-            card="USB-6363",
-            inputs=(0, 1),
-            up_down="port0/line0",
-            increment="port0/line1",
-            chip_select=None,
-            faults=(),
-            seed=0,
-            restarts=0,
-            paced=False,
-        )
-    )
+    return SimulatedBench(simulator_settings(make_rig({"card": {"inputs": [0, 1]}}), fast=True))
 
 
 def connect(address):
