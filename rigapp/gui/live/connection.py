@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from threadpoolctl import threadpool_limits
 
 from rigapp.errors import DeviceError, RigappError
 from rigapp.gui.page import Shell
@@ -135,6 +136,8 @@ class Connection(QObject):
             self._opened = open_feed()
             # Loading scipy takes too long for the window's own thread, which draws the phases.
             importlib.import_module("analysis.synchronisation")
+            # BLAS's threads spin while they wait, on the cores that the reader and the drawing need.
+            threadpool_limits(1, "blas")
 
         def show(error: Exception | None = None) -> None:
             self.busy = None
