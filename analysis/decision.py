@@ -34,7 +34,7 @@ def decide(strengths: Array, errors: Array) -> Decision:
     directed = strengths * np.sqrt(weights)
     both_weights = np.where(measured, weights + weights.T, 1)
     both = (strengths * weights + (strengths * weights).T) / both_weights
-    # A direction shares in the pair's joint evidence only if it agrees with it, so one-way links stay one-way.
+    # A direction shares in the pair's joint evidence only if it agrees, so one-way links stay one-way.
     agrees = measured & ((both - strengths) * np.sqrt(weights) < _EXCLUSION)
     scores = np.where(agrees, np.maximum(directed, both * np.sqrt(both_weights)), directed)
     found = scores > THRESHOLD

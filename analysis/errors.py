@@ -1,4 +1,6 @@
-"""The one error that analysis raises."""
+"""The one error that analysis raises, and the limit past which it does so at once."""
+
+MAX_CHANNELS = 1024
 
 
 class AnalysisError(ValueError):

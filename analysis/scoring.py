@@ -92,7 +92,6 @@ def score(links: Links, truth: Links, channels: int, scores: ArrayLike | None = 
     pairs = math.comb(channels, 2)
     tp, fp, fn = int((found & wired).sum()) // 2, len(extra), len(missing)
     tn = pairs - tp - fp - fn
-    spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
     return Score(
         true_positives=tp,
         false_positives=fp,
@@ -101,7 +100,7 @@ def score(links: Links, truth: Links, channels: int, scores: ArrayLike | None = 
         tpr=tp / (tp + fn) if tp + fn else None,
         fpr=fp / (fp + tn) if fp + tn else None,
         density_error=(fp - fn) / max(pairs, 1),
-        mcc=(tp * tn - fp * fn) / spread if spread else float(fp + fn == 0),
+        mcc=matthews(tp, fp, fn, tn),
         auc=roc(scores, links_of(wired)).auc if scores is not None and 0 < tp + fn < pairs else None,
         missing=missing,
         extra=extra,
@@ -136,3 +135,9 @@ def best_threshold(scores: ArrayLike, truth: Links) -> BestThreshold:
         tpr=float(curve.tpr[best]),
         fpr=float(curve.fpr[best]),
     )
+
+
+def matthews(tp: int, fp: int, fn: int, tn: int) -> float:
+    """Matthews' correlation coefficient. Where it is undefined, 1 for an exact result and otherwise 0."""
+    spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    return (tp * tn - fp * fn) / spread if spread else float(fp + fn == 0)

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.errors import AnalysisError
+from analysis.errors import MAX_CHANNELS, AnalysisError
 
 Array = NDArray[np.float64]
 Progress = Callable[[float], None]
 """Told the fraction done, from 0 to 1. It cancels the work by raising."""
-
-MAX_CHANNELS = 1024
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -84,6 +84,9 @@ def hysteresis(couplings: ArrayLike, values: ArrayLike) -> Hysteresis | None:
     visit = np.cumsum(np.diff(coupling, prepend=np.nan) != 0) - 1
     repeats = np.bincount(visit)
     moves = np.diff(coupling[np.cumsum(repeats) - 1])
+    # A shuffled sweep turns at two moves in three, and has no legs.
+    if np.count_nonzero(moves[1:] * moves[:-1] < 0) > max(2, len(moves) / 3):
+        return None
     legs = []
     for direction in (1, -1):
         moved = direction * moves > 0

@@ -39,7 +39,9 @@ from rigapp.runs import hdf5
 from rigapp.runs.opening import StoredRun
 
 FIRST_PICTURE = """
+import gc
 from rigapp.cli.app import main
+gc.disable()  # As the command does before it imports the window.
 from rigapp.gui.main_window import MainWindow
 
 start = MainWindow.start_pages

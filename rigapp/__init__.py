@@ -9,11 +9,8 @@ import lazy_loader
 def _refuse_shadowed_packages() -> None:
     for package in ("analysis", "drivers", "hardware_sim"):
         spec = find_spec(package)
-        if (
-            spec
-            and spec.origin
-            and Path(spec.origin).resolve().parents[1] != Path(__file__).resolve().parents[1]
-        ):
+        ours = Path(__file__).resolve().parents[1] / package / "__init__.py"
+        if spec and spec.origin and Path(spec.origin).resolve() != ours:
             raise ImportError(
                 f"{spec.origin} hides rigapp's own package '{package}'. Rename it, or work elsewhere."
             )

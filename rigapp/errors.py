@@ -10,3 +10,12 @@ class RigappError(Exception):
 
 EXPLAINED = (RigappError, AnalysisError, DeviceError, OSError)
 """The errors whose message can be shown to a user as it is."""
+
+
+def explain(error: BaseException) -> str:
+    """The cause and the remedy, for any error."""
+    if isinstance(error, EXPLAINED):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Use a shorter span or fewer channels."
+    return f"This is a fault in rigapp ({type(error).__name__}: {error}). Please report it with its details."

@@ -34,8 +34,12 @@ def load_rig(source: RigSource = None) -> Rig:
     except UnicodeDecodeError:
         raise RigappError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     rig = parse_rig(text, str(path))
-    calibration = rig.coupling.calibration or f"{path.stem}.calibration.json"
+    calibration = rig.coupling.calibration or usual_calibration(path)
     return changed(rig, coupling={"calibration": path.resolve().parent / calibration})
+
+
+def usual_calibration(rig_file: Path) -> Path:
+    return rig_file.resolve().with_suffix(".calibration.json")
 
 
 def parse_rig(text: str, name: str = "The rig file") -> Rig:
@@ -94,7 +98,8 @@ def write_rig(rig: Rig, path: Path) -> None:
 def save_rig(rig: Rig, path: Path) -> None:
     """Write `rig`, or change only the keys that differ in a rig file that is there, keeping its comments."""
     if not path.exists():
-        return write_rig(rig, path)
+        implied = rig.coupling.calibration == usual_calibration(path)
+        return write_rig(changed(rig, coupling={"calibration": None}) if implied else rig, path)
     changes = differences(load_rig(path), rig)
     document, wanted = tomlkit.parse(path.read_text("utf-8-sig")), tomlkit.parse(rig_text(rig)).unwrap()
     for section, _, key in (name.partition(".") for name in changes):

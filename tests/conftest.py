@@ -41,7 +41,7 @@ def command(tmp_path):
             **options,
         )
         assert done.returncode == status, done.stderr
-        assert "Traceback" not in done.stderr
+        assert "traceback" not in done.stderr.lower()
         return done
 
     return run

@@ -5,8 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+import typer
 
 import rigapp
+from rigapp.cli.app import app
 from rigapp.rig_file import parse_rig
 
 ROOT = Path(__file__).parents[1]
@@ -42,3 +44,15 @@ def test_the_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+
+
+@each_page
+def test_the_commands_shown_have_the_options_shown(page):
+    commands = typer.main.get_command(app).commands
+    for name, rest in re.findall(
+        r"(?:^    |`)rigapp ([a-z]+)\b([^`#\n]*)", page.read_text("utf-8"), re.MULTILINE
+    ):
+        command = commands[name]
+        leaves = getattr(command, "commands", {name: command}).values()
+        known = {flag for leaf in leaves for each in leaf.params for flag in each.opts + each.secondary_opts}
+        assert set(re.findall(r"--[a-z-]+", rest)) <= known | {"--help"}, (name, rest)

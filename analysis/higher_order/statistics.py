@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from analysis.scoring import matthews
+
 Pair = tuple[int, int, float]
 Triple = tuple[int, int, int, float]
 Kind = Literal["pairwise", "three-body", "mixture", "none"]
@@ -42,10 +44,8 @@ class CouplingScore:
 
     @property
     def mcc(self) -> float:
-        """Matthews' correlation coefficient (Eq. 6), and 0 where it is undefined."""
-        absent = self.possible - self.hits - self.wrong
-        margins = math.prod(a + b for a in (self.hits, absent) for b in (self.false, self.missed))
-        return (self.hits * absent - self.false * self.missed) / math.sqrt(margins) if margins else 0.0
+        """The paper's Eq. 6."""
+        return matthews(self.hits, self.false, self.missed, self.possible - self.hits - self.wrong)
 
     @property
     def mean_squared_error(self) -> float:

@@ -24,6 +24,7 @@ from rigapp.rig_file import RigSource, load_rig
 _LONGEST_READ_S = 0.5
 _SILENCE_S, _SILENCE_SAMPLES = 0.005, 64
 _RETRY_PAUSE_S = 0.5
+UNPARKED = "The coupling could not be parked"
 ATTEMPTS = 5
 """How often one stretch of samples is begun before its faults are taken to be lasting."""
 
@@ -48,6 +49,7 @@ class Bench:
         self.silent = False
         """Whether the last block showed a bench with no power."""
         self._server = server
+        self._quiet_samples = 0
         self._lost: DeviceError | None = None
         self.facts = self._connect()
         self.simulator: SimulatorControl | None = None
@@ -104,7 +106,15 @@ class Bench:
 
     def park(self) -> None:
         """Home anew, since a miscount would otherwise leave the coupling on, and go to the parking tap."""
-        self.set_tap(self.rig.coupling.park_tap, home=True)
+        tap = self.rig.coupling.park_tap
+        try:
+            try:
+                self.set_tap(tap, home=True)
+            except DeviceLostError as error:
+                self.recover(error, stop=lambda: True)
+                self.set_tap(tap, home=True)
+        except DeviceError as error:
+            raise DeviceError(f"{UNPARKED}: {error} Then run `rigapp park`.") from None
 
     def settle(self) -> None:
         """Start the settling time now, which is the card's count and not the reader's."""
@@ -221,12 +231,12 @@ class Bench:
 
     def _is_silent(self, counts: NDArray[np.int16]) -> bool:
         """Whether every signal is near 0 V for some cycles on end."""
-        length = max(_SILENCE_SAMPLES, round(_SILENCE_S * self.rate_hz))
-        if len(counts) < length:
-            return self.silent
         loud = np.abs(self.facts.volts(counts)).max(axis=1) >= self.rig.card.silent_below_v
-        edges = np.concatenate(([-1], np.flatnonzero(loud), [len(loud)]))
-        return bool(np.diff(edges).max() > length)
+        quiet_runs = (
+            np.diff(np.concatenate(([-1 - self._quiet_samples], np.flatnonzero(loud), [len(loud)]))) - 1
+        )
+        self._quiet_samples = int(quiet_runs[-1])
+        return bool(quiet_runs.max() >= max(_SILENCE_SAMPLES, _SILENCE_S * self.rate_hz))
 
 
 @contextmanager

@@ -4,10 +4,12 @@ import dataclasses
 import queue
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rigapp.runs.log import Event, Take
-from rigapp.runs.ownership import Disk
+
+if TYPE_CHECKING:
+    from rigapp.runs.ownership import Disk
 
 State = Literal["starting", "settling", "recording", "paused", "recovering", "parking", "finalising", "ended"]
 
@@ -25,7 +27,7 @@ class Status:
     remaining_s: float | None = None
     buffer_fraction: float = 0.0
     """How full the driver's buffer is. At 1, samples are lost."""
-    disk: Disk | None = None
+    disk: "Disk | None" = None
 
 
 @dataclass

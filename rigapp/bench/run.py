@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -44,6 +45,7 @@ class Run:
         self._to_do = deque(step for step in range(len(log.taps)) if step not in self._done)
         self._kept = sum(take.samples for take in log.steps) if log.plan.free else 0
         """Samples that count towards the step in hand. A free recording keeps them through a gap."""
+        self._approached: int | None = None
         self._disk_seen_s = 0.0
         self._started_s, self._first_fraction = time.monotonic(), self._fraction()
 
@@ -56,7 +58,7 @@ class Run:
             self._end("finished" if self._log.step_samples is None else "aborted", "Stopped by the user.")
         except BaseException as error:
             interrupted = not isinstance(error, Exception)
-            with suppress(OSError):
+            with suppress(OSError, DeviceError):
                 self._end("aborted" if interrupted else "failed", str(error) or "Stopped by the user.")
             raise
         else:
@@ -111,13 +113,17 @@ class Run:
     def _approach(self, step: int) -> None:
         bench, taps = self._bench, self._log.taps
         self._controls.show(state="settling", step=step, samples=self._kept)
-        # On a way down, a step is reached from above even after homing, or its hysteresis would be lost.
-        from_above = step and taps[step - 1] > taps[step] and (bench.tap or 0) < taps[step]
-        for tap in (taps[step - 1], taps[step]) if from_above else (taps[step],):
+        route = [taps[step]]
+        # After homing or a retake, a step is reached from where its leg began, or hysteresis would be lost.
+        if bench.tap is None or self._approached not in (step - 1, step):
+            route[:0] = [turn] if (turn := _leg_start(taps, step)) != (bench.tap or 0) else []
+        self._approached = None
+        for tap in route:
             self._wait_for_power()
             bench.set_tap(tap)
             while not bench.settled:
                 self._read_powered()
+        self._approached = step
 
     def _wait_for_power(self) -> None:
         bench, card = self._bench, self._bench.rig.card
@@ -190,21 +196,24 @@ class Run:
         )
 
     def _end(self, ending: Ending, text: str) -> None:
+        """Raises a `DeviceError` if the coupling could not be parked, once all else is stored."""
         self._controls.show(state="parking")
-        unparked = None
         try:
             if self._parks:
-                self._park()
+                self._bench.park()
         except DeviceError as error:
-            unparked = f"The coupling could not be parked: {error} Then run `rigapp park`."
-        self._store_notes()
-        if unparked:
-            self._recorder.tell("warning", unparked)
-        self._recorder.tell(ending, text)
+            self._recorder.tell("warning", str(error))
+            raise
+        finally:
+            self._store_notes()
+            self._recorder.tell(ending, text)
 
-    def _park(self) -> None:
-        try:
-            self._bench.park()
-        except DeviceLostError as error:
-            self._bench.recover(error, stop=lambda: True)
-            self._bench.park()
+
+def _leg_start(taps: Sequence[int], step: int) -> int:
+    """The tap from which the plan, begun at tap 0, last set out in the direction that reaches `step`."""
+    start, direction = taps[step], 0
+    for tap in reversed([0, *taps[:step]]):
+        if (start - tap) * direction < 0:
+            break
+        start, direction = tap, direction or start - tap
+    return start

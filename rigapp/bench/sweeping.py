@@ -10,7 +10,7 @@ from wakepy import keep
 
 from analysis.signal_health import health
 from analysis.signals import Progress, no_progress
-from rigapp.bench.connection import Bench, open_bench
+from rigapp.bench.connection import UNPARKED, Bench, open_bench
 from rigapp.bench.controls import Controls
 from rigapp.bench.plan import NOMINAL_FREQUENCY_HZ, Plan, cost
 from rigapp.bench.recorder import Recorder, new_log
@@ -78,6 +78,9 @@ def resume(
         settings = _same_rig(log, rig.rig if isinstance(rig, Bench) else rig, path)
         if log.complete:
             finalise(path)
+            if not settings.starts_simulator and _left_unparked(log):
+                with _connected(rig if isinstance(rig, Bench) else settings, fast=fast) as bench:
+                    bench.park()
             return open_run(path)
         lacking = len(log.taps) * (log.step_samples or 0) - sum(take.samples for take in log.steps)
         check_room(path, 2 * len(log.channels) * lacking)
@@ -145,6 +148,10 @@ def _connected(
     else:
         with open_bench(rig, fast=fast, seed=seed, restarts=restarts) as bench:
             yield bench
+
+
+def _left_unparked(log: RunLog) -> bool:
+    return log.ending is None or any(event.text.startswith(UNPARKED) for event in log.of_kind("warning"))
 
 
 def _same_rig(log: RunLog, given: RigSource, path: Path) -> Rig:

@@ -1,12 +1,13 @@
 """The `rigapp` command."""
 
 import io
+import os
 import sys
 
 import typer
 
 from rigapp.cli import bench, checks, files, interactions, networks, reproduce, runs, window
-from rigapp.errors import EXPLAINED
+from rigapp.errors import EXPLAINED, explain
 
 # Plain help spares the import of rich, which would be half of the time that `--help` takes.
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
@@ -32,3 +33,7 @@ def main() -> None:
         app(prog_name="rigapp")
     except EXPLAINED as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        if os.environ.get("RIGAPP_TRACEBACK"):
+            raise
+        sys.exit(f"Error: {explain(error)} RIGAPP_TRACEBACK=1 shows where it happened.")

@@ -96,7 +96,7 @@ def run_batch(
     given each result too. `outputs` are the paths that it writes, which are not taken for recordings.
     """
     from rigapp.studies.archive import each_recording, recordings_in
-    from rigapp.studies.batch import Failure
+    from rigapp.studies.batch import Failure, attempt
     from rigapp.studies.gathering import JsonList, TidyTable
 
     if batch.table:
@@ -115,12 +115,14 @@ def run_batch(
             ):
                 if alone and isinstance(result, Failure):
                     raise RigappError(result.message)
-                failures = [result.message] if isinstance(result, Failure) else result.failures
+                failures = [result.message] if isinstance(result, Failure) else list(result.failures)
+                for each in outlets:
+                    if isinstance(unwritten := attempt(each.add, path, result), Failure):
+                        each.add(path, unwritten)
+                        failures.append(unwritten.message)
                 for message in failures:
                     say(f"Failed: {message}" if str(path) in message else f"Failed: {path}: {message}")
                 failed += bool(failures)
-                for each in outlets:
-                    each.add(path, result)
         for each in outlets:
             each.close()
         if outputs:

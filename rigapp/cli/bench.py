@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from rigapp.cli.console import RigOption, SeedOption, open_rig, say
+from rigapp.interrupts import on_interrupt
 
 commands = typer.Typer()
 
@@ -52,7 +53,7 @@ def sim(
     from rigapp.bench.simulation import simulator_settings
 
     settings = open_rig(rig).with_seed(seed)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    on_interrupt(signal.default_int_handler)
     port = settings.card.port if port is None else port
     with suppress(KeyboardInterrupt), serve(simulator_settings(settings), port or 0) as address:
         typer.echo(address)

@@ -19,6 +19,7 @@ from rigapp.cli.console import (
     progress_bar,
     say,
 )
+from rigapp.interrupts import on_interrupt
 
 if TYPE_CHECKING:
     from rigapp.bench.connection import Bench
@@ -97,7 +98,7 @@ def _at_bench(
     from rigapp.bench.connection import open_bench
 
     # Being told to end then parks the coupling, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    on_interrupt(signal.default_int_handler)
     with open_bench(open_rig(rig), fast=fast, seed=seed) as bench, progress_bar(title) as progress:
         yield bench, progress
 

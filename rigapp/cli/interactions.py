@@ -51,10 +51,11 @@ def interactions(
     """Tell pairwise from three-body coupling, and list the couplings."""
     from rigapp.formats.exporting import refuse_taken_name
     from rigapp.studies import interaction_types
+    from rigapp.studies.archive import recordings_in
 
     if phases and method == "circuit":
         raise typer.BadParameter("The method circuit fits signals, so it cannot go with --phases.")
-    if out and (len(files) > 1 or files[0].is_dir()):
+    if out and (len(recordings_in(files)) > 1):
         raise typer.BadParameter("--out takes one file's couplings. For many, use --table or --json.")
     for path in out or ():
         interaction_types.check_suffix(path)

@@ -1,6 +1,5 @@
 """The commands that record: sweep, record and finalise."""
 
-import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -19,6 +18,7 @@ from rigapp.cli.console import (
     say,
 )
 from rigapp.errors import RigappError
+from rigapp.interrupts import on_interrupt
 
 if TYPE_CHECKING:
     from rigapp.recording import Recording
@@ -143,10 +143,7 @@ def _watch(run: Callable[..., "Recording"], note: str | None, as_json: bool) -> 
     controls = Controls(on_event=lambda event: say(event.text) if event.kind in ("gap", "warning") else None)
     if note:
         controls.note(note)
-    # Closing the terminal, or the system's shutdown, ends a run as gently as Ctrl-C.
-    for name in {"SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"} & set(signal.Signals.__members__):
-        if name != "SIGHUP" or signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:
-            signal.signal(signal.Signals[name], lambda *_: setattr(controls, "aborted", True))
+    on_interrupt(lambda *_: setattr(controls, "aborted", True))
     with progress_bar("Recording") as progress:
         recording = run(controls=controls, progress=progress)
     path, steps = recording.path, len(recording.steps)

@@ -1,5 +1,6 @@
 """The command that opens the window."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +20,8 @@ def gui(
     ] = None,
 ) -> None:
     """Open the window."""
+    # Collecting among the imports frees nothing. The window then collects on its own thread.
+    gc.disable()
     try:
         from rigapp.gui.application import run
     except ImportError as error:

@@ -101,7 +101,8 @@ def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
 def _in_folder(top: Path) -> list[Path]:
     found = set()
     for folder, subfolders, names in os.walk(top):
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__"))]
+        # The figures of a report hold numbers, but no recordings.
+        subfolders[:] = [name for name in subfolders if not re.fullmatch(r"(\.|__).*|.*_figures", name)]
         for path in (Path(folder, name) for name in names if not _NO_RECORDING.fullmatch(name)):
             if sweep_folders.is_step_file(path):
                 found.add(path.parent)

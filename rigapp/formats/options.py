@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from analysis.errors import MAX_CHANNELS as MAX_CHANNELS
 from rigapp.errors import RigappError
 
-MAX_CHANNELS = 1024
 MAX_BYTES_IN_MEMORY = 4 * 2**30
 """For the formats that are read whole. The others are read a block at a time, and can have any size."""
 

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from rigapp.gui.live.pages import make_pages
 from rigapp.gui.main_window import MainWindow
 from rigapp.gui.reanalysis.page import ReanalysePage
 from rigapp.gui.recordings import RecordingsPage
+from rigapp.interrupts import on_interrupt
 
 # Painting takes the interpreter's lock many times a frame, and waits this long for a busy task at each.
 _SWITCH_INTERVAL_S = 0.0005
@@ -44,8 +44,7 @@ def run(file: Path | None = None, rig: Path | None = None) -> None:
             "the commands that `rigapp --help` lists."
         )
     interrupted = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, frame: interrupted.append(number))
+    on_interrupt(lambda number, frame: interrupted.append(number))
     collector = start_qt()
     window = make_window(rig)
 

@@ -22,10 +22,16 @@ def save_recent(station: Station, path: Path, seconds: float = 30.0) -> Path:
     log = new_log(bench, Plan(free=True), [], None)
     with new_run(path, 2 * len(log.channels) * (history.end - since)):
         with closing(Recorder(path, log)) as recorder:
+            expected = None
             for stretch in history.stretches():
                 start, tap = max(stretch.start, since), stretch.tap
                 if start < stretch.stop:
-                    skipped = start - stretch.start
+                    if expected not in (None, stretch.first_sample):
+                        recorder.tell("gap", "Samples were lost here.")
+                    skipped, expected = (
+                        start - stretch.start,
+                        stretch.first_sample + stretch.stop - stretch.start,
+                    )
                     recorder.begin(
                         Take(
                             step=0,

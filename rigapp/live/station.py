@@ -10,6 +10,7 @@ import numpy as np
 
 from drivers.errors import DeviceError, OverrunError
 from rigapp.bench.connection import Bench, Block, open_bench
+from rigapp.errors import explain
 from rigapp.live.feed import BLOCK_S, Feed
 from rigapp.live.history import History
 from rigapp.rig import Rig
@@ -78,7 +79,7 @@ class Station(Feed):
                 self.bench.recover(error, stop=lambda: True)
         except Exception as error:
             # The thread must live on, to answer the jobs that wait for it and to park.
-            self.trouble = f"This is a fault in rigapp ({type(error).__name__}: {error}). Connect again."
+            self.trouble = explain(error)
             self._closing.wait(_RETRY_S)
 
     def _keep(self, block: Block) -> None:

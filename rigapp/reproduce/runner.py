@@ -16,6 +16,7 @@ from analysis.signals import Progress, no_progress
 from rigapp.errors import RigappError
 from rigapp.recording import Step, Volts
 from rigapp.studies.batch import Failure, Task, Workers
+from rigapp.studies.cache import code_version
 from rigapp.studies.documents import jsonable
 
 Results = dict[str, list[Any]]
@@ -54,7 +55,10 @@ def run(
         if k < each.realisations
     ]
     seeds = {k: int(np.random.default_rng([seed, k]).integers(2**31)) for _, k in wanted}
-    keys = {name: joblib.hash((version("rigapp"), each.realise))[:12] for name, each in experiments.items()}
+    keys = {
+        name: joblib.hash((version("rigapp"), code_version(), each.realise))[:12]
+        for name, each in experiments.items()
+    }
     files = {(name, k): folder / keys[name] / f"{seeds[k]}.json" for name, k in wanted}
     stored = {place: _stored(file) for place, file in files.items()}
     missing = [place for place in wanted if stored[place] is None]

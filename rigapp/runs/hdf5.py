@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
-from rigapp.runs.log import FORMAT_VERSION, LOG, RunLog, Take
+from rigapp.runs.log import FORMAT_VERSION, RunLog, Take
+from rigapp.runs.log_json import LOG
 
 ReadCounts = Callable[[Take, int, int], NDArray[np.int16]]
 

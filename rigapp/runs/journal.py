@@ -18,7 +18,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
-from rigapp.runs.log import EVENT, FORMAT_VERSION, LOG, TAKE, Event, RunLog, Take
+from rigapp.runs.log import FORMAT_VERSION, Event, RunLog, Take
+from rigapp.runs.log_json import EVENT, LOG, TAKE
 
 SUFFIX = ".journal"
 _MAGIC = b"rigapp journal "

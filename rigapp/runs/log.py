@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from pydantic import TypeAdapter
-
 from analysis.signal_health import Health
 from drivers.card_facts import CardFacts
 from rigapp.bench.plan import Plan
@@ -88,9 +86,6 @@ class RunLog:
 
     def of_kind(self, *kinds: EventKind) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]
-
-
-LOG, TAKE, EVENT = TypeAdapter(RunLog), TypeAdapter(Take), TypeAdapter(Event)
 
 
 def now() -> datetime:

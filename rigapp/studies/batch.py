@@ -26,11 +26,10 @@ from rigapp.studies.processes import Processes
 
 Result = TypeVar("Result")
 
-MOST_THREADS = 2
 THREADS_FOR_S = 3.0
 """Threads start at once, but the methods hold Python's global lock for about a quarter of their time.
 
-So on more than `MOST_THREADS` cores, a job that has lasted this long goes on in processes.
+So a job that has lasted this long goes on in processes.
 """
 
 
@@ -71,7 +70,7 @@ class Workers:
         self._cluster = None if scheduler is None else Cluster(scheduler)
         self.jobs: int = jobs or (self._cluster.tasks_at_once if self._cluster else joblib.cpu_count())
         self._threads = ThreadPoolExecutor(self.jobs, "rigapp-task")
-        self._processes = Processes(self.jobs) if self.jobs > MOST_THREADS and not self._cluster else None
+        self._processes = Processes(self.jobs) if self.jobs > 1 and not self._cluster else None
         self._started_s = time.monotonic()
         self._stopped = threading.Event()
         self._blas_limit = ExitStack()

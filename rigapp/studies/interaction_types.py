@@ -22,7 +22,7 @@ from rigapp.studies.blocks import over_blocks
 from rigapp.studies.documents import Row, jsonable
 from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.steps import AtStep, place
-from rigapp.studies.wording import aligned, counted
+from rigapp.studies.wording import aligned, counted, title_line
 
 BLOCK_VALUES = 20_000_000
 """Weak couplings show only in a long stretch, so blocks are five times those of link inference."""
@@ -191,7 +191,7 @@ def coupling_rows(result: Interactions, channels: list[str]) -> list[list[object
 def describe(study: InteractionStudy) -> Iterator[str]:
     """The lines that the command prints."""
     step = study.richest_step
-    yield f"{study.path}: {counted(len(study.channels), 'channel')}" + ", simulated" * bool(study.simulated)
+    yield f"{title_line(study.path, study.simulated)}: {counted(len(study.channels), 'channel')}"
     if len(study.steps) > 1:
         columns = ["step", "tap", "coupling", "verdict", "dominant", "pairwise", "three_body", "reason"]
         yield from aligned(columns, ([row[name] for name in columns] for row in study.to_rows()))

@@ -33,3 +33,8 @@ def test_hysteresis_of_a_loop_with_repeats():
 @pytest.mark.parametrize("couplings", [[], [1], [1, 1], [0, 1, 2], [0, 1, 2, 0, 1, 2]])
 def test_sweeps_that_never_come_down_have_no_hysteresis(couplings):
     assert hysteresis(couplings, couplings) is None
+
+
+def test_a_shuffled_sweep_has_no_hysteresis():
+    couplings = np.random.default_rng(0).permutation(34) / 100
+    assert hysteresis(couplings, couplings**2) is None

@@ -18,7 +18,7 @@ from rigapp.gui.theme import set_role
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, panel, row, set_tip
 from rigapp.rig import Rig
-from rigapp.rig_file import changed, load_rig, parse_rig, rig_text, save_rig
+from rigapp.rig_file import changed, load_rig, parse_rig, rig_text, save_rig, usual_calibration
 
 if TYPE_CHECKING:
     from drivers.card import DetectedCard
@@ -109,7 +109,11 @@ class ConnectPage(LivePage):
         self._use(self._saved)
 
     def save_as(self, path: Path) -> None:
-        save_rig(self.form.applied_to(self.rig), path)
+        rig = self.form.applied_to(self.rig)
+        if self.path and rig.coupling.calibration == usual_calibration(self.path):
+            # A rig file under a new name is another bench, which must not share this one's tables.
+            rig = changed(rig, coupling={"calibration": usual_calibration(path)})
+        save_rig(rig, path)
         self.open_file(path)
 
     def find_cards(self) -> None:

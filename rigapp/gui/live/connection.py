@@ -83,7 +83,7 @@ class Connection(QObject):
             self._close_opened()
         except DeviceError as error:
             # The window is gone by now.
-            print(f"The coupling could not be parked: {error} Then run `rigapp park`.", file=sys.stderr)
+            print(error, file=sys.stderr)
 
     def on_bench(
         self,
@@ -134,8 +134,9 @@ class Connection(QObject):
         def work(progress: Progress) -> None:
             self._close_opened()
             self._opened = open_feed()
-            # Loading scipy takes too long for the window's own thread, which draws the phases.
-            importlib.import_module("analysis.synchronisation")
+            # The window's own thread needs these from now on, and loading them would stall it.
+            for module in ("analysis.synchronisation", "rigapp.runs.naming"):
+                importlib.import_module(module)
             # BLAS's threads spin while they wait, on the cores that the reader and the drawing need.
             threadpool_limits(1, "blas")
 

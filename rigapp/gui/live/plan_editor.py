@@ -27,7 +27,7 @@ class PlanEditor(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rig = Rig()
+        self._rig, self._shuffle_seed = Rig(), 0
         self.scale = choice(
             ["Taps", "K"], "Give the steps as taps, or as couplings that are taken at the nearest tap"
         )
@@ -64,6 +64,7 @@ class PlanEditor(QWidget):
         self._estimate()
 
     def set_plan(self, plan: Plan) -> None:
+        self._shuffle_seed = plan.shuffle_seed
         self.scale.setCurrentText("K" if plan.couplings else "Taps")
         self.values.setText(values_text(plan.couplings or plan.listed_taps))
         self.order.setCurrentText(plan.order)
@@ -83,6 +84,7 @@ class PlanEditor(QWidget):
             couplings=None if by_tap else parse_values(text),
             order=ORDERS[self.order.currentIndex()],
             repeats=self.repeats.value(),
+            shuffle_seed=self._shuffle_seed,
             **lengths,
         )
 

@@ -42,7 +42,12 @@ class RunQueue(QWidget):
         self.list.setCurrentItem(item)
 
     def pop(self) -> QueuedRun:
-        return self._runs[int(self.list.takeItem(0).data(Qt.ItemDataRole.UserRole))]
+        self._popped = self.list.takeItem(0)
+        return self._runs[int(self._popped.data(Qt.ItemDataRole.UserRole))]
+
+    def put_back(self) -> None:
+        """Undo the last `pop`, for a run that could not begin."""
+        self.list.insertItem(0, self._popped)
 
     def _move(self, places: int) -> None:
         position = self.list.currentRow()

@@ -26,7 +26,6 @@ from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, card, column, label, panel, row, set_tip
 from rigapp.recording import Recording
 from rigapp.runs.log import Event, RunLog
-from rigapp.runs.naming import fresh_path, interrupted_runs
 
 if TYPE_CHECKING:
     from rigapp.bench.connection import Bench
@@ -38,6 +37,12 @@ def _log_of(path: Path) -> RunLog:
     from rigapp.runs.opening import StoredRun
 
     return StoredRun(path).log
+
+
+def _fresh_path(folder: Path, name: str) -> Path:
+    from rigapp.runs.naming import fresh_path
+
+    return fresh_path(folder, name)
 
 
 class SweepPage(LivePage):
@@ -99,6 +104,8 @@ class SweepPage(LivePage):
     def follow_feed(self) -> None:
         if station := self.connection.station:
             self.editor.set_rig(station.bench.rig)
+            from rigapp.runs.naming import interrupted_runs
+
             folder = self.folder
             self.shell.tasks.start(
                 "Interrupted runs", lambda _: interrupted_runs(folder), self._offer, quiet=True
@@ -120,13 +127,14 @@ class SweepPage(LivePage):
             self.add_to_queue()
         if len(self.queue):
             next_run = self.queue.pop()
-            path, plan = fresh_path(self.folder, next_run.name), next_run.plan
+            path, plan = _fresh_path(self.folder, next_run.name), next_run.plan
             self._begin(
                 path,
                 plan,
                 lambda bench, controls, progress: rigapp.sweep(
                     path, plan, rig=bench, controls=controls, progress=progress
                 ),
+                refused=self.queue.put_back,
             )
 
     def resume(self, path: Path) -> None:
@@ -148,7 +156,7 @@ class SweepPage(LivePage):
 
             return record_in_place(path, bench, controls)
 
-        path = fresh_path(self.folder, "recording")
+        path = _fresh_path(self.folder, "recording")
         self._begin(path, Plan(free=True), job)
 
     def save_recent(self) -> None:
@@ -156,12 +164,17 @@ class SweepPage(LivePage):
             from rigapp.live.recent import save_recent
 
             assert station
-            return save_recent(station, fresh_path(folder, "last 30 s"))
+            return save_recent(station, _fresh_path(folder, "last 30 s"))
 
         station, folder = self.connection.station, self.folder
         self.shell.tasks.start("Saving the last 30 s", save, self._tell_saved)
 
-    def _begin(self, path: Path, plan: Plan, job: Job) -> None:
+    def _begin(self, path: Path, plan: Plan, job: Job, refused: Callable[[], None] = lambda: None) -> None:
+        def ended() -> None:
+            self._clear(controls, f"{path.name} stopped early.")
+            if controls.status.state == "starting":
+                refused()
+
         controls = Controls(on_event=self._events.put)
         with self.shell.banner.catching():
             if (station := self.connection.station) and not (plan.free or self.connection.busy):
@@ -171,9 +184,9 @@ class SweepPage(LivePage):
             self.connection.on_bench(
                 f"Recording {path.name}",
                 lambda bench, progress: job(bench, controls, progress),
-                lambda recording: self._finish(recording, go_on=not plan.free),
+                lambda recording: self._finish(recording, go_on=not (plan.free or controls.aborted)),
                 abort=lambda: setattr(controls, "aborted", True),
-                ended=lambda: self._clear(controls, f"{path.name} stopped early."),
+                ended=ended,
             )
             self.run.begin(path.name, controls, stepped=not plan.free)
 

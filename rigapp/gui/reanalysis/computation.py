@@ -4,10 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from rigapp.errors import EXPLAINED
+from rigapp.errors import EXPLAINED, explain
 from rigapp.gui.page import Shell
 from rigapp.gui.tasks import Progress
-from rigapp.gui.widgets.banner import explain
 
 Result = TypeVar("Result")
 

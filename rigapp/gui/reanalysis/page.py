@@ -7,12 +7,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from rigapp.catalogue import is_plain_folder
-from rigapp.errors import EXPLAINED
+from rigapp.errors import EXPLAINED, explain
 from rigapp.formats.options import ReadOptions
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.reanalysis.reading_form import ReadingForm, fields_named_in
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.banner import explain
 from rigapp.gui.widgets.controls import GAP, button, column
 from rigapp.gui.widgets.notice import Notice
 

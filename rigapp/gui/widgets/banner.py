@@ -8,7 +8,7 @@ from typing import Literal
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QFrame
 
-from rigapp.errors import EXPLAINED
+from rigapp.errors import EXPLAINED, explain
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, label, row
 
@@ -18,15 +18,6 @@ Offer = tuple[str, Callable[[], object]]
 
 _NEWS_MS = 8000
 _LONGEST_MESSAGE = 900
-
-
-def explain(error: BaseException) -> str:
-    """The cause and the remedy, for any error."""
-    if isinstance(error, EXPLAINED):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Use a shorter span or fewer channels."
-    return f"This is a fault in rigapp ({type(error).__name__}: {error}). Please report it with its details."
 
 
 class Banner(QFrame):

@@ -22,8 +22,8 @@ def describe(results: Results, quick: bool) -> Account:
         title="Pairwise or higher-order interactions?",
         text=[
             'After "Pairwise vs Higher-order interactions: Can we identify the interaction type in coupled '
-            'oscillators from time series?" (2025). Only its text was at hand, so the comparison is with the '
-            "numbers that it states. All data are simulated, and nothing was tuned to match.",
+            'oscillators from time series?" (2025). Its figures were not at hand, so the comparison is with '
+            "the numbers that it states. All data are simulated, and nothing was tuned to match.",
             f"The tables are from {counted(len(findings.of('types', KINDS[0])), 'network')} of each type, "
             f"where the paper has 20, and each point of a scan is from {len(scanned)}. Fig. 5 is one network "
             f"of {findings.large.truth.oscillators} oscillators, of which the paper's method fitted "

@@ -97,3 +97,13 @@ def test_a_capture_rides_out_a_power_cycle(bench_with):
 def test_a_link_that_a_fault_has_cut_is_still_intended(bench_with):
     bench = bench_with({"kind": "cut-link", "circuit": 1, "other": 2}, simulator={"topology": "ring"})
     assert (0, 1) in set(bench.wiring) - set(bench.simulator.state().links)
+
+
+def test_a_power_cycle_is_seen_across_short_blocks(bench_with):
+    bench = bench_with({"kind": "power-cycle", "at_s": 0.7, "lasts_s": 0.01})
+    bench.set_tap(5)
+    while not bench.settled:
+        bench.read()
+    while bench.position < 0.75 * bench.rate_hz:
+        bench.read(40)
+    assert bench.tap is None

@@ -247,3 +247,23 @@ def test_a_run_too_large_for_the_disk_is_refused_before_it_begins(tmp_path):
     with pytest.raises(RigappError, match="GB free"):
         rigapp.sweep(tmp_path / "run.h5", Plan(seconds=1e7))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_resumed_step_is_reached_from_where_its_leg_began(bench_with, tmp_path):
+    bench, controls, settled = bench_with(), Controls(), []
+    controls.on_step = lambda take: setattr(controls, "aborted", take.step == 6)
+    plan = Plan(taps=[10, 20, 30], order="up-down", repeats=2, samples=500)
+    rigapp.sweep(tmp_path / "run.h5", plan, rig=bench, controls=controls)
+    bench.on_block = lambda block: settled.append(bench.tap)
+    rigapp.resume(tmp_path / "run.h5", rig=bench)
+    assert list(dict.fromkeys(settled)) == [30, 20, 10]
+
+
+def test_a_finished_run_that_could_not_park_says_so_and_resume_parks(bench_with, tmp_path):
+    bench = bench_with(card={"address": "127.0.0.1:1"})
+    controls = Controls(on_step=lambda take: bench.simulator.inject(rigapp.Fault("unplugged")))
+    with pytest.raises(rigapp.DeviceError, match="could not be parked"):
+        rigapp.sweep(tmp_path / "run.h5", Plan(taps=[50], samples=500), rig=bench, controls=controls)
+    assert bench.simulator.repair().taps == [50] * 12
+    assert rigapp.resume(tmp_path / "run.h5", rig=bench).complete
+    assert bench.simulator.state().taps == [0] * 12
