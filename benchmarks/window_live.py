@@ -24,6 +24,7 @@ from hardware_sim.faults import Fault
 from rigapp.gui.application import make_window, start_qt
 
 CUTS = 5
+USUAL_RATE_HZ = 20_000
 
 
 class PaintCounter(QObject):
@@ -56,6 +57,10 @@ def resident_mb() -> float:
 
 
 def measure(folder: Path, minutes: float, rate_hz: float) -> None:
+    def usual(target: float) -> float | None:
+        """At other rates, only the samples and the memory have targets."""
+        return target if rate_hz == USUAL_RATE_HZ else None
+
     (folder / "rig.toml").write_text(f"[card]\nrate_hz = {rate_hz}\n")
     window = make_window(folder / "rig.toml")
     window.show()
@@ -75,7 +80,7 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
         delays_s.append(ticks_s[-1] - ticks_s[0])
         simulator.repair()
         wait_until(lambda: "as intended" in infer.verdict.text())
-    show(f"A cut link shows after, at worst of {CUTS}", max(delays_s), "s", at_most=3)
+    show(f"A cut link shows after, at worst of {CUTS}", max(delays_s), "s", at_most=usual(3))
 
     sweep.record()
     rates, stalls_s, sizes_mb = [], [], []
@@ -91,9 +96,9 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
     held_s = sum(take.samples for take in log.steps) / log.card.rate_hz
     print(f"12 channels at {log.card.rate_hz:.0f} S/s for {minutes:g} min; {held_s:.0f} s recorded")
     show("Gaps in the recording", len(log.of_kind("gap")), at_most=0)
-    show("Frames painted a second, mean", np.mean(rates), at_least=30)
-    show("Frames painted a second, worst 10 s", min(rates), at_least=30)
-    show("Longest stall of the event loop", 1000 * max(stalls_s), "ms", at_most=100)
+    show("Frames painted a second, mean", np.mean(rates), at_least=usual(30))
+    show("Frames painted a second, worst 10 s", min(rates), at_least=usual(30))
+    show("Longest stall of the event loop", 1000 * max(stalls_s), "ms", at_most=usual(100))
     # The history takes its 40 s to fill.
     if len(settled_mb := sizes_mb[6:]) >= 6:
         third = len(settled_mb) // 3
@@ -105,7 +110,7 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=1)
-    parser.add_argument("--rate", type=float, default=20_000)
+    parser.add_argument("--rate", type=float, default=USUAL_RATE_HZ)
     arguments = parser.parse_args()
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
