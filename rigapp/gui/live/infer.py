@@ -50,7 +50,7 @@ class InferPage(LivePage):
     def __init__(self, shell: Shell, connection: Connection) -> None:
         super().__init__(shell, connection)
         self.coupling, self.method = CouplingBar(connection), MethodPanel()
-        self.seconds = QDoubleSpinBox(minimum=0.05, maximum=10, singleStep=0.25, value=1.0, suffix=" s")
+        self.seconds = QDoubleSpinBox(minimum=0.05, maximum=10, singleStep=0.25, value=0.5, suffix=" s")
         set_tip(self.seconds, "More signal sees weaker links. Less follows a change sooner.")
         self.verdict, self.findings = label(role="heading", wrap=True), label(wrap=True)
         self.choice = label(role="muted", wrap=True)
@@ -70,7 +70,7 @@ class InferPage(LivePage):
         )
         side.setFixedWidth(300)
         self.setLayout(column(self.coupling, (row(side, (self.matrix, 1), (self.network, 1)), 1), margin=8))
-        self._follower = Follower(shell, "Live inference", 0.4, self._show, self._say)
+        self._follower = Follower(shell, "Live inference", 0.3, self._show, self._say)
         self.method.changed.connect(self._follower.drop)
         self.add_shortcut("Ctrl+Up", "One tap up", self.coupling.tap.stepUp)
         self.add_shortcut("Ctrl+Down", "One tap down", self.coupling.tap.stepDown)
