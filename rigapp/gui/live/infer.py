@@ -23,6 +23,7 @@ from rigapp.live.feed import Feed
 from rigapp.recording import Volts
 
 _MOST_FINDINGS = 8
+_UNHOMED = "Until the potentiometers are homed, each may be anywhere. Set the coupling to check the wiring."
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,8 @@ class InferPage(LivePage):
         count = f"{len(result.links)} link{'s' * (len(result.links) != 1)}"
         self.verdict.setText(f"{count}{as_intended}" if decided else "Undetermined")
         set_role(self.verdict, "heading" if decided else "warning")
+        if findings and self.connection.station and feed.tap is None:
+            findings = [_UNHOMED]
         told = [result.reason or "", *result.left_out.values(), *([] if functional else findings)]
         self.findings.setText("\n\n".join([text for text in told if text][:_MOST_FINDINGS]))
         self.choice.setText(result.choice or "")

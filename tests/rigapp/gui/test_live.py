@@ -71,6 +71,8 @@ def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
     lab.until(lambda: look.lights.verdicts == ["healthy"] * 12)
     assert (lab.window.current_title, lab.window.shell.source.text) == ("Look", "SIMULATED")
     assert "unknown until homed" in look.coupling.reading.text()
+    lab.click(look.coupling.slider)
+    lab.until(lambda: lab.connection.feed.tap and not lab.connection.busy)
     lab.set_tap(20)
     lab.until(lambda: look.coupling.reading.text() == "Coupling: tap 20, K = 0.0101")
     assert lab.simulator.state().taps == [20] * 12
