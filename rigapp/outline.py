@@ -47,7 +47,9 @@ class Outline:
             part = self._summary[2 * first : 2 * math.ceil(stop / self._bin)]
             return _paired(first * self._bin, bins * self._bin, _extremes(part, 2 * bins))
         width = count // _PROBES
-        pieces = [self._step.read(at, at + _PROBE_SAMPLES) for at in start + width * np.arange(_PROBES)]
+        pieces = [
+            self._step.read(at, at + _PROBE_SAMPLES) for at in range(start, start + width * _PROBES, width)
+        ]
         return _paired(start, width, _extremes(np.concatenate(pieces), _PROBE_SAMPLES), exact=False)
 
     def summarise(self, progress: Progress = no_progress) -> None:

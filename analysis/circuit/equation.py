@@ -15,7 +15,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.signals import MAX_CHANNELS, Array
+from analysis.errors import MAX_CHANNELS
+from analysis.signals import Array
 
 ORDER = 3
 MARGIN = 2

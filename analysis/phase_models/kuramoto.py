@@ -10,10 +10,10 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from analysis.errors import AnalysisError
+from analysis.errors import MAX_CHANNELS, AnalysisError
 from analysis.results import Link, links_of
 from analysis.scoring import Links, adjacency
-from analysis.signals import MAX_CHANNELS, Array, Progress, no_progress
+from analysis.signals import Array, Progress, no_progress
 
 DENSITY = 0.27
 """The paper's p."""

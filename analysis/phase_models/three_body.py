@@ -8,9 +8,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.errors import AnalysisError
+from analysis.errors import MAX_CHANNELS, AnalysisError
 from analysis.higher_order.statistics import Kind, Pair, Triple, candidates, kind_of
-from analysis.signals import MAX_CHANNELS, Array
+from analysis.signals import Array
 
 _MAX_VALUES = 2**28
 _MAX_COUPLINGS = 10**6

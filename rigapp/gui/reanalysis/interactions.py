@@ -77,7 +77,8 @@ class InteractionsView(View):
         self._summary.setText(f"{METHODS[self.method.currentText()]}.")
         study = self.study()
         step, several = study.richest_step, len(study.steps) > 1
-        self._panes.widget(1).setVisible(several)
+        if pane := self._panes.widget(1):
+            pane.setVisible(several)
         if several:
             self._show_counts(study)
         self._show_couplings(step, study.channels)

@@ -29,7 +29,9 @@ class LayersView(View):
         super().__init__(desk)
         self._study: Computation[LayeredStudy] = desk.computation()
         self._layers: dict[str, NetworkStudy] = {}
-        self.ticks = {name: QCheckBox(name, checked=True) for name in (*MEASURES, *OBSERVABLES)}
+        self.ticks = {name: QCheckBox(name) for name in (*MEASURES, *OBSERVABLES)}
+        for tick in self.ticks.values():
+            tick.setChecked(True)
         for name, tick in self.ticks.items():
             set_tip(tick, f"Include the layers of {name}")
             tick.toggled.connect(desk.changed)

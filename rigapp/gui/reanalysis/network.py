@@ -205,4 +205,6 @@ class NetworkInferenceView(View):
         self.card.reset.setEnabled(bool(how))
         if not self.roc.message:
             point = ([found.fpr], [found.tpr]) if found else ([], [])
-            self.roc.set_curve("now", *point, colour=theme.VERMILION, style="points").setSymbolSize(9)
+            self.roc.set_curve(
+                "now", *np.array(point, float), colour=theme.VERMILION, style="points"
+            ).setSymbolSize(9)

@@ -18,7 +18,9 @@ class Omissions(QWidget):
         super().__init__()
         self._desk = desk
         self._shown: Subject | None = None
-        self.channels = QListWidget(flow=QListView.Flow.LeftToRight, isWrapping=True)
+        self.channels = QListWidget()
+        self.channels.setFlow(QListView.Flow.LeftToRight)
+        self.channels.setWrapping(True)
         self.channels.setResizeMode(QListView.ResizeMode.Adjust)
         self.channels.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.channels.itemChanged.connect(self._take_ticks)

@@ -24,7 +24,8 @@ class ScoreCard(QFrame):
         super().__init__()
         set_role(self, "card")
         self.values = {name: label(role="title", tip=tip) for name, (_, tip) in _FIGURES.items()}
-        grid = QGridLayout(verticalSpacing=0)
+        grid = QGridLayout()
+        grid.setVerticalSpacing(0)
         for k, (name, (caption, tip)) in enumerate(_FIGURES.items()):
             grid.addWidget(label(caption, "muted", tip=tip), 3 * (k // 3), k % 3)
             grid.addWidget(self.values[name], 3 * (k // 3) + 1, k % 3)

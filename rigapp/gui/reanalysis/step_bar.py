@@ -14,7 +14,8 @@ class StepBar(QWidget):
         self._desk = desk
         self.all_steps = button("All steps", "Analyse the whole sweep, or one step (A)", self.switch_all)
         self.all_steps.setCheckable(True)
-        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=1)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setPageStep(1)
         set_tip(self.slider, "Step through the sweep (Page Up, Page Down)")
         self.slider.valueChanged.connect(lambda step: desk.go_to(step))
         self.place = label()

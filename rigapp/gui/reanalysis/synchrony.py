@@ -52,7 +52,8 @@ class SynchronyView(View):
 
         axis = axis_of(study.steps)
         here = [k for k, step in enumerate(study.steps) if step.position == self.desk.step]
-        self._panes.widget(0).setVisible(len(study.steps) > 1)
+        if pane := self._panes.widget(0):
+            pane.setVisible(len(study.steps) > 1)
         for name, plot in self.plots.items():
             values = [getattr(step, name) for step in study.steps]
             plot.clear()

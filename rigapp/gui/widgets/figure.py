@@ -25,7 +25,7 @@ _IMAGE_SCALE = 3
 class Figure(QFrame):
     """A subclass gives the `canvas`, and says how to `draw` it and what its `numbers` are."""
 
-    kinds: tuple[str, ...] = tuple(_KINDS)
+    suffixes: tuple[str, ...] = tuple(_KINDS)
 
     def __init__(self, title: str, canvas: QWidget, *, empty: str = "", tip: str = "") -> None:
         super().__init__()
@@ -40,9 +40,9 @@ class Figure(QFrame):
         self._message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._export = button("Export", "Save this as an image, a vector drawing or numbers", role="quiet")
         menu = QMenu(self)
-        if ".png" in self.kinds:
+        if ".png" in self.suffixes:
             menu.addAction("Copy image", lambda: QApplication.clipboard().setImage(self._image()))
-        for suffix in self.kinds:
+        for suffix in self.suffixes:
             menu.addAction(f"{_KINDS[suffix]}…", partial(self._choose_file, suffix))
         self._export.setMenu(menu)
         self.tools = row()

@@ -133,7 +133,7 @@ class RowTable(QTableView):
 class TableCard(Figure):
     """A table among figures, which exports its numbers as they do."""
 
-    kinds = (".csv",)
+    suffixes = (".csv",)
 
     def __init__(self, title: str, *, empty: str = "", tip: str = "", formats: Formats | None = None) -> None:
         self.table = RowTable([], formats)
