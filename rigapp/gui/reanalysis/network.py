@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from analysis.results import Link, links_of
 from analysis.scoring import best_threshold, roc, score
 from analysis.signals import Array
