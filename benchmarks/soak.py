@@ -1,6 +1,6 @@
 """Kill runs at random moments, and check that nothing that was finished is lost or changed.
 
-    python benchmarks/soak.py [--kills 200]
+    python benchmarks/soak.py [--kills 200] [--seed N]
 
 Each victim records from one simulated bench that stays powered, and tells what it has taken as it goes. It is
 killed while it starts, resumes, records or finalises. Every fifth is a free recording.
@@ -28,7 +28,9 @@ from rigapp.runs.opening import is_run
 
 SWEEP = rigapp.Plan(taps=range(0, 24, 3), samples=3000)
 FREE = rigapp.Plan(taps=[10], free=True)
-LATEST_KILL_S = 2.5
+# Each kill comes at a random time after a random one of these, so that a slow machine reaches them all.
+CUES = ("starting", "resuming", "settling", *["recording"] * 6, "finalising")
+LATEST_KILL_S = 0.6
 
 
 def digest(volts: np.ndarray) -> str:
@@ -56,28 +58,32 @@ def be_victim(address: str, path: Path) -> None:
             sweep(path, FREE if path.stem.startswith("free") else SWEEP, rig=bench, controls=controls)
 
 
-def kill_one(address: str, path: Path, after_s: float) -> list[dict]:
+def kill_one(address: str, path: Path, cue: str, after_s: float) -> list[dict]:
     """Return what the victim told. Its last state is "ended" if it finished before the blow."""
     command = [sys.executable, __file__, "--victim", address, str(path)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as victim:
-        first = victim.stdout.readline()
+        lines = []
+        while (line := victim.stdout.readline()) and cue not in line:
+            lines.append(line)
         time.sleep(after_s)
         victim.kill()
-        lines = [first, *victim.stdout]
+        lines += [line, *victim.stdout]
     if victim.returncode == 1 and sys.platform != "win32":
         raise SystemExit("A victim failed by itself.")
     return [json.loads(line) for line in lines if line.endswith("\n")]
 
 
-def soak(kills: int, folder: Path, address: str) -> None:
-    chance, states = random.Random(2), Counter()
+def soak(kills: int, seed: int, folder: Path, address: str) -> None:
+    chance, states = random.Random(seed), Counter()
     sweeps = harmed = checked = 0
     finished: dict[int, str] = {}
     longest_loss_s = 0.0
     while (count := states.total()) < kills:
         free = count % 5 == 4
         path = folder / (f"free{count}.h5" if free else f"sweep{sweeps}.h5")
-        told = kill_one(address, path, chance.uniform(0, LATEST_KILL_S))
+        told = kill_one(
+            address, path, "recording" if free else chance.choice(CUES), chance.uniform(0, LATEST_KILL_S)
+        )
         state = [news["state"] for news in told if "state" in news][-1]
         states[state] += state != "ended"
         recording = rigapp.load(path) if is_run(path) else None
@@ -103,6 +109,7 @@ def soak(kills: int, folder: Path, address: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--victim", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.victim:
@@ -112,4 +119,4 @@ if __name__ == "__main__":
             tempfile.TemporaryDirectory() as scratch,
             start_simulator(simulator_settings(make_rig({}))) as bench,
         ):
-            soak(arguments.kills, Path(scratch), bench)
+            soak(arguments.kills, arguments.seed, Path(scratch), bench)
