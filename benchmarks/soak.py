@@ -56,6 +56,7 @@ def be_victim(address: str, path: Path) -> None:
             resume(path, rig=bench, controls=controls)
         else:
             sweep(path, FREE if path.stem.startswith("free") else SWEEP, rig=bench, controls=controls)
+    tell(state="ended")
 
 
 def kill_one(address: str, path: Path, cue: str, after_s: float) -> list[dict]:
