@@ -169,10 +169,11 @@ class Bench:
     def recover(self, error: DeviceError, stop: Callable[[], bool] = lambda: False) -> None:
         """Get samples flowing again after `error`. Raise if the card stays away, or once `stop` is true."""
         if isinstance(error, OverrunError):
-            with suppress(DeviceLostError):
+            try:
                 self._restart()
-                self.settle()
-                return
+                return self.settle()
+            except DeviceLostError as loss:
+                error = loss
         self.position += 1
         self.forget_tap()
         self._lost = error
@@ -190,6 +191,7 @@ class Bench:
             self._card.close()
             raise DeviceError(f"The card came back as another one, or with other settings: {facts}.")
         self._lost = None
+        return None
 
     def _restart(self) -> None:
         self._card.restart()

@@ -107,3 +107,12 @@ def test_a_power_cycle_is_seen_across_short_blocks(bench_with):
     while bench.position < 0.75 * bench.rate_hz:
         bench.read(40)
     assert bench.tap is None
+
+
+def test_a_card_that_is_lost_just_after_an_overrun_is_called_lost(bench_with):
+    bench = bench_with({"kind": "overrun", "at_s": 0.1}, card={"reconnect_s": 0})
+    with pytest.raises(DeviceError, match="faster") as overrun:
+        bench.read()
+    bench.simulator.inject(rigapp.Fault("unplugged"))
+    with pytest.raises(DeviceError, match="cable"):
+        bench.recover(overrun.value)
