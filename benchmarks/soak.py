@@ -31,6 +31,7 @@ FREE = rigapp.Plan(taps=[10], free=True)
 # Each kill comes at a random time after a random one of these, so that a slow machine reaches them all.
 CUES = ("starting", "resuming", "settling", *["recording"] * 6, "finalising")
 LATEST_KILL_S = 0.6
+LATEST_FINALISING_KILL_S = 0.02
 
 
 def digest(volts: np.ndarray) -> str:
@@ -82,9 +83,9 @@ def soak(kills: int, seed: int, folder: Path, address: str) -> None:
     while (count := states.total()) < kills:
         free = count % 5 == 4
         path = folder / (f"free{count}.h5" if free else f"sweep{sweeps}.h5")
-        told = kill_one(
-            address, path, "recording" if free else chance.choice(CUES), chance.uniform(0, LATEST_KILL_S)
-        )
+        cue = "recording" if free else chance.choice(CUES)
+        latest_s = LATEST_FINALISING_KILL_S if cue == "finalising" else LATEST_KILL_S
+        told = kill_one(address, path, cue, chance.uniform(0, latest_s))
         state = [news["state"] for news in told if "state" in news][-1]
         states[state] += state != "ended"
         recording = rigapp.load(path) if is_run(path) else None
