@@ -12,7 +12,7 @@ from rigapp.formats.errors import naming, parsing
 from rigapp.formats.kinds import kind_of, own_run, read_contents
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions
 from rigapp.formats.selection import Selection, links_among, listed, position_of_name
-from rigapp.formats.text.lines import read_text
+from rigapp.formats.text.lines import read_as_utf8
 from rigapp.formats.wiring_tables import Graph, graph_of_rows, rows_of
 from rigapp.recording import Recording
 
@@ -68,7 +68,7 @@ def _read(path: Path, names: list[str]) -> Graph:
     elif kind == "text":
         if path.stat().st_size > _MAX_TEXT_BYTES:
             raise RigappError(f"It is larger than any wiring of up to {MAX_CHANNELS} nodes. Check the name.")
-        text = read_text(path)
+        text = read_as_utf8(path).decode()
         if "<graphml" in text[:4096]:
             return _read_graphml(text)
         lines = text.splitlines()

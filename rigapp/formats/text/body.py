@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,11 +9,10 @@ from numpy.typing import NDArray
 
 from rigapp.formats.text.dialect import is_comment, is_missing, trimmed
 from rigapp.formats.text.lines import Lines
+from rigapp.formats.text.plain import fill_plain_rows
 from rigapp.formats.text.shape import Shape
 from rigapp.recording import Volts
 
-BULK_FROM_BYTES = 200_000
-"""Below this, reading cell by cell takes much less time than importing numba."""
 _FAULTS_KEPT = 100_000
 _DAY_S = 86_400
 
@@ -33,15 +31,7 @@ class Body:
 def read_body(lines: Lines, first_line: int, shape: Shape) -> Body:
     count = len(lines) - first_line
     body = Body(np.full((count, shape.width), np.nan), np.ones(count, dtype=bool))
-    dialect = shape.dialect
-    left: Iterable[int] = range(count)
-    if len(lines.data) >= BULK_FROM_BYTES and not (shape.clocks or dialect.paired):
-        from rigapp.formats.text.bulk import read_plain_rows
-
-        starts = lines.starts[first_line:]
-        left = read_plain_rows(
-            lines.data, starts, dialect.separator, dialect.decimal_marks, shape.numbers, body.values
-        )
+    left = fill_plain_rows(lines, first_line, shape, body.values)
     worded = [
         row for row in left if not _read_line(lines[first_line + row], first_line + row, row, shape, body)
     ]

@@ -38,8 +38,9 @@ class Segment:
         return [k for k, name in enumerate(self.columns) if name not in ("x_value", "comment", "")]
 
 
-def has_header(text: str) -> bool:
-    return bool(re.search(rf"(?i){_END}|^\W*LabVIEW Measurement\W*Writer_Version", text[:20_000]))
+def has_header(text: bytes) -> bool:
+    top = text[:20_000].decode(errors="ignore")
+    return bool(re.search(rf"(?i){_END}|^\W*LabVIEW Measurement\W*Writer_Version", top))
 
 
 def take_headers(text: str) -> tuple[str, list[Segment]]:

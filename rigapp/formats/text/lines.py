@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from bs4.dammit import UnicodeDammit
 from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
@@ -18,10 +17,15 @@ _LF, _CR = 10, 13
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
-def read_text(path: Path) -> str:
+def read_as_utf8(path: Path) -> bytes:
     refuse_if_too_large(path.stat().st_size)
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text[:4096]:
+    text = path.read_bytes()
+    # ASCII is UTF-8 already, which spares the decoder's import and two copies of the file.
+    if not text.isascii():
+        from bs4.dammit import UnicodeDammit
+
+        text = (UnicodeDammit(text, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "").encode()
+    if b"\0" in text[:4096]:
         raise RigappError(
             "It is not a text table, nor a LabVIEW, MATLAB, NumPy, HDF5 or spreadsheet file. "
             "Export it as CSV, in UTF-8, from the program that made it."
@@ -30,13 +34,13 @@ def read_text(path: Path) -> str:
 
 
 class Lines:
-    def __init__(self, text: str) -> None:
-        self.ended = text.endswith(("\n", "\r"))
+    def __init__(self, text: bytes) -> None:
+        self.ended = text.endswith((b"\n", b"\r"))
         """False if the last line lacked its line end, as that of a cut-off file does."""
-        self.data = (text if text.endswith("\n") else text + "\n").encode()
+        self.data = text if text.endswith(b"\n") else text + b"\n"
         """UTF-8, in which every line ends in a line feed."""
         ends = _positions(self.data, _LF)
-        if "\r" in text and not np.array_equal(
+        if b"\r" in text and not np.array_equal(
             _positions(self.data, _CR) + 1, ends[: len(ends) - 1 + self.ended]
         ):
             self.data = self.data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -46,7 +50,7 @@ class Lines:
     @classmethod
     def of_rows(cls, rows: list[list[str]]) -> Self:
         """Return cells as tab-separated lines."""
-        return cls("".join("\t".join(" ".join(cell.split()) for cell in row) + "\n" for row in rows))
+        return cls("".join("\t".join(" ".join(cell.split()) for cell in row) + "\n" for row in rows).encode())
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -15,7 +15,7 @@ from rigapp.formats.text import labview
 from rigapp.formats.text.body import Body, read_body
 from rigapp.formats.text.dialect import Dialect, find_dialect, trimmed
 from rigapp.formats.text.layout import Layout, find_layout
-from rigapp.formats.text.lines import Lines, read_text
+from rigapp.formats.text.lines import Lines, read_as_utf8
 from rigapp.formats.text.settings import side_settings
 from rigapp.formats.text.shape import find_shape
 
@@ -24,13 +24,13 @@ _WIDE = 128
 
 
 def read(path: Path, options: ReadOptions) -> Series:
-    text = read_text(path)
+    text = read_as_utf8(path)
     if not labview.has_header(text):
         lines = Lines(text)
         del text
         return read_table(lines, options)
-    table, segments = labview.take_headers(text)
-    return labview.with_headers(read_table(Lines(table), options), segments)
+    table, segments = labview.take_headers(text.decode())
+    return labview.with_headers(read_table(Lines(table.encode()), options), segments)
 
 
 def read_table(lines: Lines, options: ReadOptions) -> Series:

@@ -4,7 +4,7 @@ import pytest
 import rigapp
 from rigapp import RigappError
 
-pytestmark = pytest.mark.usefixtures("both_parsers")
+pytestmark = pytest.mark.usefixtures("every_parser")
 
 FILE_HEADER = (
     "LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\nMulti_Headings\tYes\nX_Columns\t{}\n"

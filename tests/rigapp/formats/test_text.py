@@ -9,7 +9,7 @@ import rigapp
 from rigapp import RigappError
 from rigapp.formats.errors import MissingRateError
 
-pytestmark = pytest.mark.usefixtures("both_parsers")
+pytestmark = pytest.mark.usefixtures("every_parser")
 with_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 
 NAMES = ["x1", "x2", "x3"]
