@@ -57,7 +57,8 @@ def _learn(
     fine = _UPSAMPLING * np.fft.irfft(spectrum, _UPSAMPLING * 2 * (len(s) - 1))
     knots = _KNOTS * top
     band = np.flatnonzero((s.imag > 0.2 * equation.omega) & (s.imag < 3 * _BANDWIDTH * equation.omega))
-    hinges = np.fft.rfft(np.maximum(fine - knots[:, None], 0))[:, band] / _UPSAMPLING
+    above = np.subtract(fine / top, _KNOTS[:, None], dtype=np.float32)
+    hinges = np.fft.rfft(np.maximum(above, 0, out=above))[:, band].astype(complex) * (top / _UPSAMPLING)
     s, spectrum, coupling = s[band], spectrum[band], coupling[band]
     first, second = equation.poles
     leftover = (s + equation.a3) * ((s - equation.b) * coupling - (s - first) * (s - second) * spectrum)

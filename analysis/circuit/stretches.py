@@ -6,9 +6,10 @@ the likelihood. Nothing is assumed of what happens between two stretches.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import zip_longest
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from analysis.circuit.equation import MARGIN, ORDER, TAPS, Equation
@@ -21,6 +22,8 @@ _LONGEST_CYCLES = 2.5
 """Noise in the dynamics has erased what a stretch remembers beyond this, so longer ones are cut."""
 _ROW_STEP = 8
 """Stretches are padded to a multiple of this, so that a few matrix products whiten them all."""
+_GROUP_COST_VALUES = 40_000
+"""Padding a group's columns by this many values costs as much as handling the group by itself."""
 _BATCH_VALUES = 2**21
 _LEAST_VARIANCE = 0.6
 """Of whitened residuals. They are smaller only in data with less noise than the least assumed."""
@@ -37,6 +40,9 @@ class Columns:
         self.links, self.quadratures, self.ghosts, self.late_ghost = parts[:4]
         self.recurrence, self.offset, self.powers, self.drives = parts[4:]
         self.count = sum(sizes)
+
+
+_columns = lru_cache(maxsize=16)(Columns)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +73,7 @@ def regress(
     a row each, on the sample clock.
     """
     channels = len(traces.x)
-    columns = Columns(channels, 0 if drives is None else len(drives))
+    columns = _columns(channels, 0 if drives is None else len(drives))
     whitener = _Whitener(equation, delays[i] - np.append(delays, 0), i)
     free = np.delete(np.arange(columns.count), [i, columns.quadratures[i], columns.ghosts[i]])
     gram = np.zeros((columns.count, columns.count))
@@ -78,7 +84,7 @@ def regress(
     for batch in np.array_split(np.arange(len(starts)), batches):
         groups = [
             (whitener.design(traces.x, drives, starts[group], used, columns, known), used)
-            for group, used in _by_length(batch, lengths)
+            for group, used in _by_length(batch, lengths, columns.count)
         ]
         batch_gram, residuals = _without_glitches(groups, columns.count, columns.ghosts[i], free)
         gram += batch_gram
@@ -142,8 +148,10 @@ class _Whitener:
         """Return the columns (columns x stretches x rows) of the stretches that begin at `starts`."""
         rows, i, channels = used.shape[1], self.i, len(x)
         corner = np.s_[..., : rows + TAPS - 1, :rows]
-        windows = sliding_window_view(x, rows + TAPS - 1, axis=1)[:, starts - MARGIN]
-        design = np.zeros((columns.count, *used.shape))
+        samples = starts[:, None] + np.arange(-MARGIN, rows + TAPS - 1 - MARGIN)
+        # Only padding can reach past the end.
+        windows = x.take(samples, axis=1, mode="clip")
+        design = np.empty((columns.count, *used.shape))
         for kind, matrices in enumerate((self.links, self.quadratures, self.own)):
             np.matmul(windows, matrices[corner], out=design[kind * channels : (kind + 1) * channels])
         # The first channel of a scan holds the ghost of the scan before.
@@ -151,12 +159,10 @@ class _Whitener:
         design[columns.offset] = self.offset[:rows]
         own = windows[i]
         if drives is not None:
-            design[columns.drives] = (
-                sliding_window_view(drives, rows + TAPS - 1, axis=1)[:, starts - MARGIN] @ self.drives[corner]
-            )
+            design[columns.drives] = drives.take(samples, axis=1, mode="clip") @ self.drives[corner]
         if known is not None:
             # The recurrence is fitted to x less its likeliest noise. Fitted to x itself, it would be biased.
-            design[columns.powers] = self._powers(own)
+            design[columns.powers], design[columns.recurrence] = self._powers(own), 0
             residual = (design[columns.ghosts[i]] - _mix(known, design[: len(known)])) * used
             own = own - self.equation.noise[0] * residual @ self.own[corner].T
         design[columns.powers] = self._powers(own)
@@ -184,12 +190,15 @@ def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices
     return starts[run] + first, last - first
 
 
-def _by_length(batch: Indices, lengths: Indices) -> Iterator[tuple[Indices, Array]]:
+def _by_length(batch: Indices, lengths: Indices, columns: int) -> Iterator[tuple[Indices, Array]]:
     """Group stretches by padded length. With each group comes a matrix that is 0 at the padding, else 1."""
     padded = -(-lengths[batch] // _ROW_STEP) * _ROW_STEP
-    for rows in np.flatnonzero(np.bincount(padded)):
-        group = batch[padded == rows]
-        yield group, (np.arange(rows) < lengths[group, None]).astype(float)
+    sizes, done = np.flatnonzero(np.bincount(padded)).tolist(), 0
+    for rows, longer in zip_longest(sizes, sizes[1:]):
+        group = batch[(padded > done) & (padded <= rows)]
+        if longer is None or len(group) * (longer - rows) * columns > _GROUP_COST_VALUES:
+            done = rows
+            yield group, (np.arange(rows) < lengths[group, None]).astype(float)
 
 
 def _mix(weights: Array, matrices: Array) -> Array:
