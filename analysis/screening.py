@@ -16,6 +16,9 @@ _FEWEST_CYCLES = 20
 _EXCERPT_VALUES = 400_000
 _SMOOTH = 0.5
 """The correlation of successive samples above which a signal is a sampled flow, and not a map or noise."""
+_PREDICTED_SAMPLES = 2000
+_NOISE = 0.5
+"""The predictability under which a signal is taken for noise."""
 _COPY = 1e-8
 """The share of a channel's variance that must be its own. No measured signal has less."""
 _STUCK = 0.01
@@ -68,7 +71,8 @@ def screen(
     length = max(_EXCERPT_VALUES // channels, 10_000)
     rows = _standardised(values[max(0, (samples - length) // 2) :][:length])
     smoothness = np.einsum("ij,ij->i", rows[:, 1:], rows[:, :-1])
-    left_out = _unusable(circuits, rows, smoothness, pairwise)
+    predictability = np.array([_predictability(row) for row in rows])
+    left_out = _unusable(circuits, rows, predictability, pairwise)
     kept = np.array([k for k in range(channels) if k not in left_out], np.intp)
     flows = kept.size > 0 and np.median(smoothness[kept]) > _SMOOTH
     obstacle = None
@@ -78,7 +82,7 @@ def screen(
             f"{next(iter(left_out.values()))} "
             "If the circuits are synchronised or have run to their rails, lower the coupling."
         )
-    elif _still(circuits, smoothness):
+    elif _still(circuits, predictability):
         obstacle = (
             "Nothing oscillates: every channel shows only noise about a fixed level. Check the power, and "
             "lower the coupling, which can hold circuits still or at their rails."
@@ -108,11 +112,26 @@ def _standardised(values: Array) -> Array:
     return rows
 
 
+def _predictability(row: Array) -> float:
+    """Return the correlation of a sample with its forecast by a cubic in the two before it.
+
+    A map or a coarsely sampled flow can be as rough as noise, but only noise is unpredictable.
+    """
+    now = np.arange(2, len(row), 1 + len(row) // _PREDICTED_SAMPLES)
+    samples, last, earlier = (row[now - back] * np.sqrt(len(row)) for back in range(3))
+    terms = np.array([last**a * earlier**b for a in range(4) for b in range(4 - a)])
+    freedom = len(now) - len(terms)
+    if freedom <= 0 or not samples.var():
+        return 0.0
+    left = samples - np.linalg.lstsq(terms @ terms.T, terms @ samples)[0] @ terms
+    return float(np.sqrt(max(1 - left @ left / freedom / samples.var(), 0)))
+
+
 def _unusable(
-    circuits: tuple[CircuitHealth, ...], rows: Array, smoothness: Array, pairwise: bool
+    circuits: tuple[CircuitHealth, ...], rows: Array, predictability: Array, pairwise: bool
 ) -> dict[int, str]:
     rms = np.array([circuit.rms_v for circuit in circuits])
-    usual_rms, usual_smoothness = np.quantile([rms, smoothness], 0.75, axis=1, method="higher")
+    usual_rms, usual_predictability = np.quantile([rms, predictability], 0.75, axis=1, method="higher")
     correlation = rows @ rows.T
     likeness = abs(correlation - np.diag(correlation.diagonal()))
     left_out: dict[int, str] = {}
@@ -125,11 +144,11 @@ def _unusable(
             or (finding.kind == "copy" and _differ_by_white_noise(rows[k], rows[likeness[k].argmax()]))
         ]
         # A faint channel may merely be in other units, but then it is as clean as the rest and its own.
-        noise_or_ghost = smoothness[k] < 0.9 * usual_smoothness or likeness[k].max() > 0.995
+        noise_or_ghost = predictability[k] < 0.9 * usual_predictability or likeness[k].max() > 0.995
         check = "Check its circuit's power and its lead to the card."
         if correlation[k, k] == 0:
             left_out[k] = f"{circuit.name} is constant at {circuit.mean_v:.3g}. {check}"
-        elif rms[k] < _STUCK * abs(circuit.mean_v) and abs(smoothness[k]) < _SMOOTH:
+        elif rms[k] < _STUCK * abs(circuit.mean_v) and predictability[k] < _NOISE:
             left_out[k] = f"{circuit.name} is stuck at {circuit.mean_v:.3g}, as if at a rail. {check}"
         elif unexplained[k, k] < _COPY or likeness[k, :k].max(initial=0) > 1 - _COPY:
             source = int(likeness[k, :k].argmax())
@@ -152,10 +171,10 @@ def _differ_by_white_noise(row: Array, other: Array) -> bool:
     return bool(abs(left[1:] @ left[:-1]) < 0.05 * (left @ left))
 
 
-def _still(circuits: tuple[CircuitHealth, ...], smoothness: Array) -> bool:
+def _still(circuits: tuple[CircuitHealth, ...], predictability: Array) -> bool:
     """Whether the channels are noisy, and move far less than their levels differ."""
     moves, levels = np.array([(circuit.rms_v, circuit.mean_v) for circuit in circuits]).T
-    return bool(moves.max() < 2 * _STUCK * np.ptp(levels) and np.median(smoothness) < 0.85)
+    return bool(moves.max() < 2 * _STUCK * np.ptp(levels) and np.median(predictability) < 0.85)
 
 
 def _at_rails(circuits: list[CircuitHealth]) -> str | None:

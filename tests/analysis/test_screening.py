@@ -72,13 +72,29 @@ def test_too_few_live_channels_are_undetermined(x, live):
     assert len(result.left_out) == 5 - live
 
 
-def test_a_short_map_is_no_obstacle():
-    x = np.empty((250, 6))
-    x[0] = np.linspace(0.1, 0.8, 6)
+def short_maps():
+    x = np.empty((250, 5))
+    x[0] = np.linspace(0.1, 0.8, 5)
     for t in range(249):
         x[t + 1] = 3.9 * x[t] * (1 - x[t])
-    screening = screen(x, 1.0)
-    assert (screening.obstacle, screening.synchronised, screening.left_out) == (None, False, {})
+    return x
+
+
+@pytest.mark.parametrize(
+    ("gains", "offsets"), [(1, 0), (1, 1e6), (1, 1e4 * np.arange(5)), ([1, 1, 0.001, 1, 1], 0)]
+)
+def test_maps_and_coarse_samples_are_no_noise_in_any_units(x, gains, offsets):
+    for rough in (short_maps(), x[::2], x[::4]):
+        screening = screen(rough * gains + offsets, 1.0)
+        assert (screening.obstacle, screening.synchronised, screening.left_out) == (None, False, {})
+
+
+@pytest.mark.parametrize("samples", [60, 8000])
+def test_noise_about_fixed_levels_does_not_oscillate(samples):
+    noise = 0.01 * np.random.default_rng(0).standard_normal((samples, 5))
+    screening = screen(noise + np.array([0, 10, -10, 0, 0]), RATE_HZ)
+    assert "Nothing oscillates" in screening.obstacle
+    assert [k for k, why in screening.left_out.items() if "stuck" in why] == [1, 2]
 
 
 @pytest.mark.parametrize(
