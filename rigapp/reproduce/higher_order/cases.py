@@ -6,7 +6,7 @@ from functools import partial
 
 from pydantic import TypeAdapter
 
-from rigapp.reproduce.higher_order.published import FIG1_SNAPSHOT_ORDER, KINDS
+from rigapp.reproduce.higher_order.published import FIG1_SNAPSHOT_ORDER, FIG5_OSCILLATORS, KINDS
 from rigapp.reproduce.higher_order.realisations import (
     DEFAULT,
     PROPOSED,
@@ -27,6 +27,7 @@ STRENGTHS = (0.25, 0.5, 1.0, 2.0)
 """Multiples of K2 = 0.1 and K3 = 0.6."""
 
 _FULL_REALISATIONS, _QUICK_REALISATIONS = 100, 4
+_QUICK_OSCILLATORS = 30
 _SCAN_SHARE = 5
 _TRIALS = TypeAdapter(list[Trial])
 
@@ -59,11 +60,11 @@ def _cases() -> dict[str, Case]:
 
 def _large(quick: bool) -> Settings:
     """Fig. 5's network, or a smaller one with as many couplings into each oscillator."""
-    count = 30 if quick else 100
+    count = _QUICK_OSCILLATORS if quick else FIG5_OSCILLATORS
     return {
         "oscillators": count,
-        "q2": 0.005 * 100 / count,
-        "q3": 0.0002 * (100 / count) ** 2,
+        "q2": 0.005 * FIG5_OSCILLATORS / count,
+        "q3": 0.0002 * (FIG5_OSCILLATORS / count) ** 2,
         "mixture_share": 1.0,
         "lognormal": True,
         "duration": 200 * math.tau,
@@ -71,7 +72,6 @@ def _large(quick: bool) -> Settings:
 
 
 def experiments(quick: bool, realisations: int | None) -> dict[str, Experiment]:
-    """In a full run, the paper's method fits as many of Fig. 5's oscillators as there are realisations."""
     count = realisations or (_QUICK_REALISATIONS if quick else _FULL_REALISATIONS)
     planned = {}
     for kind, order in zip(KINDS, FIG1_SNAPSHOT_ORDER, strict=True):
@@ -83,7 +83,7 @@ def experiments(quick: bool, realisations: int | None) -> dict[str, Experiment]:
         planned[f"{name} by default"] = Experiment(partial(trial, case.settings, (DEFAULT,)), own)
     large = _large(quick)
     planned["large by default"] = Experiment(partial(trial, large, (DEFAULT,)), 1)
-    for target in range(large["oscillators"] if quick else min(count, large["oscillators"])):
+    for target in range(large["oscillators"]):
         planned[f"large target {target}"] = Experiment(partial(proposed_for_one, large, target), 1)
     return planned
 
@@ -104,19 +104,16 @@ class Findings:
             for name in _cases()
         }
         self.dynamics = {kind: [Dynamics(**each) for each in results[f"dynamics {kind}"]] for kind in KINDS}
-        (self.large,) = _TRIALS.validate_python(results["large by default"])
+        (large,) = _TRIALS.validate_python(results["large by default"])
         parts = TypeAdapter(list[Network]).validate_python(
             [own[0] for name, own in results.items() if name.startswith("large target")]
         )
-        self.large_targets = len(parts)
         proposed = Network(
-            self.large.truth.oscillators,
+            large.truth.oscillators,
             [row for part in parts for row in part.pairwise],
             [row for part in parts for row in part.three_body],
         )
-        found = {PROPOSED: proposed, DEFAULT: self.large.found[DEFAULT].into(len(parts))}
-        self.large_compared = replace(self.large, truth=self.large.truth.into(len(parts)), found=found)
-        """Fig. 5's network, cut down to the oscillators that both methods have fitted."""
+        self.large = replace(large, found={PROPOSED: proposed} | large.found)
 
     def of(self, *case: object) -> list[Trial]:
         return self._trials[" ".join(map(str, case))]

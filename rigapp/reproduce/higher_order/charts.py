@@ -98,11 +98,8 @@ def weights_chart(findings: Findings) -> Chart:
 
 
 def large_charts(findings: Findings) -> list[Chart]:
-    trial = findings.large_compared
+    trial = findings.large
     count, methods = trial.truth.oscillators, (PROPOSED, DEFAULT)
-    part = f" Only the couplings into {findings.large_targets} of them are shown." * (
-        findings.large_targets < count
-    )
     networks = {"True": trial.truth} | {NAMES[method]: trial.found[method] for method in methods}
     figure, panels = new_figure(2, 3, wide=True, height_in=5.1)
     for axes, (kind, name) in zip(panels, product(("pairwise", "three-body"), networks), strict=True):
@@ -122,7 +119,7 @@ def large_charts(findings: Findings) -> list[Chart]:
     return [
         Chart(
             name="fig5a-large-network",
-            caption=f"Fig. 5A. The couplings of {count} oscillators, from 200 cycles.{part}",
+            caption=f"Fig. 5A. The couplings of {count} oscillators, from 200 cycles.",
             figure=figure,
             header=["network", *_COUPLING_HEADER],
             rows=[[name, *row] for name, network in networks.items() for row in _coupling_rows(network)],

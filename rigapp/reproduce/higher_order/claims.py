@@ -9,7 +9,7 @@ from rigapp.reproduce.account import Comparison
 from rigapp.reproduce.higher_order import published
 from rigapp.reproduce.higher_order.cases import COMPARED, CYCLES, DENSITIES, STRENGTHS, Findings
 from rigapp.reproduce.higher_order.published import KINDS, METHODS
-from rigapp.reproduce.higher_order.realisations import DEFAULT, LARGE_STRIDE, PROPOSED, Network, Trial
+from rigapp.reproduce.higher_order.realisations import DEFAULT, PROPOSED, Network, Trial
 
 Near = Callable[[float, float], bool]
 
@@ -200,7 +200,9 @@ def _table4(findings: Findings, kind: str) -> list[Comparison]:
     of_nothing = fmean(
         (pairs + triples).mean_squared_error
         for each in trials
-        for pairs, triples in [score_couplings(each.truth.into(0), each.truth, each.units)]
+        for pairs, triples in [
+            score_couplings(Network(each.truth.oscillators, [], []), each.truth, each.units)
+        ]
     )
     return [
         _row(
@@ -216,33 +218,17 @@ def _table4(findings: Findings, kind: str) -> list[Comparison]:
 
 
 def _large(findings: Findings) -> list[Comparison]:
-    trial, count = findings.large_compared, findings.large.truth.oscillators
-    part = findings.large_targets / count
-    why = (
-        f"One network of {count} oscillators, with the couplings into {findings.large_targets} of them. The "
-        f"paper's method took one sample in {LARGE_STRIDE}."
-    )
+    trial, count = findings.large, findings.large.truth.oscillators
+    why = "The paper shows one random network and we another, and the text gives no K."
+    if count != published.FIG5_OSCILLATORS:
+        why = f"A quick run has {count} oscillators for the paper's {published.FIG5_OSCILLATORS}."
     rows = []
-    for words, field, stated, near, scale in (
-        (
-            "false couplings, scaled to all nodes",
-            "false",
-            published.FIG5_FALSE,
-            partial(_alike, factor=2),
-            part,
-        ),
-        ("missed couplings, scaled to all nodes", "missed", published.FIG5_MISSED, _within(1), part),
-        ("MCC", "mcc", published.FIG5_MCC, _within(0.05), 1),
-        (
-            "mean squared error of W",
-            "mean_squared_error",
-            published.FIG5_MSE,
-            partial(_alike, factor=2),
-            part,
-        ),
+    for words, field, stated, near in (
+        ("false couplings", "false", published.FIG5_FALSE, partial(_alike, factor=2)),
+        ("missed couplings", "missed", published.FIG5_MISSED, _within(1)),
+        ("MCC", "mcc", published.FIG5_MCC, _within(0.05)),
+        ("mean squared error of W", "mean_squared_error", published.FIG5_MSE, partial(_alike, factor=2)),
     ):
-        ours, default = (
-            [getattr(each, field) / scale for each in trial.scores(m)] for m in (PROPOSED, DEFAULT)
-        )
+        ours, default = ([getattr(each, field) for each in trial.scores(m)] for m in (PROPOSED, DEFAULT))
         rows.append(_row(f"Fig. 5: {words} (pairwise, three-body)", stated, ours, near, default, why))
     return rows

@@ -26,6 +26,7 @@ TABLE4_MSE = {
     "mixture": (0.013, 0.028, 0.162),
 }
 
+FIG5_OSCILLATORS = 100
 FIG5_FALSE = (8, 6)
 FIG5_MISSED = (0, 0)
 FIG5_MCC = (0.920, 0.937)

@@ -27,8 +27,6 @@ NAMES = {
     "ols-naive": "OLS (naive)",
     DEFAULT: "Our default",
 }
-LARGE_STRIDE = 5
-"""In Fig. 5 the paper's method takes every fifth sample. All of them would cost half a minute a node."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,6 @@ class Network:
     @property
     def dominant(self) -> str:
         return dominant_kind(len(self.pairwise), len(self.three_body), self.oscillators)
-
-    def into(self, targets: int) -> "Network":
-        """Only the couplings that act on the first `targets` oscillators."""
-        pairwise = [row for row in self.pairwise if row[0] < targets]
-        return Network(self.oscillators, pairwise, [row for row in self.three_body if row[0] < targets])
 
 
 @dataclass(frozen=True)
@@ -87,11 +80,11 @@ def trial(settings: Settings, methods: Sequence[str], *, seed: int) -> Trial:
 def proposed_for_one(settings: Settings, target: int, *, seed: int) -> Network:
     """The paper's method for one oscillator of a large network, so that a run can stop between them."""
     data = simulate_phases(**settings, seed=seed)
-    motion = Motion.of(unwrap(data.phases[::LARGE_STRIDE]))
+    motion = Motion.of(unwrap(data.phases))
     own = paper.fit_node(motion, target, families_of(data.oscillators, 1, False)).sparse
     empty = Equation(own.terms[:0], own.weights[:0])
     equations = [own if i == target else empty for i in range(data.oscillators)]
-    result = list_couplings(PROPOSED, equations, data.dt * LARGE_STRIDE)
+    result = list_couplings(PROPOSED, equations, data.dt)
     return Network(data.oscillators, result.pairwise, result.three_body)
 
 

@@ -13,6 +13,12 @@ from rigapp.studies.wording import counted
 
 __all__ = ["describe", "experiments"]
 
+_QUICK_CUTS = (
+    " This is a quick run. It has fewer networks, so its means are rough, and Fig. 5 has fewer than the "
+    f"paper's {published.FIG5_OSCILLATORS} oscillators, with as many couplings into each. "
+    "Nothing else is cut."
+)
+
 
 @house_style()
 def describe(results: Results, quick: bool) -> Account:
@@ -26,8 +32,7 @@ def describe(results: Results, quick: bool) -> Account:
             "the numbers that it states. All data are simulated, and nothing was tuned to match.",
             f"The tables are from {counted(len(findings.of('types', KINDS[0])), 'network')} of each type, "
             f"where the paper has 20, and each point of a scan is from {len(scanned)}. Fig. 5 is one network "
-            f"of {findings.large.truth.oscillators} oscillators, of which the paper's method fitted "
-            f"{findings.large_targets}." + " This is a quick run, so its means are rough." * quick,
+            f"of {findings.large.truth.oscillators} oscillators." + _QUICK_CUTS * quick,
             "What the text leaves out is as in its authors' scripts: frequencies of 1 +- 0.1, noise of 0.2, "
             "600 time units after 100 dropped, K2 = 0.1, K3 = 0.6, q = 0.1, and a mixture that keeps half of "
             "each kind. The ranges of the two scans are our choice.",
@@ -133,7 +138,7 @@ def _large_section(findings: Findings) -> Section:
     return Section(
         title="A large network",
         text=[
-            f"Over all oscillators, our default finds {score.hits} of {score.hits + score.missed} couplings, "
+            f"Our default finds {score.hits} of {score.hits + score.missed} couplings, "
             f"and {counted(score.false, 'false one')}."
         ],
         charts=charts.large_charts(findings),

@@ -20,7 +20,8 @@ def account():
     for name, experiment in study.experiments(False, 3).items():
         settings, *arguments = experiment.realise.args
         realise = partial(realise_small, experiment.realise.func, settings.get("kind", "mixture"), *arguments)
-        results[name] = [realise()] * experiment.realisations
+        if not name.startswith("large target") or arguments[0] < 5:
+            results[name] = [realise()] * experiment.realisations
     return study.describe(results, False)
 
 
@@ -41,8 +42,16 @@ def test_agreement_is_worked_out_and_each_difference_has_a_note(account):
     assert all(bool(each.note) == (each.agrees != "yes") for each in account.comparisons)
 
 
-def test_oscillators_fitted_one_at_a_time_add_up_to_the_papers_method(monkeypatch):
-    monkeypatch.setattr(realisations, "LARGE_STRIDE", 1)
+@pytest.mark.parametrize(("quick", "oscillators"), [(False, 100), (True, 30)])
+def test_the_papers_method_fits_all_of_the_large_network_at_any_number_of_realisations(quick, oscillators):
+    planned = study.experiments(quick, 1)
+    fits = [each.realise.args for name, each in planned.items() if name.startswith("large target")]
+    assert [(settings["oscillators"], k) for settings, k in fits] == [
+        (oscillators, k) for k in range(oscillators)
+    ]
+
+
+def test_oscillators_fitted_one_at_a_time_add_up_to_the_papers_method():
     settings = {"oscillators": 5, "q2": 0.3, "q3": 0.2, "dt": 0.2, "duration": 100 * math.tau}
     whole = realisations.trial(settings, ["adaptive-lasso"], seed=2).found["adaptive-lasso"]
     parts = [realisations.proposed_for_one(settings, target, seed=2) for target in range(5)]
