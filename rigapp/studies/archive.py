@@ -57,7 +57,8 @@ def each_recording(
         return study(recording, workers=pool, progress=partial(advance, position))
 
     def tell(finished: int) -> None:
-        progress((finished + sum(fractions.copy().values())) / len(sources))
+        pool.job_done = done = (finished + sum(fractions.copy().values())) / len(sources)
+        progress(done)
 
     with workers_or_default(workers) as pool:
         # One more than the workers can take, so that a file is being opened while they are all busy.
@@ -73,5 +74,5 @@ def each_recording(
                 yield source.path if isinstance(source, Recording) else Path(source), result
             progress(1.0)
         finally:
-            abandoned = True
+            abandoned, pool.job_done = True, None
             threads.shutdown(cancel_futures=True)

@@ -5,6 +5,7 @@ for each thread, and a cluster needs neither the files nor the cache.
 """
 
 import inspect
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +19,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from analysis.signals import Progress, no_progress
-from rigapp.errors import EXPLAINED, RigappError
+from rigapp.errors import RigappError, explain
 from rigapp.recording import Step, Volts
 from rigapp.studies import cache
 from rigapp.studies.cluster import POLL_S, Cluster, WorkersLost
@@ -29,7 +30,7 @@ Result = TypeVar("Result")
 THREADS_FOR_S = 3.0
 """Threads start at once, but the methods hold Python's global lock for about a quarter of their time.
 
-So a job that has lasted this long goes on in processes.
+So a job goes on in processes once it has lasted this long, if as much is left to repay their start.
 """
 
 
@@ -52,8 +53,7 @@ class Failure:
 
     @property
     def message(self) -> str:
-        explained = isinstance(self.error, EXPLAINED)
-        return str(self.error) if explained else f"Unexpected {type(self.error).__name__}: {self.error}"
+        return explain(self.error)
 
 
 class Workers:
@@ -71,7 +71,11 @@ class Workers:
         self.jobs: int = jobs or (self._cluster.tasks_at_once if self._cluster else joblib.cpu_count())
         self._threads = ThreadPoolExecutor(self.jobs, "rigapp-task")
         self._processes = Processes(self.jobs) if self.jobs > 1 and not self._cluster else None
-        self._started_s = time.monotonic()
+        self._started_s = math.inf
+        self._in_processes = False
+        self._map_done = 0.0
+        self.job_done: float | None = None
+        """The fraction done of a job of many calls of `map`, where its caller knows that."""
         self._stopped = threading.Event()
         self._blas_limit = ExitStack()
         self._first_map = threading.Lock()
@@ -90,8 +94,9 @@ class Workers:
 
     def map(self, tasks: Sequence[Task[Result]], progress: Progress = no_progress) -> list[Result | Failure]:
         """Return each task's result or failure, in order. `progress` is called on the caller's thread."""
-        # Tasks take a core each. Only a BLAS that is loaded can be limited, and by now the study's own is.
         if self._first_map.acquire(blocking=False):
+            self._started_s = time.monotonic()
+            # Tasks take a core each. Only a BLAS that is loaded can be limited, and by now the study's is.
             self._blas_limit.enter_context(threadpool_limits(1, "blas"))
         fractions = [0.0] * len(tasks)
         abandoned = threading.Event()
@@ -101,12 +106,16 @@ class Workers:
                 raise CancelledError
             fractions[position] = fraction
 
+        def tell() -> None:
+            self._map_done = sum(fractions) / len(tasks)
+            progress(self._map_done)
+
         futures = [
             self._threads.submit(attempt, self._run, task, partial(advance, k))
             for k, task in enumerate(tasks)
         ]
         try:
-            results = [outcome(future, lambda: progress(sum(fractions) / len(tasks))) for future in futures]
+            results = [outcome(future, tell) for future in futures]
         finally:
             abandoned.set()
         progress(1.0)
@@ -124,11 +133,18 @@ class Workers:
     def _compute(self, analyse: Callable[..., Result], x: Volts, progress: Progress) -> Result:
         if self._cluster:
             return self._cluster.run(analyse, x, progress)
-        if self._processes and time.monotonic() - self._started_s >= THREADS_FOR_S:
+        if self._processes and self._processes_pay():
             return self._processes.run(analyse, x, progress)
         if "progress" in inspect.signature(analyse).parameters:
             return analyse(x, progress=progress)
         return analyse(x)
+
+    def _processes_pay(self) -> bool:
+        spent_s = time.monotonic() - self._started_s
+        done = self._map_done if self.job_done is None else self.job_done
+        if spent_s >= THREADS_FOR_S and spent_s * (1 - done) >= THREADS_FOR_S * done:
+            self._in_processes = True
+        return self._in_processes
 
 
 def attempt(work: Callable[..., Result], *arguments: object) -> Result | Failure:

@@ -1,6 +1,7 @@
 """Running analyses in processes of this machine, for long jobs on more cores than threads can use."""
 
 import signal
+import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,19 +24,13 @@ class Processes:
     """They start at the first task and, unlike multiprocessing's, do not run the user's script again."""
 
     def __init__(self, count: int) -> None:
-        # loky replaces a process that has idled or grown, and says so.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-        self._pool = loky.ProcessPoolExecutor(
-            count,
-            timeout=_IDLE_S,
-            env=_ONE_THREAD,
-            initializer=signal.signal,
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-        )
+        self._count = count
+        self._pool: loky.ProcessPoolExecutor | None = None
+        self._starting = threading.Lock()
 
     def run(self, analyse: Callable[..., Result], x: Volts, progress: Progress) -> Result:
         try:
-            future = self._pool.submit(analyse, x)
+            future = self._started().submit(analyse, x)
             while not future.done():
                 progress(0.0)
                 with suppress(TimeoutError):
@@ -48,4 +43,20 @@ class Processes:
             ) from None
 
     def close(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+
+    def _started(self) -> loky.ProcessPoolExecutor:
+        """Even an idle pool starts a process that imports NumPy, which would take a core from a short job."""
+        with self._starting:
+            if self._pool is None:
+                # loky replaces a process that has idled or grown, and says so.
+                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+                self._pool = loky.ProcessPoolExecutor(
+                    self._count,
+                    timeout=_IDLE_S,
+                    env=_ONE_THREAD,
+                    initializer=signal.signal,
+                    initargs=(signal.SIGINT, signal.SIG_IGN),
+                )
+            return self._pool

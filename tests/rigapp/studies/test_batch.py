@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -58,7 +60,7 @@ def test_one_failure_leaves_the_rest_and_is_not_cached():
         first, failure, last = run([1, -1, 2])
         assert (first, last) == (20, 40)
         assert isinstance(failure, Failure)
-        assert failure.message == "Unexpected ZeroDivisionError: negative"
+        assert "fault in rigapp (ZeroDivisionError: negative)" in failure.message
     assert sorted(CALLS) == [-1, -1, 1, 2]
 
 
@@ -135,6 +137,28 @@ def test_a_long_job_on_many_cores_goes_on_in_processes_whose_death_is_explained(
         assert isinstance(failure.error, ZeroDivisionError)
         with pytest.raises(RigappError, match="fewer --jobs"):
             workers.map([Task(process_of, step_of(-1))])
+
+
+@pytest.mark.parametrize(("done", "moves"), [(0.1, True), (0.999, False)])
+def test_a_job_that_is_nearly_done_stays_on_threads(done, moves, monkeypatch):
+    monkeypatch.setattr(batch, "THREADS_FOR_S", 0.2)
+    with Workers(jobs=2, cache=False) as workers:
+        workers.job_done = done
+        workers.map([Task(lambda x: time.sleep(0.25), step_of(1))])
+        (process,) = workers.map([Task(lambda x: os.getpid(), step_of(1))])
+    assert (process != os.getpid()) == moves
+
+
+def test_a_short_job_starts_no_process():
+    script = """
+import numpy, psutil, rigapp
+from rigapp.studies.batch import Task
+with rigapp.Workers(jobs=2, cache=False) as workers:
+    step = rigapp.Step(samples=1, source=lambda start, stop: numpy.ones((1, 2)))
+    assert workers.map([Task(numpy.sum, step)]) == [2]
+    assert not psutil.Process().children()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_jobs_must_be_positive():
