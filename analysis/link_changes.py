@@ -14,7 +14,15 @@ from analysis.errors import AnalysisError
 from analysis.inference import infer
 from analysis.observables import main_frequencies_hz
 from analysis.results import Inference, Link
-from analysis.signals import Array, Progress, as_samples_by_channels, check_rate, no_progress, share
+from analysis.signals import (
+    Array,
+    Progress,
+    as_samples_by_channels,
+    channel_names,
+    check_rate,
+    no_progress,
+    share,
+)
 
 _WINDOW_CYCLES = 400
 _SHORTEST_WINDOW = 1000
@@ -109,7 +117,7 @@ def history(
     """Find the changes in the results of windows, given in order with the start and stop of each."""
     if not windows or len(windows) != len(bounds_s):
         raise AnalysisError(f"There are {len(windows)} windows and {len(bounds_s)} bounds. Give one each.")
-    names = [f"column {k}" for k in range(len(windows[0].scores))] if names is None else names
+    names = channel_names(names, len(windows[0].scores))
     times_s, window_s = np.mean(bounds_s, axis=1), float(np.median(np.diff(bounds_s)))
     methods = Counter(window.method for window in windows if window.verdict == "ok")
     method = max(methods, key=methods.__getitem__, default=None)

@@ -18,7 +18,7 @@ from analysis.signal_evidence import (
     mirrors_previous,
     repetition,
 )
-from analysis.signals import Array, as_samples_by_channels
+from analysis.signals import Array, as_samples_by_channels, channel_names
 
 Status = Literal["ok", "advice", "fault"]
 
@@ -99,10 +99,7 @@ def health(
         if value is not None and not (math.isfinite(value) and value > 0):
             raise AnalysisError(f"{name} must be above 0, not {value}.")
     values = as_samples_by_channels(x, min_channels=1).T
-    labels = [f"column {k}" for k in range(len(values))] if names is None else list(names)
-    if len(labels) != len(values):
-        raise AnalysisError(f"There are {len(labels)} names for {len(values)} channels. Give one for each.")
-    exam = _Examination(values, rate_hz, range_v, labels, uncoupled)
+    exam = _Examination(values, rate_hz, range_v, channel_names(names, len(values)), uncoupled)
     circuits = tuple(exam.circuit(k) for k in range(len(values)))
     return Health(status=worst([circuit.status for circuit in circuits]), circuits=circuits)
 

@@ -1,6 +1,6 @@
 """What every method takes in: a checked array, and what is known of how it was sampled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +39,15 @@ def share(progress: Progress, part: int, parts: int) -> Progress:
 def check_rate(rate_hz: float) -> None:
     if not 0 < rate_hz < np.inf:
         raise AnalysisError(f"rate_hz must be above 0, not {rate_hz}.")
+
+
+def channel_names(names: Sequence[str] | None, channels: int) -> list[str]:
+    """Return what to call each channel in a message: the caller's name for it, or else its position."""
+    if names is None:
+        return [f"column {k}" for k in range(channels)]
+    if len(names) != channels:
+        raise AnalysisError(f"There are {len(names)} names for {channels} channels. Give one for each.")
+    return list(names)
 
 
 def as_samples_by_channels(x: ArrayLike, *, min_channels: int = 2) -> Array:

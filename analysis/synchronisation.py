@@ -41,9 +41,14 @@ class Hysteresis:
     widest_at: float
 
 
+def order_in_time(phases: Array) -> Array:
+    """Return Kuramoto's order parameter at each sample."""
+    return np.asarray(np.hypot(np.cos(phases).mean(axis=1), np.sin(phases).mean(axis=1)))
+
+
 def order_parameter(phases: Array) -> float:
     """Return Kuramoto's order parameter, averaged over time."""
-    return float(np.hypot(np.cos(phases).mean(axis=1), np.sin(phases).mean(axis=1)).mean())
+    return float(order_in_time(phases).mean())
 
 
 def synchrony(x: ArrayLike, rate_hz: float, delays_s: ArrayLike | None = None) -> Synchrony:

@@ -12,7 +12,7 @@ from analysis.decision import linked_matrix
 from analysis.errors import AnalysisError
 from analysis.pooling import Pooled
 from analysis.results import Inference, Link, Verdict, links_of
-from analysis.signals import Array
+from analysis.signals import Array, channel_names
 
 _WEAK = 0.7
 """A link is weak if it lies, by three standard errors, below this share of what the other links suggest."""
@@ -69,9 +69,7 @@ def check_wiring(
         result = result.pooled
     channels = len(result.scores)
     wanted = _as_matrix(intended, channels)
-    names = [f"column {k}" for k in range(channels)] if names is None else names
-    if len(names) != channels:
-        raise AnalysisError(f"There are {len(names)} names for {channels} channels. Give one each.")
+    names = channel_names(names, channels)
     if result.verdict != "ok":
         return WiringCheck(
             verdict=result.verdict, findings=[f"The wiring cannot be checked. {result.reason}"]

@@ -26,6 +26,6 @@ def gap_threshold(values: Array, least_above: int = 1) -> float:
 
 def discoveries(p_values: Array, fdr: float) -> NDArray[np.bool_]:
     """Benjamini and Hochberg's choice, in which false ones make up `fdr` or less on average."""
-    ordered = np.sort(p_values)
+    ordered = np.sort(p_values, axis=None)
     passing = ordered[ordered <= fdr * np.arange(1, len(ordered) + 1) / len(ordered)]
     return p_values <= float(passing.max(initial=-1))

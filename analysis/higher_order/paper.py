@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from analysis.errors import AnalysisError
+from analysis.functional.thresholds import discoveries
 from analysis.higher_order.equations import (
     Equation,
     all_residuals,
@@ -156,10 +157,7 @@ def _test_against_null(
     for family in families:
         own = family.holds(full[0].terms)
         z = np.abs(weights[:, own] - null_weights[:, own].mean()) / (null_weights[:, own].std() + 1e-15)
-        p_values = 2 * special.ndtr(-z)
-        ranked = np.sort(p_values, axis=None)
-        passing = ranked[ranked <= _SIGNIFICANCE * np.arange(1, z.size + 1) / z.size]
-        kept[:, own] = z > 2 if naive else p_values <= passing.max(initial=-1)
+        kept[:, own] = z > 2 if naive else discoveries(2 * special.ndtr(-z), _SIGNIFICANCE)
     return [fit.only(row) for fit, row in zip(full, kept, strict=True)]
 
 

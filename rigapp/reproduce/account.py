@@ -30,6 +30,20 @@ class Comparison:
     """Where the values differ, what is known of why."""
 
 
+def compare(
+    quantity: str, published: str, ours: str, *holds: object, default: str | None = None, why: str = ""
+) -> Comparison:
+    """`holds` is true for each part of the statement that we find too. `why` is kept only if one fails."""
+    return Comparison(
+        quantity=quantity,
+        published=published,
+        ours=ours,
+        default=default or None,
+        agrees="yes" if all(holds) else "partly" if any(holds) else "no",
+        note="" if all(holds) else " ".join(why.split()) or "The cause is not known.",
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Table:
     name: str

@@ -5,7 +5,7 @@ from functools import partial
 from statistics import fmean
 
 from analysis.higher_order.statistics import candidates, score_couplings
-from rigapp.reproduce.account import Comparison
+from rigapp.reproduce.account import Comparison, compare
 from rigapp.reproduce.higher_order import published
 from rigapp.reproduce.higher_order.cases import COMPARED, CYCLES, DENSITIES, STRENGTHS, Findings
 from rigapp.reproduce.higher_order.published import KINDS, METHODS
@@ -70,22 +70,8 @@ def _row(
     default: Sequence[float] = (),
     why: str = "",
 ) -> Comparison:
-    return _statement(
-        quantity, _listed(stated), _listed(ours), [*map(near, stated, ours)], _listed(default), why
-    )
-
-
-def _statement(
-    quantity: str, stated: str, ours: str, holds: Sequence[bool], default: str, why: str = ""
-) -> Comparison:
-    return Comparison(
-        quantity=quantity,
-        published=stated,
-        ours=ours,
-        default=default or None,
-        agrees="yes" if all(holds) else "partly" if any(holds) else "no",
-        note="" if all(holds) else " ".join(why.split()) or "The cause is not known.",
-    )
+    holds = map(near, stated, ours)
+    return compare(quantity, _listed(stated), _listed(ours), *holds, default=_listed(default), why=why)
 
 
 def _listed(values: Sequence[float]) -> str:
@@ -155,7 +141,7 @@ def _scans(findings: Findings) -> list[Comparison]:
         )
         quantity = f"Fig. 3: MCC at q = {q} after {cycles} cycles (pairwise, three-body, mixture)"
         holds = [(value > 0.8) == enough for value in ours]
-        rows.append(_statement(quantity, stated, _listed(ours), holds, _listed(default)))
+        rows.append(compare(quantity, stated, _listed(ours), *holds, default=_listed(default)))
     for figure, scan, values in (
         ("Fig. 3", "cycles", CYCLES[-1:]),
         ("Supplementary figure", "strength", STRENGTHS),
@@ -169,14 +155,14 @@ def _scans(findings: Findings) -> list[Comparison]:
             for m in (PROPOSED, DEFAULT)
         )
         rows.append(
-            _statement(
+            compare(
                 f"{figure}: points {'of the longest time ' * (scan == 'cycles')}where no other method of the "
                 "paper has a higher MCC",
                 "all" if scan == "cycles" else "a broad range",
                 f"{sum(best)} of {len(points)}",
-                best if scan == "cycles" else [2 * sum(best) > len(points)],
-                f"{sum(best_by_default)} of {len(points)}",
-                "The text does not give the range of the axis.",
+                *(best if scan == "cycles" else [2 * sum(best) > len(points)]),
+                default=f"{sum(best_by_default)} of {len(points)}",
+                why="The text does not give the range of the axis.",
             )
         )
     return rows

@@ -14,7 +14,7 @@ from analysis.higher_order.motion import Motion, unwrap
 from analysis.higher_order.statistics import CouplingScore, Pair, Triple, dominant_kind, score_couplings
 from analysis.higher_order.terms import families_of
 from analysis.phase_models.three_body import simulate_phases
-from analysis.signals import Array
+from analysis.synchronisation import order_in_time, order_parameter
 
 Settings = Mapping[str, Any]
 """Keywords of `simulate_phases`."""
@@ -74,7 +74,7 @@ def trial(settings: Settings, methods: Sequence[str], *, seed: int) -> Trial:
         raw = result.raw_pairwise or result.pairwise, result.raw_three_body or result.three_body
         found[method] = Network(data.oscillators, *raw, result.type)
     truth = Network(data.oscillators, data.pairwise, data.three_body, data.type)
-    return Trial(truth, data.paper_units, float(_order(data.phases[::10]).mean()), found)
+    return Trial(truth, data.paper_units, order_parameter(data.phases[::10]), found)
 
 
 def proposed_for_one(settings: Settings, target: int, *, seed: int) -> Network:
@@ -92,10 +92,6 @@ def dynamics(settings: Settings, snapshot_order: float, *, seed: int) -> Dynamic
     data = simulate_phases(**settings, seed=seed)
     every = round(1 / data.dt)
     phases = data.phases[::every]
-    order = _order(phases)
+    order = order_in_time(phases)
     snapshot = phases[np.abs(order - snapshot_order).argmin()] % math.tau
     return Dynamics((np.arange(len(order)) * every * data.dt).tolist(), order.tolist(), snapshot.tolist())
-
-
-def _order(phases: Array) -> Array:
-    return np.asarray(np.abs(np.exp(1j * phases).mean(axis=1)))

@@ -4,38 +4,17 @@ Its tables and figures were not at hand. A rate agrees if it is within `_NEAR` o
 """
 
 from collections.abc import Mapping
-from typing import Literal
 
 import numpy as np
 
 from analysis.functional.options import MEASURES, OBSERVABLES
 from analysis.signals import Array
-from rigapp.reproduce.account import Comparison
+from rigapp.reproduce.account import Comparison, compare
 from rigapp.reproduce.similarity.realisations import DEFAULT, KURAMOTO_OBSERVABLES, NULL_LENGTHS, SHORTENED
 from rigapp.reproduce.similarity.scans import Rates, Scan
 
 _NEAR = 0.1
 _LOST = "The text has lost its equations, so the scale of K and the noise term are our reading. "
-
-
-def _agrees(*holds: bool | np.bool_) -> Literal["yes", "partly", "no"]:
-    return "yes" if all(holds) else "partly" if any(holds) else "no"
-
-
-def _claim(
-    quantity: str,
-    published: str,
-    ours: str,
-    *holds: bool | np.bool_,
-    default: str | None = None,
-    why: str = "",
-) -> Comparison:
-    """`why` is shown only where the values differ."""
-    agrees = _agrees(*holds)
-    note = "" if agrees == "yes" else why or "The cause is not known."
-    return Comparison(
-        quantity=quantity, published=published, ours=ours, default=default, agrees=agrees, note=note
-    )
 
 
 def _best(rates: Rates, scan: Scan) -> str:
@@ -51,13 +30,13 @@ def of_uncoupled(highest: Mapping[str, Array]) -> list[Comparison]:
     words = {name: "{:.2f} to {:.2f}".format(*pair) for name, pair in ends.items()}
     lengths = f"from {NULL_LENGTHS[0]} to {NULL_LENGTHS[-1]} samples"
     return [
-        _claim(
+        compare(
             f"Uncoupled Kuramoto: highest CC of phases, {lengths}",
             "high, whatever the length",
             words["phase"],
             ends["phase"].min() > 0.5 and np.ptp(ends["phase"]) < _NEAR,
         ),
-        _claim(
+        compare(
             "The same of frequencies, and of Y",
             "vanishes with length",
             f"{words['difference']}, and {words['Y']}",
@@ -78,7 +57,7 @@ def of_kuramoto(scans: Mapping[str, Scan]) -> list[Comparison]:
         for name in KURAMOTO_OBSERVABLES
     ]
     return [
-        _claim(
+        compare(
             "Kuramoto, CC of frequencies (drift): best rates",
             "TPR 1, FPR 0, in every network",
             f"{_best(drift, scan)}; exact in {drift.exact[drift.best]:.0%}",
@@ -88,7 +67,7 @@ def of_kuramoto(scans: Mapping[str, Scan]) -> list[Comparison]:
             why=f"One n must serve networks of different density. A cut tuned for each network is exact in "
             f"{gaps['drift cc'].max():.0%}.",
         ),
-        _claim(
+        compare(
             "The same with differences of samples as frequencies",
             "TPR 1, FPR 0, in every network",
             _best(scan.tuned("difference cc"), scan),
@@ -98,7 +77,7 @@ def of_kuramoto(scans: Mapping[str, Scan]) -> list[Comparison]:
             "paths as well as links. A cut tuned for each network is exact in "
             f"{gaps['difference cc'].max():.0%}.",
         ),
-        _claim(
+        compare(
             "MI and MIOP of frequencies (drift): best rates",
             "TPR 1, FPR 0",
             "; ".join(_best(rates, scan) for rates in nonlinear),
@@ -106,7 +85,7 @@ def of_kuramoto(scans: Mapping[str, Scan]) -> list[Comparison]:
             why="In windows of 1000 samples, their bias is as large as what a weak link adds. A node without "
             "links has a constant drift, whose zeros then pull the threshold below that bias.",
         ),
-        _claim(
+        compare(
             "CC of frequencies: networks with a gap at K = 16, and at 28",
             "none at 16, a gap at 28 (one network)",
             "{:.0%} and {:.0%}".format(*gaps["drift cc"][[low, high]]),
@@ -116,7 +95,7 @@ def of_kuramoto(scans: Mapping[str, Scan]) -> list[Comparison]:
             f"text's p stands for pi, the shares are {gaps_with_pi[0]:.0%} and {gaps_with_pi[1]:.0%}, and "
             f"{other.separable('drift cc')[-1]:.0%} at K = {other.couplings[-1]:g}.",
         ),
-        _claim(
+        compare(
             "The gap at K = 28 with MI, and with a quarter of the samples",
             "gone in both (one network)",
             f"in {gaps['drift mi'][high]:.0%} and {gaps[SHORTENED][high]:.0%} of networks",
@@ -124,13 +103,13 @@ def of_kuramoto(scans: Mapping[str, Scan]) -> list[Comparison]:
             gaps[SHORTENED][high] < 0.5,
             why="We count any gap between links and other pairs, where the paper judges one figure by eye.",
         ),
-        _claim(
+        compare(
             "Kuramoto: observables for which CC is the best measure",
             "usually",
             f"{sum(wins)} of {len(wins)}",
             sum(wins) > len(wins) / 2,
         ),
-        _claim(
+        compare(
             "Kuramoto, CC of Y",
             "fails almost completely",
             f"{_best(of_y, scan)}; " + "TPR {:.2f}, FPR {:.2f} at K = 28".format(*of_y.at(high)),
@@ -148,14 +127,14 @@ def of_size_and_density(scans: Mapping[str, Scan]) -> list[Comparison]:
     denser = [scans[name] for name in ("Kuramoto", "p = 0.45", "p = 0.70")]
     by_density = {m: [_distance(scan, f"drift {m}") for scan in denser] for m in MEASURES}
     return [
-        _claim(
+        compare(
             "50 oscillators, frequencies: CC, MI and MIOP",
             "only CC keeps decent rates",
             "; ".join(_best(largest.tuned(f"drift {measure}"), largest) for measure in MEASURES),
             distances[0] < 0.3,
             distances[0] + _NEAR < min(distances[1:]),
         ),
-        _claim(
+        compare(
             "Frequencies: distance from TPR 1, FPR 0 at densities 0.27, 0.45 and 0.70",
             "grows with density",
             "; ".join(
@@ -180,7 +159,7 @@ def of_circuits(scans: Mapping[str, Scan]) -> list[Comparison]:
         "Our circuits are simulated, and the paper's wiring, tolerances and sample rate are not known."
     )
     return [
-        _claim(
+        compare(
             "Circuits, CC of x: best rates",
             "TPR 0.9, FPR 0.15",
             _best(rates, scan),
@@ -189,7 +168,7 @@ def of_circuits(scans: Mapping[str, Scan]) -> list[Comparison]:
             default=_best(blind, scan),
             why=simulated,
         ),
-        _claim(
+        compare(
             f"Circuits: least K with rates within {_NEAR} of the best",
             "about 0.002",
             f"{onset:g}",
@@ -197,14 +176,14 @@ def of_circuits(scans: Mapping[str, Scan]) -> list[Comparison]:
             default=f"{blind_onset:g}",
             why=f"{simulated} The scale of K is our reading, and our parts may differ more.",
         ),
-        _claim(
+        compare(
             "Circuits, x: distance from TPR 1, FPR 0 by CC, MI and MIOP",
             "very similar",
             ", ".join(f"{each:.2f}" for each in by_measure),
             np.ptp(by_measure) < _NEAR,
             why=simulated,
         ),
-        _claim(
+        compare(
             "Circuits, CC: that distance with x, phases and frequencies",
             "slightly worse with phases and frequencies",
             ", ".join(f"{each:.2f}" for each in by_observable),
