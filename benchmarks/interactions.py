@@ -23,6 +23,7 @@ from analysis.higher_order import paper
 from analysis.higher_order.motion import Motion, unwrap
 from analysis.higher_order.statistics import CouplingScore, score_couplings
 from analysis.higher_order.terms import families_of
+from analysis.synchronisation import order_parameter
 from hardware_sim.offline import simulate
 from hardware_sim.wiring import make_wiring
 from rigapp import analysis
@@ -68,7 +69,7 @@ def accuracy(options):
                     auto_speed_ups.append(recipe_s / auto_s)
                 ours.append(score(auto, data))
                 theirs.append(score(lasso, data))
-                locked.append(np.abs(np.exp(1j * data.phases[::50]).mean(axis=1)).mean() > 0.7)
+                locked.append(order_parameter(data.phases[::50]) > 0.7)
                 right += [auto.type == data.type] * (not lognormal)
             (show_lognormal if lognormal else show_constant)(kind, ours, theirs, np.array(locked))
     show("constant weights: auto has the type right", 100 * np.mean(right), "%", at_least=95)
@@ -94,10 +95,10 @@ def show_lognormal(kind, ours, theirs, _):
     show(f"{kind}, lognormal: squared error, auto / recipe", ratio, at_most=1)
 
 
-def in_own_process(work, *arguments):
+def in_own_process(work, seed):
     """Return the result, the CPU seconds and the peak GiB of the whole process."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measured, work, *arguments).result()
+        return pool.submit(_measured, work, seed).result()
 
 
 def _measured(work, seed):
@@ -110,13 +111,19 @@ def auto_on_all(data):
     return score(analysis.interactions(data.phases, data.dt), data)
 
 
+def coupled_node(data):
+    """The first oscillator on which both kinds act, so that each method has couplings to find."""
+    return min({row[0] for row in data.pairwise} & {row[0] for row in data.three_body})
+
+
 def lasso_on_one(data):
-    terms = paper.fit_node(Motion.of(unwrap(data.phases)), 0, families_of(100, 1, False)).sparse.terms
-    return {(0, *(k for k in row[:2] if k >= 0)) for row in terms.tolist()}
+    node = coupled_node(data)
+    terms = paper.fit_node(Motion.of(unwrap(data.phases)), node, families_of(100, 1, False)).sparse.terms
+    return {(node, *(k for k in row[:2] if k >= 0)) for row in terms.tolist()}
 
 
 def recipe_on_one(data):
-    return sources(recipe.fit_node(data.phases, data.dt, 0))
+    return sources(recipe.fit_node(data.phases, data.dt, coupled_node(data)))
 
 
 def large(options):
@@ -132,7 +139,9 @@ def large_recipe(_):
     auto_s = in_own_process(auto_on_all, FIRST_SEED)[1]
     ours, our_s, our_peak = in_own_process(lasso_on_one, FIRST_SEED)
     theirs, their_s, their_peak = in_own_process(recipe_on_one, FIRST_SEED)
-    show(f"N = 100: the recipe for one node, in {their_peak:.1f} GiB", their_s, "s")
+    show(
+        f"N = 100: the recipe for one node with both kinds of coupling, in {their_peak:.1f} GiB", their_s, "s"
+    )
     show("N = 100: auto for all nodes against the recipe for one", their_s / auto_s, "x", at_least=1)
     show("N = 100: adaptive-lasso against the recipe, one node", their_s / our_s, "x", at_least=5)
     show("N = 100: peak memory of adaptive-lasso", our_peak, "GiB", at_most=4)
