@@ -1,11 +1,13 @@
 """The speed of CC, MI and MIOP beside a plain numba loop, fftconvolve and, if it is installed, pyunicorn.
 
-python benchmarks/similarity.py [--steps N]      --steps 100 is the whole sweep, and takes half an hour
+python benchmarks/similarity.py [--steps N] [--plain-steps N]
+
+The plain loop takes 20 minutes over the whole sweep, so by default it is timed on 4 steps and scaled up.
 """
 
 import argparse
 import importlib.util
-import time
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +24,7 @@ from hardware_sim.wiring import make_wiring
 from rigapp import analysis
 
 RATE_HZ = 20_000
+CIRCUITS = 12
 HAS_PYUNICORN = importlib.util.find_spec("pyunicorn") is not None
 
 
@@ -135,39 +138,74 @@ def plain_nine(x):
             plain_information(window, "miop")
 
 
-def sweep(count):
-    signals = [simulate(make_wiring(), coupling) for coupling in np.linspace(0, 0.05, count)]
-    steps = [rigapp.Step(samples=len(x), source=lambda start, stop, x=x: x[start:stop]) for x in signals]
-    channels = [f"x{k}" for k in range(12)]
-    recording = rigapp.Recording(path=Path("sweep"), channels=channels, rate_hz=RATE_HZ, steps=steps)
-    ours_s = best_time_s(partial(rigapp.layers, recording), 2)
-    start = time.perf_counter()
-    for x in signals:
-        plain_nine(x)
-    plain_s = time.perf_counter() - start
-    show(f"All nine with their thresholds, {count} steps of 30,000 samples: a step", ours_s / count, "s")
+def write_sweep(count, path):
+    """Simulate the default sweep's range of couplings into one file."""
+    steps = []
+    for coupling in np.linspace(0, 0.05, count).tolist():
+        x = simulate(make_wiring(), coupling)
+        steps.append(rigapp.Step(coupling=coupling, samples=len(x), source=lambda a, b, x=x: x[a:b]))
+    channels = [f"x{k}" for k in range(CIRCUITS)]
+    delays_s = tuple(k / (CIRCUITS * RATE_HZ) for k in range(CIRCUITS))
+    sweep = rigapp.Recording(path=path, channels=channels, rate_hz=RATE_HZ, steps=steps, delays_s=delays_s)
+    return rigapp.export(sweep, path)
+
+
+def sweep(count, plain_count):
+    """Ours reads the file, starts its workers and has no cache. Compiling is left out on both sides."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = write_sweep(count, Path(folder) / "sweep.h5")
+        steps = rigapp.load(path).steps
+        # The middle step of each equal part of the sweep, since synchrony changes what a step costs.
+        some = [part[len(part) // 2] for part in np.array_split(range(count), min(plain_count, count))]
+        signals = [steps[k].signals.astype(float) for k in some]
+        analysis.infer_layers(signals[0][:3000], RATE_HZ)
+        plain_nine(signals[0][:3000])
+        ours_s = best_time_s(lambda: rigapp.layers(rigapp.load(path)), 1)
+    plain_s = count * np.mean([best_time_s(partial(plain_nine, x), 1) for x in signals])
+    show(f"All nine with their thresholds, on a file of {count} steps of 12 x 30,000", ours_s, "s")
+    show(f"    the plain loop, timed on {len(some)} of the steps and scaled up to {count}", plain_s, "s")
     show("    share of the plain loop's time", ours_s / plain_s, at_most=0.2)
+
+
+def default_lags():
+    x = np.random.default_rng(0).standard_normal((300_000, 2))
+
+    def longest(window):
+        return analysis.similarity(x[:window], "cc", windows=1).max_lag
+
+    unlike = sum(longest(window) != window // 5 for window in range(10, 3001))
+    show("Windows of T = 10 to 3000 whose default lags are not the paper's T / 5", unlike, at_most=0)
+    show(
+        "    the longest default lag at T = 30,000 and 300,000",
+        max(map(longest, (30_000, len(x)))),
+        at_most=600,
+    )
 
 
 def growth():
     x = simulate(make_wiring(), 0.005, samples=3_000_000)[:, :4]
     for method in ("cc", "mi", "miop"):
-        times_s = [
-            best_time_s(partial(analysis.infer, x[:samples], RATE_HZ, method), 1 if samples == len(x) else 3)
-            for samples in (30_000, 300_000, len(x))
-        ]
-        show(f"{method.upper()} on 4 channels of 3,000,000 samples", times_s[-1], "s")
+        times_s = []
+        for samples, repeats in ((30_000, 3), (300_000, 3), (len(x), 1)):
+            times_s.append(best_time_s(partial(analysis.infer, x[:samples], RATE_HZ, method), repeats))
+            show(
+                f"{method.upper()} with its default lags, on 4 channels of {samples:,} samples",
+                times_s[-1],
+                "s",
+            )
         exponent = np.log(times_s[-1] / times_s[0]) / np.log(100)
         show("    time grows from 30,000 samples as their power (2 is quadratic)", exponent, at_most=1.4)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=4, help="Steps of the sweep. Each costs the same.")
-    steps = parser.parse_args().steps
+    parser.add_argument("--steps", type=int, default=100, help="Steps of the sweep.")
+    parser.add_argument("--plain-steps", type=int, default=4, help="Those on which the plain loop is timed.")
+    options = parser.parse_args()
     if not HAS_PYUNICORN:
         print("pyunicorn is not installed, so it is left out.")
     with threadpool_limits(1):
         one_window(simulate(make_wiring(), 0.005))
-        sweep(steps)
+        sweep(options.steps, options.plain_steps)
+        default_lags()
         growth()
