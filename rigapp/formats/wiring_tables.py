@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from rigapp.errors import RigappError
@@ -61,7 +61,19 @@ def _is_number(cell: str) -> bool:
 def graph_of_rows(rows: Rows, names: list[str]) -> Graph:
     if not rows:
         raise RigappError("It holds no links. Write one link a line, as two numbers or channel names.")
-    return _labelled_matrix(rows, names) or _bare_matrix(rows, names) or _link_list(rows, names)
+    for arranged in _arrangements(rows):
+        if graph := _labelled_matrix(arranged, names):
+            return graph
+    return _bare_matrix(rows, names) or _link_list(rows, names)
+
+
+def _arrangements(rows: Rows) -> Iterator[Rows]:
+    """The rows as they are, and then with a last column of words taken for remarks, and for their labels."""
+    yield rows
+    last = max(map(len, rows.values())) - 1
+    if last > 1 and not any(_is_number(cell) for cells in rows.values() for cell in cells[last:]):
+        yield {number: trimmed(cells[:last]) or [""] for number, cells in rows.items()}
+        yield {number: ["".join(cells[last:]), *cells[:last]] for number, cells in rows.items()}
 
 
 def _labelled_matrix(rows: Rows, names: list[str]) -> Graph | None:
@@ -70,6 +82,9 @@ def _labelled_matrix(rows: Rows, names: list[str]) -> Graph | None:
     for top, header in enumerate(table[:-2]):
         size = len(table) - top - 1
         if len(header) not in (size, size + 1) or (size <= 3 and _is_number(header[0])):
+            continue
+        # The last three links of a list can begin in the same way, but hold no entries.
+        if size == 2 and not any(_is_number(cell) for cells in table[-2:] for cell in cells[1:]):
             continue
         nodes = [cells[0] for cells in table[top + 1 :]]
         columns = [k for node in nodes if (k := position_of_name(node, header[-size:])) is not None]
@@ -108,6 +123,11 @@ def _matrix(rows: Rows, nodes: list[str], names: list[str]) -> Graph:
     for i, (number, cells) in enumerate(rows.items()):
         if len(cells) != size:
             raise RigappError(f"Line {number} has {len(cells)} cells, in a matrix of {size} rows. Mend it.")
+        if not _is_number(cells[0]) and _is_channel(cells[0], names):
+            raise RigappError(
+                "Its rows and its columns do not name the same channels. Give each channel one row and one "
+                "column, with no totals."
+            )
         for j, cell in enumerate(cells):
             if i != j and not _is_number(cell):
                 raise RigappError(f"Line {number} has {cell!r} in column {j + 1}. Write 0 for no link.")

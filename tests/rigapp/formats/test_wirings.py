@@ -34,6 +34,8 @@ MATRIX = nx.to_numpy_array(nx.Graph(LINKS), range(4))
         "1,2,3,4\n0,1,0,1\n1,0,1,0\n0,1,0,0\n1,0,0,0\n",
         ",x4,x3,x2,x1\nx4,-,0,0,1\nx3,0,-,1,0\nx2,0,1,-,1\nx1,1,0,1,-\n",
         ",x1,x2,x3,x4\nx1,,1,,1\nx2,1,,1,\nx3,,1,,\nx4,1,,,\n",
+        "x4,x3,x2,x1,node\n1,0,1,0,x1\n0,1,0,1,x2\n0,0,1,0,x3\n0,0,0,1,x4\n",
+        ",x1,x2,x3,x4,remarks\nx1,0,1,0,1,checked\nx2,1,,1\nx3,0,1,0,0,loose\nx4,1,0,0,0,\n",
         "FALSE,TRUE,FALSE,TRUE\nTRUE,FALSE,TRUE,FALSE\nFALSE,TRUE,FALSE,FALSE\nTRUE,FALSE,FALSE,FALSE\n",
     ],
 )
@@ -48,6 +50,10 @@ def test_graphml(nodes, tmp_path):
     graph.add_edges_from((nodes[j], nodes[i]) for i, j in LINKS)
     nx.write_graphml(graph, tmp_path / "a.graphml")
     assert load_wiring(tmp_path / "a.graphml", NAMES) == LINKS
+
+
+def test_a_list_of_names_that_ends_in_a_triangle_is_no_matrix(saved):
+    assert load_wiring(saved("x1,x2\nx2,x3\nx2,x4\nx3,x4\n"), NAMES) == [(0, 1), (1, 2), (1, 3), (2, 3)]
 
 
 def test_matrices_in_binary_files(tmp_path):
@@ -79,6 +85,8 @@ def test_numbers_that_could_count_from_0_or_1_are_asked_about(saved):
         ("y1 x2\nx2 x3\n", "y1"),
         ("0 1 0 1\n1 0 1 0\n0 1 0 0\n", "neither a square matrix"),
         ("0 1 0 1\n1 0 ? 0\n0 1 0 0\n1 0 0 0\n", "Line 2"),
+        (",x1,x2,x3\nx1,0,1,0\nx2,1,0,1\nx3,0,1,0\nx4,1,0,0\n", "same channels"),
+        (",x1,x2,x3,x4\nx1,0,1,0,1\nx2,1,0,1,0\nx3,0,1,0,0\n", "neither a square matrix"),
         ("0 1 0\n1 0 1\n0 1 0\n", "3 nodes"),
         ("0 1 0 0 0\n" * 5, "5 nodes"),
         ("<graphml><graph><node id=", "GraphML"),
