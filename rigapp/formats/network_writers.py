@@ -29,16 +29,20 @@ def _about(study: "NetworkStudy") -> dict[str, object]:
         "verdict": study.verdict,
         "reason": study.reason,
         "simulated": study.simulated,
+        "cut": study.cut,
+        "threshold": study.cut_origin,
     }
     return {name: value for name, value in about.items() if value is not None}
 
 
 def _write_csv(study: "NetworkStudy", path: Path) -> None:
+    names = study.channels
+    about = {name: value for name, value in _about(study).items() if name in ("method", "threshold")}
     rows = (
-        [study.channels[i], study.channels[j], values["score"], values.get("strength_per_s"), study.method]
+        [names[i], names[j], values["score"], values.get("strength_per_s"), *about.values()]
         for (i, j), values in _links(study).items()
     )
-    write_csv(path, ["source", "target", "score", "strength_per_s", "method"], rows)
+    write_csv(path, ["source", "target", "score", "strength_per_s", *about], rows)
 
 
 def _write_graphml(study: "NetworkStudy", path: Path) -> None:

@@ -71,12 +71,12 @@ class MethodsText:
         if study.requested_method == "auto":
             yield "The method was chosen from the data."
         if study.cut is not None:
-            yield f"Pairs that scored above {study.cut:g}, a threshold set by hand, were taken as links."
+            yield f"Links are the pairs that scored above {study.cut:g}, a threshold {study.cut_origin}."
         elif len(study.steps) > 1 and study.verdict == "ok":
             voted = study.pooled.errors is None
             how = "by a weighted vote" if voted else "by fitting each strength in proportion to the coupling"
             yield f"The network was pooled from {counted(len(study.pooled.steps_used), 'step')} {how}."
-        if study.truth is not None:
+        if study.truth is not None and not study.cut_is_tuned:
             yield "The intended wiring was used to score these results, and not to infer them."
 
     def _comparison(self) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """The networks found in a recording, as objects, as JSON and as rows of a table."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,8 +41,12 @@ class NetworkStudy:
     """Those that the caller gave. Each step's `parameters` are the values really used."""
     cut: float | None = None
     """The threshold, where the caller set one by hand."""
+    cut_is_tuned: bool = False
+    """True if `cut` is the threshold that best matches `truth`, so that the result is not blind."""
     steps: list[StepNetwork]
     pooled: Pooled
+    scores: Array
+    """One matrix for the whole recording, on the scale of a step's scores."""
     truth: list[Link] | None = None
     score: Score | None = None
     """Of `links`, against `truth`."""
@@ -55,9 +58,11 @@ class NetworkStudy:
         return self.pooled.links
 
     @property
-    def scores(self) -> Array:
-        """One matrix for the whole recording, on the scale of a step's scores."""
-        return joint_scores(self.steps, self.pooled)
+    def cut_origin(self) -> str | None:
+        """How the threshold came about, unless it is the method's own."""
+        if self.cut is None:
+            return None
+        return "tuned against the truth" if self.cut_is_tuned else "set by hand"
 
     @property
     def verdict(self) -> Verdict:
@@ -101,6 +106,7 @@ class NetworkStudy:
                 for name in (
                     "options",
                     "cut",
+                    "cut_is_tuned",
                     "links",
                     "scores",
                     "truth",
@@ -141,13 +147,3 @@ class NetworkStudy:
             return None
         values = self.pooled.measured_coupling[k]
         return float(np.nanmedian(values)) if np.isfinite(values).any() else None
-
-
-def joint_scores(results: Sequence[Inference], pooled: Pooled) -> Array:
-    """The pooled scores, but the mean of the results' own in place of shares of votes."""
-    if pooled.errors is not None or not pooled.steps_used:
-        return pooled.scores
-    used = [results[k] for k in pooled.steps_used]
-    # Steps too weakly coupled to show a link would only add noise.
-    mean: Array = np.mean([each.scores for each in [r for r in used if r.links] or used], axis=0)
-    return mean

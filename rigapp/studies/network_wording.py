@@ -29,7 +29,7 @@ def evidence(study: NetworkStudy) -> Iterator[str]:
     choice = next((step.choice for step in used if step.method == study.method and step.choice), "")
     yield f"Method: {study.method}. {choice}".strip()
     if study.cut is not None:
-        yield f"The threshold was set by hand, at a score of {number(study.cut)}."
+        yield f"The threshold was {study.cut_origin}, at a score of {number(study.cut)}."
     if len(study.steps) > 1 and study.verdict == "ok":
         pooled = f"Pooled from {len(study.pooled.steps_used)} of {counted(len(study.steps), 'step')}"
         failed = len(study.failures)

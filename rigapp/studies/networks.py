@@ -9,17 +9,17 @@ from os import PathLike
 import numpy as np
 
 from analysis import inference
-from analysis.pooling import pool
+from analysis.pooling import Pooled, pool
 from analysis.results import Inference, Link, links_of
-from analysis.scoring import Links, adjacency, score
-from analysis.signals import Progress, no_progress
+from analysis.scoring import Links, adjacency, best_threshold, score
+from analysis.signals import Array, Progress, no_progress
 from analysis.wiring_check import check_wiring
 from rigapp.errors import RigappError
 from rigapp.formats.wirings import load_wiring
 from rigapp.recording import Recording
 from rigapp.studies.batch import Failure, Workers
 from rigapp.studies.blocks import over_blocks
-from rigapp.studies.network_results import NetworkStudy, StepNetwork, joint_scores
+from rigapp.studies.network_results import NetworkStudy, StepNetwork
 from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.steps import place
 
@@ -79,6 +79,7 @@ def gather(
 ) -> NetworkStudy:
     """Pool the results of each step's blocks, and then the steps."""
     steps = [_step_network(recording, position, blocks, method) for position, blocks in found.items()]
+    pooled = pool(steps, [step.coupling for step in steps])
     return NetworkStudy(
         path=recording.path,
         channels=recording.channels,
@@ -86,7 +87,8 @@ def gather(
         requested_method=method,
         options=dict(options),
         steps=steps,
-        pooled=pool(steps, [step.coupling for step in steps]),
+        pooled=pooled,
+        scores=_joint_scores(steps, pooled),
     )
 
 
@@ -119,7 +121,9 @@ def cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
         for step in study.steps
     ]
     pooled = replace(study.pooled, links=links_of(study.scores > cut) if study.verdict == "ok" else [])
-    return scored(replace(study, steps=steps, pooled=pooled, cut=cut), study.truth)
+    tunable = study.truth if study.score and study.score.auc is not None else None
+    tuned = tunable is not None and cut == best_threshold(study.scores, tunable).threshold
+    return scored(replace(study, steps=steps, pooled=pooled, cut=cut, cut_is_tuned=tuned), study.truth)
 
 
 def _step_network(
@@ -149,10 +153,20 @@ def _pool_blocks(blocks: Sequence[Inference]) -> Inference:
         used[0],
         verdict=pooled.verdict,
         reason=next((each.reason for each in used if each.reason), pooled.reason),
-        scores=joint_scores(blocks, pooled),
+        scores=_joint_scores(blocks, pooled),
         links=pooled.links,
         threshold=None,
         strengths=pooled.strengths,
         errors=pooled.errors,
         left_out=pooled.left_out,
     )
+
+
+def _joint_scores(results: Sequence[Inference], pooled: Pooled) -> Array:
+    """The pooled scores, but the mean of the results' own in place of shares of votes."""
+    if pooled.errors is not None or not pooled.steps_used:
+        return pooled.scores
+    used = [results[k] for k in pooled.steps_used]
+    # Steps too weakly coupled to show a link would only add noise.
+    mean: Array = np.mean([each.scores for each in [r for r in used if r.links] or used], axis=0)
+    return mean

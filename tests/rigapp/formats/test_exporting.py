@@ -9,6 +9,7 @@ import pytest
 import scipy.io
 
 import rigapp
+from analysis.scoring import best_threshold
 from rigapp import Recording, RigappError, Step
 from rigapp.formats import signal_writers
 from rigapp.formats.series import InMemory
@@ -117,3 +118,17 @@ def test_a_network_goes_to_three_formats(tmp_path):
     assert [each["node"] for each in hif["incidences"]] == [0, 2, 1, 3]
     with pytest.raises(RigappError, match="no format for a network"):
         rigapp.export(study, tmp_path / "a.mat")
+
+
+def test_a_threshold_that_is_not_the_methods_own_is_marked(five_circuits, tmp_path):
+    recording = five_circuits(0.01)
+    blind = rigapp.infer(recording, "cc", threshold="paper")
+    best = best_threshold(blind.scores, recording.wiring).threshold
+    for k, (cut, words) in enumerate([(best, "tuned against the truth"), (0.123, "set by hand")]):
+        study = rigapp.infer(recording, "cc", threshold="paper", cut=cut)
+        graph = nx.read_graphml(rigapp.export(study, tmp_path / f"{k}.graphml")).graph
+        hif = json.loads(rigapp.export(study, tmp_path / f"{k}.hif").read_text())["metadata"]
+        assert (graph["cut"], graph["threshold"]) == (hif["cut"], hif["threshold"]) == (cut, words)
+        assert words in rigapp.export(study, tmp_path / f"{k}.csv").read_text()
+        assert rigapp.load_wiring(tmp_path / f"{k}.csv", recording) == study.links
+    assert "threshold" not in nx.read_graphml(rigapp.export(blind, tmp_path / "blind.graphml")).graph

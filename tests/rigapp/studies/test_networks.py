@@ -96,6 +96,13 @@ def test_a_cut_by_hand_links_the_pairs_above_it_and_is_scored_anew(five_circuits
     assert all(step.scores[link] > cut.cut for step in cut.steps for link in step.links)
 
 
+def test_a_cut_leaves_the_scores_that_it_was_made_in(five_circuits):
+    study = rigapp.infer(five_circuits(0.005, 0.01), "cc", threshold="paper", n=0.0)
+    cut = cut_at(study, float(np.mean([step.scores.max() for step in study.steps])))
+    assert sorted(bool(step.links) for step in cut.steps) == [False, True]
+    np.testing.assert_array_equal(cut.scores, study.scores)
+
+
 def test_layers_are_the_single_methods_and_their_intersection(five_circuits):
     recording = five_circuits(0.01)
     study = rigapp.layers(recording, ["cc", "mi"], ["x", "phase"], "intersect", threshold="paper", n=0.0)
