@@ -136,7 +136,8 @@ def report(
     batch: Batch,
 ) -> None:
     """Write one self-contained HTML page, and its figures as PDF, SVG and CSV."""
-    from rigapp.reports.report import Report, figures_folder
+    from rigapp.reports.report import Report
+    from rigapp.reports.report_files import figures_folder
     from rigapp.studies.network_wording import headline
     from rigapp.studies.survey import survey
 

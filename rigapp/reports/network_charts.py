@@ -114,8 +114,9 @@ def signals_chart(recording: Recording, pieces: Sequence[tuple[AtStep, int, int]
     for axes, (step, start, stop), x in zip(panels, pieces, signals, strict=True):
         times_s = np.arange(start, stop) / recording.rate_hz
         _draw_traces(axes, times_s, (x - x.mean(axis=0)) / np.where(spans > 0, spans, 1))
-        coupling = "" if step.coupling is None else f", K = {step.coupling:.3g}"
-        axes.set_title(f"Step {step.position + 1}{coupling}" * (len(recording.steps) > 1))
+        tap = "" if step.tap is None else f", tap {step.tap}"
+        setting = tap if step.coupling is None else f", K = {step.coupling:.3g}"
+        axes.set_title(f"Step {step.position + 1}{setting}" * (len(recording.steps) > 1))
         rows += [[step.position + 1, *row] for row in np.column_stack([times_s, x]).tolist()]
     panels[0].set_yticks(-np.arange(len(names)), [plain(name, 16) for name in names])
     which = "each channel" if names == recording.channels else f"the first {len(names)} channels"

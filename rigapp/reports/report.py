@@ -14,6 +14,7 @@ from rigapp.formats.options import ReadOptions
 from rigapp.recording import Recording
 from rigapp.reports.figures import save_chart
 from rigapp.reports.pages import write_page
+from rigapp.reports.report_files import figures_folder, files_of, remove_leftovers
 from rigapp.reports.section import Section, section_of
 from rigapp.studies.archive import each_recording, recordings_in
 from rigapp.studies.batch import Failure, Workers
@@ -38,10 +39,6 @@ class _Entry:
     doubtful: bool = True
 
 
-def figures_folder(page: Path) -> Path:
-    return page.with_name(f"{page.stem}_figures")
-
-
 class Report:
     """Takes the survey of each of `count` recordings in turn, and writes the page when it is closed."""
 
@@ -52,6 +49,7 @@ class Report:
         # A place that cannot be written should fail before the analysis, not after it.
         page.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=page.parent).close()
+        self._earlier = files_of(page)
         self._entries: list[_Entry] = []
         self._sections: dict[int, Section] = {}
 
@@ -82,6 +80,7 @@ class Report:
     def close(self) -> None:
         entries = self._entries if self._several or not self._sections else []
         write_page(self._page, "report.html", entries=entries, sections=self._sections)
+        remove_leftovers(self._earlier, self._page)
 
 
 def write_report(

@@ -33,6 +33,7 @@ def coupling_chart(study: NetworkStudy) -> Chart | None:
         values, bars = (each[chosen, circuit][order] for each in (measured, errors))
         axes.errorbar(np.sort(axis.values), values, bars, color=BLUE, marker="o", ms=1.8, lw=0.5, alpha=0.6)
     axes.set(xlabel=axis.label, ylabel="Measured coupling (1/s)")
+    _even_ticks(axes, axis)
     return Chart(
         name="coupling",
         caption="The mean strength of the links into each circuit, one line a circuit, with standard errors. "
@@ -163,8 +164,12 @@ def _along(axes: Axes, axis: Axis) -> None:
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.tick_params(axis="x", which="minor", color=GREY, width=0.4)
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=axis.name != "coupling"))
+        _even_ticks(axes, axis)
     # Undetermined steps have no point, but the axis still shows that they were taken.
     axes.update_datalim([(levels[0], 0), (levels[-1], 0)], updatey=False)
     axes.autoscale_view()
     axes.set_xlabel(axis.label)
+
+
+def _even_ticks(axes: Axes, axis: Axis) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=axis.name != "coupling"))

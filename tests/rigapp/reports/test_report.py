@@ -1,5 +1,6 @@
 import base64
 import csv
+import os
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -100,6 +101,18 @@ def test_many_files_give_one_overview_with_failures_named(five_circuits, tmp_pat
     assert page.values("id") == ["recording-2"]
     assert "./all_figures/3.html" in page.values("href")
     assert "Undetermined" in Page(tmp_path / "all_figures" / "3.html").text
+
+
+def test_a_report_made_again_removes_its_old_figures_and_no_others(five_circuits, tmp_path, monkeypatch):
+    monkeypatch.setattr(report, "SECTIONS_ON_THE_PAGE", 1)
+    recording, figures = five_circuits(0.01), tmp_path / "a #b_figures"
+    page = rigapp.write_report([recording] * 2, tmp_path / "a #b.html", brief=True)
+    (figures / "1_mine.pdf").touch()
+    os.utime(figures / "1_mine.pdf", (0, 0))
+    os.utime(figures / "1_network.svg", (page.stat().st_mtime + 5,) * 2)
+    rigapp.write_report(recording, page, brief=True)
+    linked = {link.rpartition("/")[2] for link in Page(page).values("href")}
+    assert {path.name for path in figures.iterdir()} == linked | {"1_mine.pdf", "1_network.svg"}
 
 
 def test_a_report_never_replaces_a_recording(five_circuits, tmp_path):
