@@ -71,8 +71,8 @@ class Driver:
             self.stall_s, last = max(self.stall_s, time.perf_counter() - last), time.perf_counter()
             ready = until() if until else self.window.shell.tasks.idle
             beats_ready = beats_ready + 1 if ready else 0
-            # One beat is too few: a plot asks to be painted only in the turn after it has changed.
-            if beats_ready == 3:
+            # A view is made, filled and painted in separate turns of the loop.
+            if beats_ready == 4:
                 loop.quit()
 
         beat.timeout.connect(listen)

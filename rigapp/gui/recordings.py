@@ -1,5 +1,7 @@
 """The Recordings page: the user's runs and other files, to search and open."""
 
+import os
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QStackedWidget
 
+from analysis.signals import Progress
 from rigapp import catalogue
 from rigapp.bench.plan import size_text
 from rigapp.catalogue import Entry
@@ -24,6 +27,8 @@ from rigapp.studies.wording import counted
 _HEADER = ("Name", "Date", "Kind", "Origin", "State", "Steps", "Taps", "Length", "Size", "Notes")
 _FORMATS: Formats = {"Date": catalogue.date_text, "Length": length_text, "Size": size_text}
 _MOST_RECENT = 50
+# The remembered list is painted before a scan competes with it for the interpreter.
+_FIRST_PICTURE_S = 0.15
 
 
 class RecordingsPage(Page):
@@ -35,6 +40,7 @@ class RecordingsPage(Page):
         self._recent: list[str] = []
         self.entries: list[Entry] | None = None
         self.shown: list[Entry] = []
+        self._rows: dict[str, tuple[object, ...]] = {}
         self.query = QLineEdit(placeholderText="Search names, folders, dates, notes and states")
         self.query.setClearButtonEnabled(True)
         set_tip(self.query, "Every word must occur, as in: ring 2025-03 measured (Ctrl+F)")
@@ -71,10 +77,11 @@ class RecordingsPage(Page):
         )
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self.entries is None:
+        first_time = self.entries is None
+        if first_time:
             self._take(catalogue.remembered() or None)
         self.query.setFocus()
-        self.rescan()
+        self.rescan(after_s=_FIRST_PICTURE_S if first_time and self.entries else 0)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Let the arrows move through the list while the search keeps the focus."""
@@ -96,11 +103,15 @@ class RecordingsPage(Page):
         if folder := dialogs.folder_to_open(self, "Add a folder of recordings"):
             self.add_folder(folder)
 
-    def rescan(self) -> None:
+    def rescan(self, after_s: float = 0) -> None:
+        def scan(progress: Progress) -> list[Entry]:
+            time.sleep(after_s)
+            return catalogue.scan(places, progress)
+
         places = [user_folder("data"), *map(Path, self.folders + self._recent)]
         self.shell.tasks.start(
             "Looking for recordings",
-            lambda progress: catalogue.scan(places, progress),
+            scan,
             self._take,
             stopped=lambda: self._take(self.entries or []),
             key="catalogue",
@@ -177,4 +188,6 @@ def _row(entry: Entry) -> tuple[object, ...]:
         entry.seconds,
         entry.size_bytes,
     )
-    return Path(entry.path).name, entry.time, *described, "; ".join(entry.notes)
+    # Making a Path of each would take a third of the time to list a thousand.
+    name = os.path.basename(entry.path)  # noqa: PTH119
+    return name, entry.time, *described, "; ".join(entry.notes)

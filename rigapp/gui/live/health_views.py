@@ -68,8 +68,8 @@ class Trim(Plot):
         usual_hz, usual_v = statistics.median(frequencies_hz), statistics.median(amplitudes_v)
         self.set_curve("the others", frequencies_hz, amplitudes_v, colour=theme.GREY, style="points")
         self.set_curve(
-            one.name, [one.frequency_hz], [one.amplitude_v], colour=theme.VERMILION, style="points"
-        ).setSymbolSize(12)
+            one.name, [one.frequency_hz], [one.amplitude_v], colour=theme.VERMILION, style="points", size=12
+        )
         self._frame((*frequencies_hz, one.frequency_hz), (*amplitudes_v, one.amplitude_v))
         self.set_title(
             f"{one.name}: {one.frequency_hz:.0f} Hz ({one.frequency_hz / usual_hz - 1:+.1%}), "

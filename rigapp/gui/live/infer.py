@@ -1,6 +1,7 @@
 """The Infer page: the scores and the network of the latest signals, over the intended wiring."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QDoubleSpinBox
@@ -20,7 +21,7 @@ from rigapp.gui.widgets.controls import card, column, label, panel, row, scrolli
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.network import NetworkView
 from rigapp.live.feed import Feed
-from rigapp.recording import Volts
+from rigapp.studies.wording import counted
 
 _MOST_FINDINGS = 8
 _UNHOMED = "Until the potentiometers are homed, each may be anywhere. Set the coupling to check the wiring."
@@ -33,9 +34,11 @@ class _Outcome:
     findings: list[str]
 
 
-def _analyse(feed: Feed, volts: Volts, keywords: dict[str, Any], progress: Progress) -> _Outcome:
+def _analyse(feed: Feed, samples: int, keywords: dict[str, Any], progress: Progress) -> _Outcome | None:
     from analysis import check_wiring, infer
 
+    if (volts := feed.latest(samples)) is None:
+        return None
     result = infer(
         volts, feed.rate_hz, delays_s=feed.delays_s, names=feed.channels, progress=progress, **keywords
     )
@@ -92,13 +95,14 @@ class InferPage(LivePage):
         feed = self.connection.feed
         if feed is None or not self._follower.ready():
             return
-        if (volts := feed.latest(round(self.seconds.value() * feed.rate_hz))) is not None:
-            try:
-                keywords = self.method.keywords()
-            except EXPLAINED as error:
-                self._say(str(error))
-            else:
-                self._follower.start(lambda progress: _analyse(feed, volts, keywords, progress))
+        try:
+            keywords = self.method.keywords()
+        except EXPLAINED as error:
+            self._say(str(error))
+        else:
+            self._follower.start(
+                partial(_analyse, feed, round(self.seconds.value() * feed.rate_hz), keywords)
+            )
 
     def _say(self, message: str) -> None:
         for text in (self.verdict, self.findings, self.choice):
@@ -125,8 +129,7 @@ class InferPage(LivePage):
             feed.channels, result.links if decided else None, feed.wiring, left_out=result.left_out
         )
         as_intended = ", as intended" * (feed.wiring is not None and not findings)
-        count = f"{len(result.links)} link{'s' * (len(result.links) != 1)}"
-        self.verdict.setText(f"{count}{as_intended}" if decided else "Undetermined")
+        self.verdict.setText(counted(len(result.links), "link") + as_intended if decided else "Undetermined")
         set_role(self.verdict, "heading" if decided else "warning")
         if findings and self.connection.station and feed.tap is None:
             findings = [_UNHOMED]

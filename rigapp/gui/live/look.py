@@ -23,9 +23,18 @@ from rigapp.gui.live.portraits import (
 from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets.controls import card, choice, column, label, panel, row
+from rigapp.live.feed import Feed
 
 _EXAMINED_SAMPLES = 12_000
 _SCENE_SAMPLES = 8192
+
+
+def _examine(feed: Feed) -> Health | None:
+    if (volts := feed.latest(_EXAMINED_SAMPLES)) is None:
+        return None
+    return health(
+        volts, feed.rate_hz, range_v=feed.range_v, names=feed.channels, uncoupled=feed.coupling == 0
+    )
 
 
 class LookPage(LivePage):
@@ -109,13 +118,8 @@ class LookPage(LivePage):
             volts = history.volts(self.traces.end - _SCENE_SAMPLES, self.traces.end)
             if len(volts) >= max(FEWEST_SAMPLES, len(feed.channels), min(_SCENE_SAMPLES, feed.rate_hz / 4)):
                 view.show_scene(Scene(feed, volts, self.first.currentIndex(), self.second.currentIndex()))
-        if self._examiner.ready() and (latest := feed.latest(_EXAMINED_SAMPLES)) is not None:
-            uncoupled = feed.coupling == 0
-            self._examiner.start(
-                lambda progress: health(
-                    latest, feed.rate_hz, range_v=feed.range_v, names=feed.channels, uncoupled=uncoupled
-                )
-            )
+        if self._examiner.ready():
+            self._examiner.start(lambda progress: _examine(feed))
 
     def _show_health(self, found: Health) -> None:
         self._health = found

@@ -76,7 +76,8 @@ class Follower(Generic[Result]):
     def ready(self) -> bool:
         return not self._running and self._pace.due()
 
-    def start(self, work: Callable[[Progress], Result]) -> None:
+    def start(self, work: Callable[[Progress], Result | None]) -> None:
+        """`work` returns None while there are too few samples."""
         self._running = True
         self._shell.tasks.start(self._name, work, self._done, failed=self._failed, key=self._name, quiet=True)
 
@@ -85,9 +86,10 @@ class Follower(Generic[Result]):
         self._shell.tasks.cancel(self._name)
         self._running = False
 
-    def _done(self, result: Result) -> None:
+    def _done(self, result: Result | None) -> None:
         self._running = False
-        self._show(result)
+        if result is not None:
+            self._show(result)
 
     def _failed(self, error: Exception) -> None:
         if isinstance(error, AnalysisError):

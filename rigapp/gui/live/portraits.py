@@ -126,7 +126,7 @@ class ReturnMap(Portrait):
 
     def update_curves(self, scene: Scene) -> None:
         peaks = cycle_peaks(scene.volts[:, scene.first])[-400:]
-        self.set_curve("peaks", peaks[:-1], peaks[1:], style="points").setSymbolSize(4)
+        self.set_curve("peaks", peaks[:-1], peaks[1:], style="points", size=4)
 
 
 class PhaseWheel(Portrait):
@@ -134,7 +134,7 @@ class PhaseWheel(Portrait):
 
     def __init__(self) -> None:
         super().__init__("Phases", "Each circuit's Hilbert phase, in the frame that turns with their mean.")
-        self.item.setAspectLocked()
+        self.box.setAspectLocked()
         self._labels: list[pg.TextItem] = []
 
     def prepare(self, scene: Scene) -> None:
@@ -143,10 +143,10 @@ class PhaseWheel(Portrait):
         turn = np.linspace(0, 2 * np.pi, 90)
         self.set_curve("unit circle", np.cos(turn), np.sin(turn), colour=theme.GREY)
         for old in self._labels:
-            self.item.removeItem(old)
+            self.box.removeItem(old)
         self._labels = [pg.TextItem(name, theme.GREY, anchor=(0.5, 0.5)) for name in scene.feed.channels]
         for new in self._labels:
-            self.item.addItem(new, ignoreBounds=True)
+            self.box.addItem(new, ignoreBounds=True)
 
     def update_curves(self, scene: Scene) -> None:
         from analysis.observables import hilbert_phases

@@ -55,9 +55,9 @@ class Traces(Plot):
         self.lines = [pg.InfiniteLine(movable=True, pen=pg.mkPen(theme.GREY, width=2)) for _ in range(2)]
         for line in self.lines:
             line.hide()
-            self.item.addItem(line, ignoreBounds=True)
+            self.box.addItem(line, ignoreBounds=True)
             line.sigPositionChanged.connect(self._write_readout)
-        self.item.setMouseEnabled(y=False)
+        self.box.setMouseEnabled(y=False)
         self._still: History | None = None
         self._trace, self._times_s = Trace(np.zeros(0, np.int64), np.zeros((0, 0))), np.zeros(0)
         self._pitch_v, self._centres_v, self._drawn_to = 0.0, np.zeros(0), -1
@@ -106,7 +106,7 @@ class Traces(Plot):
         self._times_s = (self._trace.positions - origin) / history.rate_hz
         heights = (self._trace.values - self._centres_v) / self._pitch_v - np.arange(len(self._centres_v))
         for name, height in zip(self.feed.channels, heights.T, strict=True):
-            self.set_curve(name, self._times_s, height)
+            self.set_curve(name, self._times_s, height, style="trace")
         self.frames += 1
         self._write_readout()
 

@@ -40,9 +40,9 @@ class Timeline(Plot):
         )
         small = self.font()
         small.setPixelSize(10)
-        self.item.getAxis("left").setTickFont(small)
+        self.sides["left"].setTickFont(small)
         self.cursor_line.setZValue(10)
-        self.item.addItem(self.cursor_line, ignoreBounds=True)
+        self.box.addItem(self.cursor_line, ignoreBounds=True)
 
     def show_history(self, history: "StepHistory", channels: list[str]) -> None:
         changed = {change.link for change in history.changes}
@@ -63,7 +63,7 @@ class Timeline(Plot):
         for kind, colour in (("cut", theme.VERMILION), ("made", theme.GREEN)):
             if changes := [change for change in history.changes if change.kind == kind]:
                 places = [change.time_s for change in changes], [-lane_of[change.link] for change in changes]
-                self.set_curve(kind, *places, colour=colour, style="points").setSymbolSize(11)
+                self.set_curve(kind, *places, colour=colour, style="points", size=11)
         named = range(0, len(names), 1 + len(names) // (_MOST_NAMES + 1))
         self.name_ticks("left", [-lane for lane in named], [names[lane][:20] for lane in named])
         self.set_ranges((0, history.times_s[-1] + history.window_s / 2), (0.5 - len(names), 1))

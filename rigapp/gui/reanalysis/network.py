@@ -1,5 +1,6 @@
 """The scores and the network of one step or of all, and the threshold between the two."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -158,9 +159,7 @@ class NetworkInferenceView(View):
         else:
             curve, best = roc(self._scores, study.truth), best_threshold(self._scores, study.truth)
             self.roc.set_curve("ROC", curve.fpr, curve.tpr, colour=theme.BLUE)
-            self.roc.set_curve(
-                _TUNED, [best.fpr], [best.tpr], colour=theme.GREY, style="points"
-            ).setSymbolSize(11)
+            self.roc.set_curve(_TUNED, [best.fpr], [best.tpr], colour=theme.GREY, style="points", size=11)
 
     def _show_links(self) -> None:
         study, cut = self._study, self.cut
@@ -196,10 +195,11 @@ class NetworkInferenceView(View):
         found = None
         if truth is None:
             origin = _NO_TRUTH
-        elif study.verdict != "ok":
+        elif study.verdict != "ok" or study.score is None:
             origin = "An undetermined result has no links to score."
         else:
-            found = score(links, truth, len(study.channels), self._scores)
+            # The AUC is the same at every threshold.
+            found = replace(score(links, truth, len(study.channels)), auc=study.score.auc)
             origin = f"{self.caveat()}: not a blind result." if how else "Inferred without the true wiring."
         has_roc = found is not None and found.auc is not None
         self.card.show_score(found, origin, blind=not (how and found))
@@ -207,6 +207,4 @@ class NetworkInferenceView(View):
         self.card.reset.setEnabled(bool(how))
         if not self.roc.message:
             point = ([found.fpr], [found.tpr]) if found else ([], [])
-            self.roc.set_curve(
-                "now", *np.array(point, float), colour=theme.VERMILION, style="points"
-            ).setSymbolSize(9)
+            self.roc.set_curve("now", *np.array(point, float), colour=theme.VERMILION, style="points", size=9)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from rigapp.catalogue import is_plain_folder
@@ -100,6 +100,7 @@ class ReanalysePage(Page):
     def _show(self, subject: "Subject") -> None:
         if self.workspace:
             self.workspace.open(subject)
+            self._show_what_is_open()
         else:
             # Made at first use, so that the window does not wait for it.
             from rigapp.gui.reanalysis.workspace import Workspace
@@ -108,7 +109,8 @@ class ReanalysePage(Page):
             self.workspace.reading_requested.connect(self._ask)
             self.workspace.reread_requested.connect(self.open)
             self._stack.addWidget(self.workspace)
-        self._show_what_is_open()
+            # Showing it makes the first view, and the two together would hold the window up.
+            QTimer.singleShot(0, self, self._show_what_is_open)
         self.opened.emit(subject.path)
 
     def _show_what_is_open(self) -> None:

@@ -30,7 +30,7 @@ class SignalsView(View):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.plot = TracePlot()
-        self.plot.item.vb.sigXRangeChanged.connect(self._read)
+        self.plot.box.sigXRangeChanged.connect(self._read)
         self._steps: list[Step] = []
         self._step = 0
         self._outline: Outline | None = None
@@ -42,7 +42,7 @@ class SignalsView(View):
             pen=pg.mkPen(theme.BLUE, width=2),
             hoverPen=pg.mkPen(theme.ORANGE, width=3),
         )
-        self.plot.item.addItem(self.marker, ignoreBounds=True)
+        self.plot.box.addItem(self.marker, ignoreBounds=True)
         self.bar = QScrollBar(Qt.Orientation.Horizontal)
         set_tip(self.bar, "Scroll through the step (Left, Right)")
         self.bar.valueChanged.connect(self._follow_bar)
@@ -77,7 +77,7 @@ class SignalsView(View):
 
     @property
     def span_s(self) -> tuple[float, float]:
-        start_s, stop_s = self.plot.item.vb.viewRange()[0]
+        start_s, stop_s = self.plot.box.viewRange()[0]
         return start_s, stop_s
 
     def refresh(self) -> None:
@@ -92,7 +92,7 @@ class SignalsView(View):
             self.lanes.setMaximum(max(0, len(whole.channels) - MOST_LANES))
             self.lanes.setVisible(self.lanes.maximum() > 0)
             shortest_s = min(_FEWEST_SAMPLES / whole.rate_hz, self._duration_s)
-            self.plot.item.setLimits(xMin=0, xMax=self._duration_s, minXRange=shortest_s)
+            self.plot.box.setLimits(xMin=0, xMax=self._duration_s, minXRange=shortest_s)
             self.marker.setBounds((0, self._duration_s))
             if not same_file:
                 self.mark.setChecked(False)
@@ -106,14 +106,14 @@ class SignalsView(View):
         return command_line("info", self.desk.subject.path, reading=self.desk.subject.reading_of_kept)
 
     def show_span(self, start_s: float, stop_s: float) -> None:
-        self.plot.item.setXRange(start_s, stop_s, padding=0)
+        self.plot.box.setXRange(start_s, stop_s, padding=0)
 
     def zoom(self, factor: float) -> None:
-        self.plot.item.vb.scaleBy(x=factor)
+        self.plot.box.scaleBy(x=factor)
 
     def scroll_by(self, screens: float) -> None:
         start_s, stop_s = self.span_s
-        self.plot.item.vb.translateBy(x=screens * (stop_s - start_s))
+        self.plot.box.translateBy(x=screens * (stop_s - start_s))
 
     @property
     def _duration_s(self) -> float:
@@ -195,7 +195,7 @@ class SignalsView(View):
 
     def _shade_spans(self) -> None:
         while self._shades:
-            self.plot.item.removeItem(self._shades.pop())
+            self.plot.box.removeItem(self._shades.pop())
         for span in self.desk.subject.spans:
             if span.step in (None, self.desk.step):
                 shade = pg.LinearRegionItem(
@@ -205,5 +205,5 @@ class SignalsView(View):
                     pen=theme.GREY,
                 )
                 shade.setZValue(5)
-                self.plot.item.addItem(shade, ignoreBounds=True)
+                self.plot.box.addItem(shade, ignoreBounds=True)
                 self._shades.append(shade)

@@ -23,9 +23,9 @@ class SortedScores(Plot):
         self.values = np.zeros(0)
         self._pairs: list[Link] = []
         self._names: list[str] = []
-        self.item.setMouseEnabled(x=False)
+        self.box.setMouseEnabled(x=False)
         # A drag that just misses the line is meant for it too, and not to pan the plot.
-        self.item.vb.mouseDragEvent = self._drag
+        self.box.mouseDragEvent = self._drag
         self.line = pg.InfiniteLine(
             angle=0,
             movable=True,
@@ -37,7 +37,7 @@ class SortedScores(Plot):
         self.line.setCursor(Qt.CursorShape.SizeVerCursor)
         self.line.setZValue(10)
         self.line.sigPositionChanged.connect(lambda line: self.dragged.emit(line.value()))
-        self.item.addItem(self.line, ignoreBounds=True)
+        self.box.addItem(self.line, ignoreBounds=True)
 
     def set_scores(self, scores: Array, names: list[str], quantity: str, truth: list[Link] | None) -> None:
         values = pair_values(scores)
@@ -61,11 +61,11 @@ class SortedScores(Plot):
         self.set_ranges((0, len(order) + 1), (self.values[0] - room, self.values[-1] + room))
 
     def set_threshold(self, value: float, text: str) -> None:
-        low, high = self.item.vb.viewRange()[1]
+        low, high = self.box.viewRange()[1]
         with QSignalBlocker(self.line):
             self.line.setValue(value)
         if not self.line.moving and not low <= value <= high:
-            self.item.setYRange(min(low, value), max(high, value))
+            self.box.setYRange(min(low, value), max(high, value))
         self.line.label.setFormat(text)
 
     def level_under(self, count: int) -> float:
@@ -84,7 +84,7 @@ class SortedScores(Plot):
         event.accept()
         if self.line.isVisible():
             self.line.moving = not event.isFinish()
-            self.line.setValue(self.item.vb.mapSceneToView(event.scenePos()).y())
+            self.line.setValue(self.box.mapSceneToView(event.scenePos()).y())
 
     def _tell_pair(self, curve: object, points: list[pg.SpotItem]) -> None:
         self.pair_clicked.emit(*self._pairs[round(points[0].pos().x()) - 1])

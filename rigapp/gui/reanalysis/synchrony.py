@@ -64,7 +64,7 @@ class SynchronyView(View):
             else:
                 draw_sweep(plot, "steps", axis.values, values)
             point = [axis.values[k] for k in here], [values[k] for k in here]
-            plot.set_curve("this step", *point, colour=theme.VERMILION, style="points").setSymbolSize(12)
+            plot.set_curve("this step", *point, colour=theme.VERMILION, style="points", size=12)
         one_way = "A sweep that goes up and down would also show hysteresis."
         details = (hysteresis_sentence(study) or one_way, *study.failures)
         if not here:

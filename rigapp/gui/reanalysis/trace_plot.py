@@ -17,9 +17,9 @@ class TracePlot(Plot):
         self.trace: Trace | None = None
         self._names: list[str] = []
         self._rate_hz, self._lane_v, self._middles_v = 1.0, 0.0, np.zeros(0)
-        self.item.setMouseEnabled(y=False)
-        self.item.disableAutoRange()
-        self.item.vb.sigRangeChangedManually.disconnect()
+        self.box.setMouseEnabled(y=False)
+        self.box.disableAutoRange()
+        self.box.sigRangeChangedManually.disconnect()
 
     def start(self, names: list[str], rate_hz: float) -> None:
         self._lane_v, self._rate_hz, self.trace = 0.0, rate_hz, None
@@ -47,12 +47,12 @@ class TracePlot(Plot):
         self.set_axes(_TIME, (f"Channel, {scale}", ""))
         shown = range(len(self._names))[first : first + MOST_LANES]
         self.name_ticks("left", [-k for k in shown], [self._names[k][:16] for k in shown])
-        self.item.setYRange(0.45 - shown.stop, 0.55 - first, padding=0)
+        self.box.setYRange(0.45 - shown.stop, 0.55 - first, padding=0)
         for k in shown:
             # A channel that is left out may be wild, and must not cover the others.
             lane = heights[:, k].clip(-1, 1) - k
             curve = self.set_curve(
-                self._names[k], trace.positions / self._rate_hz, lane, colour=theme.series(k)
+                self._names[k], trace.positions / self._rate_hz, lane, colour=theme.series(k), style="trace"
             )
             curve.setOpacity(0.2 if k in left_out else 1)
         for k, name in enumerate(self._names):

@@ -198,7 +198,7 @@ class NetworkView(Drawing):
 
 
 def _ordered(links: Iterable[Link]) -> set[Link]:
-    return {(min(i, j), max(i, j)) for i, j in links if i != j}
+    return {(i, j) if i < j else (j, i) for i, j in links if i != j}
 
 
 def _pen(kind: str) -> QPen:

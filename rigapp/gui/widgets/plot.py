@@ -10,6 +10,7 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QGraphicsGridLayout
 
 from rigapp.gui import theme
 from rigapp.gui.widgets.controls import button
@@ -17,38 +18,55 @@ from rigapp.gui.widgets.figure import Figure, Table
 
 Axis = tuple[str, str]
 """A quantity and its unit, which is empty for a pure number."""
-Style = Literal["line", "dashed", "points", "line+points"]
+Style = Literal["line", "dashed", "points", "line+points", "trace"]
+"""A trace is a line that is quick to redraw, for a plot whose ranges never follow the data."""
 
 _SYMBOLS = ("o", "s", "t1", "d", "t", "x")
 # Where an axis may change to ms, mV or kHz. A pure number is never scaled.
 _PREFIXED_RANGES = {"s": ((0.0, 1.0),), "V": ((0.0, 0.1),), "Hz": ((1e4, np.inf),)}
 
 
+class _Trace(pg.PlotCurveItem):  # type: ignore[misc]
+    def boundingRect(self) -> QRectF:
+        """All that is in view, since searching the data for its bounds takes as long as drawing it."""
+        box = self.getViewBox()
+        return QRectF(box.viewRect()) if isinstance(box, pg.ViewBox) else QRectF()
+
+
 class Plot(Figure):
-    """`item` is pyqtgraph's PlotItem, for whatever is not offered here."""
+    """`box` is pyqtgraph's ViewBox, and `sides` has its two AxisItems, for whatever is not offered here."""
 
     def __init__(
         self, title: str, x: Axis, y: Axis, *, legend: bool = False, empty: str = "", tip: str = ""
     ) -> None:
-        self.view = pg.PlotWidget(enableMenu=False)
+        self.view = pg.GraphicsView()
         self.view.setMinimumSize(160, 100)
         super().__init__(title, self.view, empty=empty, tip=tip)
-        self.item = self.view.getPlotItem()
-        self.item.hideButtons()
-        self.item.layout.setContentsMargins(0, 6, 10, 2)
+        # A PlotItem would bring a hidden menu of some sixty widgets, slow to make and to restyle.
+        frame = pg.GraphicsWidget()
+        grid = QGraphicsGridLayout(frame)
+        grid.setSpacing(0)
+        grid.setContentsMargins(0, 22 if legend else 6, 12, 2)
+        self.box = pg.ViewBox(enableMenu=False)
+        self.sides = {side: pg.AxisItem(side, linkView=self.box) for side in ("bottom", "left")}
+        grid.addItem(self.sides["left"], 0, 0)
+        grid.addItem(self.box, 0, 1)
+        grid.addItem(self.sides["bottom"], 1, 1)
+        grid.setRowStretchFactor(0, 1)
+        grid.setColumnStretchFactor(1, 1)
+        self.view.setCentralItem(frame)
         self.curves: dict[str, Any] = {}
         self._legend = None
         if legend:
             # In a row of its own above the axes, where it covers no data.
             self._legend = pg.LegendItem(colCount=6, horSpacing=4, verSpacing=0)
             self._legend.layout.setContentsMargins(0, 0, 0, 0)
-            self._legend.setParentItem(self.item)
+            self._legend.setParentItem(frame)
             self._legend.anchor((1, 0), (1, 0), (-10, -2))
-            self.item.layout.setContentsMargins(0, 22, 10, 2)
         self._fit = button("Fit", "Undo the zoom", self.fit, "quiet")
         self._fit.hide()
         self.tools.addWidget(self._fit)
-        self.item.vb.sigRangeChangedManually.connect(self._fit.show)
+        self.box.sigRangeChangedManually.connect(self._fit.show)
         self._fixed_ranges: dict[str, tuple[float, float] | None] = {"x": None, "y": None}
         self._axes = {"bottom": x, "left": y}
         theme.follow(self._restyle)
@@ -60,7 +78,7 @@ class Plot(Figure):
 
     def _label_axes(self) -> None:
         for side, (quantity, unit) in self._axes.items():
-            self.item.getAxis(side).setLabel(
+            self.sides[side].setLabel(
                 html.escape(quantity),
                 html.escape(unit),
                 siPrefixEnableRanges=_PREFIXED_RANGES.get(unit, ()),
@@ -80,16 +98,23 @@ class Plot(Figure):
         self._fit.hide()
         for name, limits in self._fixed_ranges.items():
             if limits:
-                self.item.setRange(**{f"{name}Range": limits}, padding=0.03)
+                self.box.setRange(**{f"{name}Range": limits}, padding=0.03)
             else:
-                self.item.enableAutoRange(name)
+                self.box.enableAutoRange(name)
 
     def set_curve(
-        self, name: str, x: ArrayLike, y: ArrayLike, *, colour: str | None = None, style: Style = "line"
+        self,
+        name: str,
+        x: ArrayLike,
+        y: ArrayLike,
+        *,
+        colour: str | None = None,
+        style: Style = "line",
+        size: int = 7,
     ) -> Any:
-        """Draw the curve of that name, or give it new data. NaN leaves a gap. Returns its PlotDataItem."""
+        """Draw the curve of that name, or give it new data. NaN leaves a gap. Returns pyqtgraph's item."""
         if name not in self.curves:
-            self.curves[name] = self._new_curve(name, colour or theme.series(len(self.curves)), style)
+            self.curves[name] = self._new_curve(name, colour or theme.series(len(self.curves)), style, size)
         self.curves[name].setData(np.asarray(x, float), np.asarray(y, float))
         if self.message:
             self.show_message("")
@@ -98,12 +123,12 @@ class Plot(Figure):
     def clear(self) -> None:
         """Remove the curves, and leave any other item."""
         while self.curves:
-            self.item.removeItem(self.curves.popitem()[1])
+            self.box.removeItem(self.curves.popitem()[1])
         if self._legend is not None:
             self._legend.clear()
 
     def name_ticks(self, side: str, positions: Sequence[float], names: Sequence[str]) -> None:
-        self.item.getAxis(side).setTicks([list(zip(positions, names, strict=True)), []])
+        self.sides[side].setTicks([list(zip(positions, names, strict=True)), []])
 
     def draw(self, painter: QPainter) -> None:
         self.view.render(painter, QRectF(self.view.rect()), self.view.viewport().rect())
@@ -112,7 +137,7 @@ class Plot(Figure):
         x_name, y_name = (f"{what} ({unit})" if unit else what for what, unit in self._axes.values())
         header, columns, last_x = [], [], None
         for name, curve in self.curves.items():
-            x, y = curve.getOriginalDataset()
+            x, y = curve.getData()
             if x is None:
                 continue
             if last_x is None or not np.array_equal(x, last_x):
@@ -123,20 +148,27 @@ class Plot(Figure):
             last_x = x
         return header, zip_longest(*columns)
 
-    def _new_curve(self, name: str, colour: str, style: Style) -> Any:
+    def _new_curve(self, name: str, colour: str, style: Style, size: int) -> Any:
         # Only a pen one pixel wide is drawn fast enough for long traces.
-        pen = pg.mkPen(colour, width=1 if style == "line" else 1.6)
+        thin = style in ("line", "trace")
+        pen = pg.mkPen(colour, width=1 if thin else 1.6)
         if style == "dashed":
             pen.setStyle(Qt.PenStyle.DashLine)
-        curve = pg.PlotDataItem(
-            pen=None if style == "points" else pen, antialias=style != "line", connect="finite"
-        )
-        if "points" in style:
-            curve.setSymbol(_SYMBOLS[len(self.curves) % len(_SYMBOLS)])
-            curve.setSymbolSize(7)
-            curve.setSymbolPen(None)
-            curve.setSymbolBrush(colour)
-        self.item.addItem(curve)
+        if style == "trace":
+            curve = _Trace(pen=pen, connect="finite")
+        else:
+            curve = pg.PlotDataItem(
+                pen=None if style == "points" else pen,
+                antialias=not thin,
+                connect="finite",
+                symbol=_SYMBOLS[len(self.curves) % len(_SYMBOLS)] if "points" in style else None,
+                symbolSize=size,
+                symbolPen=None,
+                symbolBrush=colour,
+                # With a limit, every point is set again whenever the range changes.
+                dynamicRangeLimit=None,
+            )
+        self.box.addItem(curve)
         if self._legend is not None:
             self._legend.addItem(curve, html.escape(name))
         return curve
@@ -144,8 +176,7 @@ class Plot(Figure):
     def _restyle(self) -> None:
         colours = theme.colours()
         self.view.setBackground(colours.surface)
-        for side in self._axes:
-            axis = self.item.getAxis(side)
+        for axis in self.sides.values():
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
             axis.setStyle(maxTickLevel=1)

@@ -46,7 +46,7 @@ def app(qtbot, monkeypatch):
     window = application.make_window()
 
     def settle():
-        for _ in range(2):
+        for _ in range(4):
             qtbot.wait(1)
             qtbot.waitUntil(lambda: window.shell.tasks.idle, timeout=200_000)
 

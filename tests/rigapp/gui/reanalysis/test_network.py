@@ -69,7 +69,7 @@ def test_the_network_follows_a_dragged_threshold_which_is_marked_as_not_blind(ap
     app.grab()
 
     def point(level):
-        return plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(4.5, level)))
+        return plot.view.mapFromScene(plot.box.mapViewToScene(QPointF(4.5, level)))
 
     canvas, start, end = plot.view.viewport(), point(plot.line.value()), point(plot.level_under(9))
     qtbot.mouseMove(canvas, start)

@@ -16,9 +16,7 @@ WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]
 def test_links_are_drawn_against_coupling_and_a_row_leads_to_its_step(app, qtbot, opened, sweep):
     workspace = opened(sweep, "Against coupling")
     view = workspace.view
-    np.testing.assert_array_equal(
-        view.links.curves["found"].getOriginalDataset(), [[0, 0.004, 0.008], [0, 5, 5]]
-    )
+    np.testing.assert_array_equal(view.links.curves["found"].getData(), [[0, 0.004, 0.008], [0, 5, 5]])
     np.testing.assert_allclose(view.strength.curves["mean"].yData, [0, 40, 80], atol=4)
     view.table.table.selectRow(2)
     qtbot.keyClick(view.table.table, Qt.Key.Key_Return)
