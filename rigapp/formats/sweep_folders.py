@@ -51,7 +51,7 @@ def _checked(file: _StepFile, _modified_ns: int) -> Step:
     elif not np.isclose(recording.rate_hz, rate_hz, rtol=1e-3, atol=0):
         difference = f"Its rate is {recording.rate_hz:g} Hz, and that of the sweep {rate_hz:g} Hz"
     elif found != [samples]:
-        difference = f"It has {sum(found)} rows, where its number of lines promised {samples}"
+        difference = f"It has {sum(found)} rows, where the sweep expected {samples}"
     else:
         return recording.steps[0]
     raise FileError(f"{file.path}: {difference}. Mend it, or move it out of the folder.")
@@ -61,16 +61,16 @@ def read_sweep(folder: Path, options: ReadOptions, read_file: ReadFile) -> Recor
     """A step's tap is the step number in its file's name. The files do not say the coupling."""
     files = _step_files(folder)
     model_path, model = _first_readable(files, options, read_file)
-    model_lines = _line_count(model_path)
+    model_breaks = _breaks(model_path)
     steps, usual, complete = [], model.steps[0].samples, True
     for path, tap in files.items():
         samples = usual
-        if (lines := _line_count(path)) != model_lines:
+        if (breaks := _breaks(path)) != model_breaks:
             try:
                 samples = read_file(path, options).steps[0].samples
             except RigappError as error:
                 log.warning("%s", error)
-                samples, complete = max(lines, 1), False
+                samples, complete = max(usual * breaks // max(model_breaks, 1), 1), False
             else:
                 if samples < usual:
                     log.warning("%s: It has %d samples, and the first file %d.", path, samples, usual)
@@ -108,7 +108,8 @@ def _first_readable(
     raise errors[0]
 
 
-def _line_count(path: Path) -> int:
+def _breaks(path: Path) -> int:
+    """Tabs and line ends: as many mean as many samples, also where LabVIEW wrote a row for each channel."""
     with path.open("rb") as file:
         pieces = iter(lambda: file.read(2**18), b"")
-        return sum(int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n"))) for piece in pieces)
+        return sum(int(np.count_nonzero(np.frombuffer(piece, np.uint8) <= ord("\r"))) for piece in pieces)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from rigapp.errors import RigappError
-from rigapp.formats.options import Decimal
+from rigapp.formats.options import MAX_CHANNELS, Decimal
 from rigapp.formats.text.lines import Lines
 
 SPACES = " "
@@ -110,7 +110,8 @@ def _respelled(cell: str) -> float:
 def find_dialect(lines: Lines, decimal: Decimal | None) -> Dialect:
     sample = [line for line in lines.sample() if not is_comment(line)]
     dialect = Dialect(_separator(sample))
-    rows = [dialect.split(line) for line in sample]
+    # A longer row is a whole channel, whose start shows its marks as well.
+    rows = [dialect.split(line)[:MAX_CHANNELS] for line in sample]
     if dialect.separator == "," and '"' not in "".join(sample[-2:]) and _commas_are_decimal(lines, decimal):
         return Dialect(",", ".", paired=True)
     marks, thousands_mark = _marks(rows, dialect, decimal)

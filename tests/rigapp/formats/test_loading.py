@@ -113,3 +113,9 @@ def test_other_labs_files(name, shape, rate_hz, outside_data):
     recording = rigapp.load(outside_data / name, None if rate_hz else 7.0)
     assert recording.steps[0].signals.shape == shape
     assert recording.rate_hz == pytest.approx(rate_hz or 7.0, rel=1e-4)
+
+
+def test_the_steps_of_a_sweep_with_a_row_for_each_channel_may_differ_in_length(x, tmp_path):
+    for step, samples in enumerate((200, 150)):
+        np.savetxt(tmp_path / f"ST_{step}_1.dat", x[:samples].T, "%.4f", "\t")
+    np.testing.assert_array_equal(rigapp.load(tmp_path, 1000).steps[1].signals, x[:150])
