@@ -8,6 +8,7 @@ import numpy as np
 from analysis.circuit.equation import Equation, first_guess
 from analysis.circuit.links import Links, Row, expected_delays, solve_links
 from analysis.circuit.stretches import regress
+from analysis.circuit.threads import circuit_map
 from analysis.circuit.traces import Traces
 from analysis.signals import Array, Progress
 
@@ -66,12 +67,16 @@ def step(traces: Traces, about: Estimate, progress: Progress, drives: Drives | N
 def fit_rows(
     traces: Traces, about: Estimate, circuits: Iterable[int], progress: Progress, drives: Drives | None
 ) -> list[Row]:
-    rows = []
-    for i in circuits:
-        progress(i / len(traces.x))
+    def fit_row(i: int) -> Row:
         equation, known = about.equations[i], about.coefficients[i] if about.coefficients else None
         regression = regress(traces, i, equation, about.delays, known, drives(i) if drives else None)
-        rows.append(Row(regression, i, equation.ghost_source))
+        return Row(regression, i, equation.ghost_source)
+
+    rows: list[Row] = []
+    with circuit_map(len(traces.x)) as each:
+        for row in each(fit_row, circuits):
+            progress(row.i / len(traces.x))
+            rows.append(row)
     return rows
 
 
