@@ -7,16 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QDialog, QFormLayout, QFrame, QMainWindow, QStackedWidget, QTabBar
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDialog, QFrame, QMainWindow, QStackedWidget, QTabBar
 
 from rigapp.gui import theme
-from rigapp.gui.page import Page, Shell, add_shortcut
+from rigapp.gui.page import Page, Shell
 from rigapp.gui.settings import Settings
+from rigapp.gui.shortcuts import Listing, add_shortcut, keys_of, shortcut_dialog
 from rigapp.gui.tasks import Tasks
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.banner import Banner
-from rigapp.gui.widgets.controls import as_tip, button, card, column, label, panel, row
+from rigapp.gui.widgets.controls import as_tip, button, column, label, panel, row
 from rigapp.gui.widgets.source import SourceBadge
 from rigapp.gui.widgets.task_bar import TaskBar
 
@@ -44,7 +45,6 @@ class MainWindow(QMainWindow):
         super().__init__()
         settings, banner = Settings(), Banner()
         theme.apply(settings.get("dark", theme.system_is_dark()))
-        self._header_extras = row()
         self.shell = Shell(
             tasks=Tasks(self, banner.error),
             banner=banner,
@@ -54,7 +54,6 @@ class MainWindow(QMainWindow):
             open_recording=self.recording_requested.emit,
             show_page=self.show_page,
             show_status=lambda text: self.statusBar().showMessage(text, _STATUS_MS),
-            add_to_header=self._header_extras.addWidget,
         )
         self.pages: dict[str, Page] = {}
         self._may_ask, self._closed = True, False
@@ -121,18 +120,10 @@ class MainWindow(QMainWindow):
         self.shell.settings.set("dark", theme.is_dark())
 
     def show_shortcuts(self) -> QDialog:
-        actions = {"Everywhere": self.actions()}
-        actions |= {title: _bound_actions(page) for title, page in self.pages.items()}
-        columns, lengths = [column() for _ in range(4)], [0] * 4
-        for title, own in actions.items():
-            if own:
-                shortest = lengths.index(min(lengths))
-                lengths[shortest] += len(own) + 3
-                columns[shortest].addWidget(card(title, _shortcut_list(own), None))
-        dialog = QDialog(self)
-        dialog.setWindowTitle("Shortcuts")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setLayout(row(*columns, margin=10))
+        listing: Listing = {"Everywhere": keys_of(self.actions())}
+        for page in self.pages.values():
+            listing = {**listing, **page.list_shortcuts()}
+        dialog = shortcut_dialog(self, listing)
         dialog.show()
         return dialog
 
@@ -177,7 +168,6 @@ class MainWindow(QMainWindow):
             label("rigapp", "title"),
             self._tabs,
             (self.shell.source, 1),
-            self._header_extras,
             button("Open…", "Open a recording, or drop one here (Ctrl+O)", self.choose_recording, "quiet"),
             button("Theme", "Switch between light and dark (Ctrl+D)", self.switch_theme, "quiet"),
             button("Keys", "List the shortcuts (F1)", self.show_shortcuts, "quiet"),
@@ -194,15 +184,3 @@ class MainWindow(QMainWindow):
         settings.set("page", self.current_title)
         for title, page in self.pages.items():
             settings.set(f"pages/{title}", page.save_state())
-
-
-def _bound_actions(page: Page) -> list[QAction]:
-    return [action for action in page.findChildren(QAction) if not action.shortcut().isEmpty()]
-
-
-def _shortcut_list(actions: list[QAction]) -> QFormLayout:
-    form = QFormLayout(horizontalSpacing=16, verticalSpacing=3)
-    for action in actions:
-        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        form.addRow(label(keys, "muted"), label(action.text()))
-    return form

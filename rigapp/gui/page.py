@@ -17,11 +17,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from rigapp.gui.settings import Settings
+from rigapp.gui.shortcuts import Listing, add_shortcut, keys_of
 from rigapp.gui.tasks import Tasks
 from rigapp.gui.widgets.banner import Banner
 from rigapp.gui.widgets.source import SourceBadge
@@ -44,8 +44,6 @@ class Shell:
     """Bring the page with that title to the front."""
     show_status: Callable[[str], None]
     """Put a passing remark in the status bar."""
-    add_to_header: Callable[[QWidget], None]
-    """Put a small widget beside the source badge, where it shows on every page."""
 
 
 class Page(QWidget):
@@ -57,9 +55,12 @@ class Page(QWidget):
         super().__init__()
         self.shell = shell
 
-    def add_shortcut(self, keys: str, text: str, act: Callable[[], object]) -> QAction:
+    def add_shortcut(self, keys: str, text: str, act: Callable[[], object]) -> None:
         """Bind keys while this page is in front, and list them under F1."""
-        return add_shortcut(self, keys, text, act)
+        add_shortcut(self, keys, text, act)
+
+    def list_shortcuts(self) -> Listing:
+        return {self.title: keys_of(self.findChildren(QAction))}
 
     def save_state(self) -> dict[str, Any]:
         """Return JSON values to keep until the next start. Called before any page's `teardown`."""
@@ -77,12 +78,3 @@ class Page(QWidget):
 
     def teardown(self) -> None:
         """Keep the data, and end the page's threads and processes. The tasks have ended by now."""
-
-
-def add_shortcut(widget: QWidget, keys: str, text: str, act: Callable[[], object]) -> QAction:
-    action = QAction(text, widget)
-    action.setShortcut(QKeySequence(keys))
-    action.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
-    action.triggered.connect(lambda: act())
-    widget.addAction(action)
-    return action

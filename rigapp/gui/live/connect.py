@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget
 
 from rigapp.errors import EXPLAINED
@@ -32,6 +32,8 @@ class ConnectPage(LivePage):
         self.rig = self._saved = Rig()
         self.path: Path | None = None
         self._may_connect = self._started = False
+        self._unread: dict[str, Any] = {}
+        """The saved state, kept for the next start where a rig file could not be read at this one."""
         self.sources = QListWidget()
         self._cards: list[tuple[str, str | None]] = []
         self.server = QLineEdit(placeholderText="host:port, or empty for this PC")
@@ -72,18 +74,21 @@ class ConnectPage(LivePage):
         self.add_shortcut("Ctrl+Return", "Connect", self.connect_button.click)
 
     def save_state(self) -> dict[str, Any]:
+        if self._unread and self.path is None and self.rig == Rig():
+            return self._unread
         edited = rig_text(self.rig) if self.rig != self._saved else None
         return {"path": self.path and str(self.path.absolute()), "edited": edited}
 
     def restore_state(self, state: dict[str, Any]) -> None:
         self._use(Rig())
+        self._unread = state
         with self.shell.banner.catching():
             if path := self.shell.rig_path or state.get("path"):
                 self.open_file(Path(path))
             if state.get("edited") and not self.shell.rig_path:
                 self._use(parse_rig(state["edited"]))
             # After a rig file that cannot be read, the simulator must not stand in for it unasked.
-            self._may_connect = True
+            self._may_connect, self._unread = True, {}
 
     def start(self) -> None:
         self._started = True
@@ -102,6 +107,7 @@ class ConnectPage(LivePage):
     def connect_rig(self) -> None:
         with self.shell.banner.catching():
             self._use(self.form.applied_to(self.rig))
+            self._unread = {}
             self.connection.open_bench(self.rig)
 
     def open_file(self, path: Path) -> None:
@@ -169,14 +175,13 @@ class ConnectPage(LivePage):
             self._cards += [(address, each.device) for each in found]
         present = self.rig.card.address, None if self.rig.starts_simulator else self.rig.card.device
         self._cards = list(dict.fromkeys([("simulator", None), *self._cards, present]))
-        self.sources.blockSignals(True)
-        self.sources.clear()
-        for place, device in self._cards:
-            self.sources.addItem(
-                f"{device} on {'this PC' if place == 'local' else place}" if device else "Simulator"
-            )
-        self.sources.setCurrentRow(self._cards.index(present))
-        self.sources.blockSignals(False)
+        with QSignalBlocker(self.sources):
+            self.sources.clear()
+            for place, device in self._cards:
+                self.sources.addItem(
+                    f"{device} on {'this PC' if place == 'local' else place}" if device else "Simulator"
+                )
+            self.sources.setCurrentRow(self._cards.index(present))
 
     def _choose_source(self, position: int) -> None:
         address, device = self._cards[position]

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QSlider, QSpinBox
 
 from drivers.potentiometers import TOP_TAP
 from rigapp.gui.live.connection import Connection
+from rigapp.gui.shortcuts import add_shortcut
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, label, row, set_tip
 
@@ -36,6 +37,9 @@ class CouplingBar(QFrame):
         self._wanted: int | None = None
         self._rest = QTimer(self, singleShot=True, interval=_HAND_RESTS_MS)
         self._rest.timeout.connect(self._move)
+        # On the box itself, so that they are disabled with it.
+        add_shortcut(self.tap, "Ctrl+Up", "One tap up", self.tap.stepUp)
+        add_shortcut(self.tap, "Ctrl+Down", "One tap down", self.tap.stepDown)
         connection.busy_changed.connect(self.refresh)
         connection.frame.connect(self.refresh)
         self.refresh()

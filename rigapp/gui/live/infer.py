@@ -76,8 +76,6 @@ class InferPage(LivePage):
         self.setLayout(column(self.coupling, (row(side, (self.matrix, 1), (self.network, 1)), 1), margin=8))
         self._follower = Follower(shell, "Live inference", 0.3, self._show, self._say)
         self.method.changed.connect(self._follower.drop)
-        self.add_shortcut("Ctrl+Up", "One tap up", self.coupling.tap.stepUp)
-        self.add_shortcut("Ctrl+Down", "One tap down", self.coupling.tap.stepDown)
         self.follow_feed()
 
     def save_state(self) -> dict[str, Any]:

@@ -71,8 +71,6 @@ class LookPage(LivePage):
         self.first.currentIndexChanged.connect(self._follow_choice)
         self.lights.currentItemChanged.connect(self._choose_clicked)
         self.add_shortcut("Space", "Freeze or release the traces", self.traces.freeze.toggle)
-        self.add_shortcut("Ctrl+Up", "One tap up", self.coupling.tap.stepUp)
-        self.add_shortcut("Ctrl+Down", "One tap down", self.coupling.tap.stepDown)
         self.follow_feed()
 
     def save_state(self) -> dict[str, Any]:

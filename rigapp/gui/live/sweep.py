@@ -123,19 +123,11 @@ class SweepPage(LivePage):
             self.queue.add(QueuedRun(self.name.text(), plan), self.editor.summary(plan))
 
     def start_runs(self) -> None:
-        if not len(self.queue):
-            self.add_to_queue()
         if len(self.queue):
-            next_run = self.queue.pop()
-            path, plan = _fresh_path(self.folder, next_run.name), next_run.plan
-            self._begin(
-                path,
-                plan,
-                lambda bench, controls, progress: rigapp.sweep(
-                    path, plan, rig=bench, controls=controls, progress=progress
-                ),
-                refused=self.queue.put_back,
-            )
+            self._start(self.queue.pop(), refused=self.queue.put_back)
+        else:
+            with self.shell.banner.catching():
+                self._start(QueuedRun(self.name.text(), self.editor.plan()))
 
     def resume(self, path: Path) -> None:
         def begin(log: RunLog) -> None:
@@ -168,6 +160,13 @@ class SweepPage(LivePage):
 
         station, folder = self.connection.station, self.folder
         self.shell.tasks.start("Saving the last 30 s", save, self._tell_saved)
+
+    def _start(self, run: QueuedRun, refused: Callable[[], None] = lambda: None) -> None:
+        def job(bench: "Bench", controls: Controls, progress: Progress) -> Recording:
+            return rigapp.sweep(path, run.plan, rig=bench, controls=controls, progress=progress)
+
+        path = _fresh_path(self.folder, run.name)
+        self._begin(path, run.plan, job, refused)
 
     def _begin(self, path: Path, plan: Plan, job: Job, refused: Callable[[], None] = lambda: None) -> None:
         def ended() -> None:

@@ -7,7 +7,8 @@ from analysis.higher_order.methods import METHODS
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Export, Verdict, View, draw_sweep, panes
+from rigapp.gui.reanalysis.panes import Panes
+from rigapp.gui.reanalysis.view import Export, Verdict, View, draw_sweep
 from rigapp.gui.widgets.controls import choice, column, label, panel
 from rigapp.gui.widgets.form import OptionsForm
 from rigapp.gui.widgets.network import NetworkView
@@ -48,7 +49,7 @@ class InteractionsView(View):
             lambda position: self.hypergraph.select(self._couplings[position])
         )
         self.counts = Plot("Couplings found at each step", ("Step", ""), ("Couplings", ""), legend=True)
-        self._panes = panes([self.hypergraph, self.table], [self.counts], heights=(2, 1))
+        self._panes = Panes([self.hypergraph, self.table], [self.counts], heights=(2, 1))
         self.setLayout(column(self.verdict, (self._panes, 1)))
 
     def study(self) -> "InteractionStudy":
@@ -77,8 +78,7 @@ class InteractionsView(View):
         self._summary.setText(f"{METHODS[self.method.currentText()]}.")
         study = self.study()
         step, several = study.richest_step, len(study.steps) > 1
-        if pane := self._panes.widget(1):
-            pane.setVisible(several)
+        self._panes.show_row(1, several)
         if several:
             self._show_counts(study)
         self._show_couplings(step, study.channels)

@@ -9,7 +9,8 @@ from analysis.scoring import adjacency
 from rigapp.errors import RigappError
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export, panes
+from rigapp.gui.reanalysis.panes import Panes
+from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export
 from rigapp.gui.widgets.controls import column, label, panel, row, set_tip
 from rigapp.gui.widgets.form import Entry, OptionsForm, form_layout
 from rigapp.gui.widgets.matrix import MatrixView
@@ -53,7 +54,7 @@ class LayersView(View):
         self.table = TableCard("Layers", tip="Choose one to see its network")
         self.table.table.row_selected.connect(self._show_layer)
         self.layer = NetworkView("One layer")
-        self.setLayout(column(self.verdict, (panes([self.network, self.votes], [self.layer, self.table]), 1)))
+        self.setLayout(column(self.verdict, (Panes([self.network, self.votes], [self.layer, self.table]), 1)))
 
     def study(self) -> "LayeredStudy":
         subject, step, chosen = self.desk.subject, self.desk.chosen_step, self._keywords()

@@ -11,7 +11,8 @@ from analysis.signals import Array
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Verdict, View, panes
+from rigapp.gui.reanalysis.panes import Panes
+from rigapp.gui.reanalysis.view import Verdict, View
 from rigapp.gui.widgets.controls import column, label, panel
 from rigapp.gui.widgets.figure import Table
 from rigapp.gui.widgets.form import Entry, form_layout
@@ -111,7 +112,7 @@ class LinksInTimeView(View):
             formats={"at (s)": "{:.6g}".format},
         )
         self.changes.table.row_selected.connect(self._show_change)
-        figures = panes(
+        figures = Panes(
             [self.timeline, self.network], [self.course, self.changes], heights=(5, 3), widths=(3, 2)
         )
         self.setLayout(column(self.verdict, (figures, 1)))

@@ -9,12 +9,13 @@ from analysis.results import Link, links_of
 from analysis.scoring import best_threshold, roc, score
 from analysis.signals import Array
 from rigapp.gui import theme
-from rigapp.gui.page import add_shortcut
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.lag_curve import MEASURES, LagCurve
+from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.score_card import ScoreCard
 from rigapp.gui.reanalysis.sorted_scores import SortedScores
-from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export, panes
+from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export
+from rigapp.gui.shortcuts import Shortcut
 from rigapp.gui.widgets.controls import button, column
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.network import NetworkView
@@ -31,6 +32,12 @@ _TUNED = "tuned against the truth"
 class NetworkInferenceView(View):
     title, hint = "Network", "The scores of all pairs, the threshold and the inferred network"
     steps, uses_method = "one or all", True
+    shortcuts = (
+        Shortcut("Up", "Raise the threshold by one pair", lambda self: self.nudge(-1)),
+        Shortcut("Down", "Lower the threshold by one pair", lambda self: self.nudge(1)),
+        Shortcut("T", "Tune the threshold against the truth", lambda self: self.card.tune.click()),
+        Shortcut("R", "Go back to the method's threshold", lambda self: self.card.reset.click()),
+    )
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -56,11 +63,7 @@ class NetworkInferenceView(View):
         for figure in (self.matrix, self.network, self.sorted):
             figure.pair_clicked.connect(self.choose_pair)
         rows = [self.matrix, self.network, self.sorted], [self.lag_curve, self.roc, self.card]
-        self.setLayout(column(self.verdict, (panes(*rows, heights=(4, 3)), 1)))
-        add_shortcut(self, "Up", "Raise the threshold by one pair", lambda: self.nudge(-1))
-        add_shortcut(self, "Down", "Lower the threshold by one pair", lambda: self.nudge(1))
-        add_shortcut(self, "T", "Tune the threshold against the truth", self.card.tune.click)
-        add_shortcut(self, "R", "Go back to the method's threshold", self.card.reset.click)
+        self.setLayout(column(self.verdict, (Panes(*rows, heights=(4, 3)), 1)))
 
     @property
     def cut(self) -> float | None:

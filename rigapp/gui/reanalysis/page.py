@@ -11,6 +11,7 @@ from rigapp.errors import EXPLAINED, explain
 from rigapp.formats.options import ReadOptions
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.reanalysis.reading_form import ReadingForm, fields_named_in
+from rigapp.gui.shortcuts import Listing
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, column
 from rigapp.gui.widgets.notice import Notice
@@ -83,6 +84,13 @@ class ReanalysePage(Page):
             key="open",
         )
 
+    def list_shortcuts(self) -> Listing:
+        from rigapp.gui.reanalysis.workspace import VIEWS, Workspace
+
+        groups = {self.title: Workspace.shortcuts}
+        groups |= {f"{self.title}: {kind.title}": kind.shortcuts for kind in VIEWS}
+        return {title: [(each.keys, each.text) for each in own] for title, own in groups.items()}
+
     def save_state(self) -> dict[str, Any]:
         return self.workspace.save_state() if self.workspace else self._state
 
@@ -105,7 +113,7 @@ class ReanalysePage(Page):
             # Made at first use, so that the window does not wait for it.
             from rigapp.gui.reanalysis.workspace import Workspace
 
-            self.workspace = Workspace(self, subject, self._state)
+            self.workspace = Workspace(self.shell, subject, self._state)
             self.workspace.reading_requested.connect(self._ask)
             self.workspace.reread_requested.connect(self.open)
             self._stack.addWidget(self.workspace)

@@ -10,10 +10,10 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QScrollBar
 
 from rigapp.gui import theme
-from rigapp.gui.page import add_shortcut
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.trace_plot import MOST_LANES, TracePlot
 from rigapp.gui.reanalysis.view import View
+from rigapp.gui.shortcuts import Shortcut
 from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_tip
 from rigapp.outline import Outline, Trace
 from rigapp.recording import Step
@@ -26,6 +26,14 @@ _BAR_STEPS = 10**9
 
 class SignalsView(View):
     title, hint = "Signals", "Scroll through the traces, and mark spans to leave out"
+    shortcuts = (
+        Shortcut("-", "Zoom out", lambda self: self.zoom(2)),
+        Shortcut("+", "Zoom in", lambda self: self.zoom(0.5)),
+        Shortcut("0", "Show the whole step", lambda self: self.show_whole()),
+        Shortcut("M", "Mark a span", lambda self: self.mark.click()),
+        Shortcut("Left", "Scroll back", lambda self: self.scroll_by(-0.25)),
+        Shortcut("Right", "Scroll on", lambda self: self.scroll_by(0.25)),
+    )
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -63,16 +71,10 @@ class SignalsView(View):
         zoom = (
             button("−", "Zoom out (-)", lambda: self.zoom(2)),
             button("+", "Zoom in (+)", lambda: self.zoom(0.5)),
-            button("Whole", "Show the whole step (0)", lambda: self.show_span(0, self._duration_s)),
+            button("Whole", "Show the whole step (0)", self.show_whole),
         )
         tools = row(self.mark, self.leave_out, self.leave_out_of_all, (self.note, 1), *zoom)
         self.setLayout(column((row((self.plot, 1), self.lanes), 1), self.bar, tools))
-        add_shortcut(self, "-", "Zoom out", zoom[0].click)
-        add_shortcut(self, "+", "Zoom in", zoom[1].click)
-        add_shortcut(self, "0", "Show the whole step", zoom[2].click)
-        add_shortcut(self, "M", "Mark a span", self.mark.click)
-        add_shortcut(self, "Left", "Scroll back", lambda: self.scroll_by(-0.25))
-        add_shortcut(self, "Right", "Scroll on", lambda: self.scroll_by(0.25))
         self._show_marker()
 
     @property
@@ -107,6 +109,9 @@ class SignalsView(View):
 
     def show_span(self, start_s: float, stop_s: float) -> None:
         self.plot.box.setXRange(start_s, stop_s, padding=0)
+
+    def show_whole(self) -> None:
+        self.show_span(0, self._duration_s)
 
     def zoom(self, factor: float) -> None:
         self.plot.box.scaleBy(x=factor)

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep, panes
+from rigapp.gui.reanalysis.panes import Panes
+from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.plot import Plot
 from rigapp.gui.widgets.table import TableCard
@@ -30,7 +31,7 @@ class SweepView(View):
         self.table = TableCard("Steps", tip="Double-click a step to see its network")
         self.table.table.row_activated.connect(self._show_step)
         rows = [self.links, self.accuracy], [self.strength, self.table]
-        self.setLayout(column(self.verdict, (panes(*rows), 1)))
+        self.setLayout(column(self.verdict, (Panes(*rows), 1)))
 
     def study(self) -> "NetworkStudy":
         if len(self.desk.subject.whole.steps) == 1:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep, panes
+from rigapp.gui.reanalysis.panes import Panes
+from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.plot import Plot
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from rigapp.studies.synchronisation import SynchronyStudy
 
 _QUANTITIES = {
-    "order_parameter": ("Order parameter", ("R", "")),
+    "order_parameter": ("Order parameter", ("r", "")),
     "error_v": ("Synchronisation error", ("Mean distance", "V")),
     "mean_phase_locking": ("Mean phase locking", ("PLV", "")),
 }
@@ -33,8 +34,7 @@ class SynchronyView(View):
         }
         self.locking = MatrixView("Phase locking of each pair")
         self.frequencies = Plot("Mean frequency", ("Channel", ""), ("Frequency", "Hz"))
-        self._of_sweep = [*self.plots.values()]
-        self._panes = panes(self._of_sweep, [self.locking, self.frequencies])
+        self._panes = Panes([*self.plots.values()], [self.locking, self.frequencies])
         self.setLayout(column(self.verdict, (self._panes, 1)))
 
     def study(self) -> "SynchronyStudy":
@@ -52,8 +52,7 @@ class SynchronyView(View):
 
         axis = axis_of(study.steps)
         here = [k for k, step in enumerate(study.steps) if step.position == self.desk.step]
-        if pane := self._panes.widget(0):
-            pane.setVisible(len(study.steps) > 1)
+        self._panes.show_row(0, len(study.steps) > 1)
         for name, plot in self.plots.items():
             values = [getattr(step, name) for step in study.steps]
             plot.clear()

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 import rigapp
 from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.shortcuts import Shortcut, bind
 from rigapp.gui.tasks import Progress
 from rigapp.gui.theme import set_role
-from rigapp.gui.widgets.controls import GAP, button, card, clipped_label, column, label, set_tip
-from rigapp.gui.widgets.figure import Figure
+from rigapp.gui.widgets.controls import card, clipped_label, column, label, set_tip
 from rigapp.gui.widgets.plot import Plot
 
 if TYPE_CHECKING:
@@ -43,12 +42,14 @@ class View(QWidget):
     hint = ""
     steps: Literal["one", "one or all", "all"] = "one"
     uses_method = False
+    shortcuts: Sequence[Shortcut] = ()
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.desk = desk
         self.controls: QWidget | None = None
         """Its own settings, which stand in the side panel."""
+        bind(self, self.shortcuts)
 
     def refresh(self) -> None:
         """Show what the desk asks for, or raise `NotReady` or an error that says why not."""
@@ -127,30 +128,3 @@ def draw_sweep(
     plot.set_curve(
         name, np.take(levels, order), np.array(values, float)[order], colour=colour, style="line+points"
     )
-
-
-def panes(*rows: Sequence[QWidget], heights: Sequence[int] = (), widths: Sequence[int] = ()) -> QSplitter:
-    """Rows of figures, whose borders can be dragged, and any of which can be given all the room."""
-    lines = [_splitter(Qt.Orientation.Horizontal, each, widths) for each in rows]
-    whole = _splitter(Qt.Orientation.Vertical, lines, heights)
-    parts = [part for each in rows for part in each]
-
-    def enlarge(figure: QWidget, alone: bool) -> None:
-        for part in parts:
-            part.setVisible(part is figure or not alone)
-
-    for part in parts:
-        if isinstance(part, Figure):
-            toggle = button("⤢", "Give this figure all the room, or go back", role="quiet")
-            toggle.setCheckable(True)
-            toggle.toggled.connect(partial(enlarge, part))
-            part.tools.addWidget(toggle)
-    return whole
-
-
-def _splitter(direction: Qt.Orientation, parts: Sequence[QWidget], shares: Sequence[int]) -> QSplitter:
-    splitter = QSplitter(direction, handleWidth=GAP)
-    for part in parts:
-        splitter.addWidget(part)
-    splitter.setSizes([1000 * share for share in shares or [1] * len(parts)])
-    return splitter

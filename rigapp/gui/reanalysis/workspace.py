@@ -1,7 +1,8 @@
 """The side panel, the step bar and the views of an open recording."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 
 from rigapp.errors import EXPLAINED
 from rigapp.formats.options import ReadOptions
-from rigapp.gui.page import Page, add_shortcut
+from rigapp.gui.page import Shell
 from rigapp.gui.reanalysis.computation import NotReady, Waiting
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.exports import ExportMenu
@@ -27,6 +28,7 @@ from rigapp.gui.reanalysis.subject import Subject
 from rigapp.gui.reanalysis.sweep import SweepView
 from rigapp.gui.reanalysis.synchrony import SynchronyView
 from rigapp.gui.reanalysis.view import View
+from rigapp.gui.shortcuts import Shortcut, bind
 from rigapp.gui.widgets.controls import as_tip, button, card, column, panel, row, scrolling
 from rigapp.gui.widgets.notice import Notice
 
@@ -48,16 +50,27 @@ _PATIENCE_MS = 150
 class Workspace(QWidget):
     reading_requested = Signal(Path, ReadOptions)
     reread_requested = Signal(Path, ReadOptions)
+    shortcuts: Sequence[Shortcut] = (
+        *(
+            Shortcut(f"Alt+{k}", kind.title, methodcaller("show_view", kind.title))
+            for k, kind in enumerate(VIEWS, 1)
+        ),
+        Shortcut("PgUp", "The step before", lambda self: self.step_bar.move_by(-1)),
+        Shortcut("PgDown", "The next step", lambda self: self.step_bar.move_by(1)),
+        Shortcut("A", "One step or all", lambda self: self.step_bar.switch_all()),
+        Shortcut("Ctrl+Shift+C", "Copy the command line", lambda self: self.copy_command()),
+        Shortcut("Ctrl+E", "Write the report", lambda self: self.export_menu.write_report()),
+        Shortcut("F5", "Read the file again", lambda self: self.read_again()),
+    )
 
-    def __init__(self, page: Page, subject: Subject, state: dict[str, Any]) -> None:
+    def __init__(self, shell: Shell, subject: Subject, state: dict[str, Any]) -> None:
         super().__init__()
-        desk = self.desk = Desk(self, page.shell, subject)
+        desk = self.desk = Desk(self, shell, subject)
         self.views: dict[str, View] = {}
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for position, kind in enumerate(VIEWS):
             self.tabs.setTabToolTip(self.tabs.addTab(kind.title), as_tip(f"{kind.hint} (Alt+{position + 1})"))
-            add_shortcut(self, f"Alt+{position + 1}", kind.title, partial(self.show_view, kind.title))
         self.file_card = FileCard(
             desk, lambda: self.reading_requested.emit(desk.subject.path, desk.subject.reading)
         )
@@ -85,17 +98,7 @@ class Workspace(QWidget):
         main = column(row(self.tabs, None, self.copy, export), self.step_bar, (self._stack, 1))
         main.setSpacing(5)
         self.setLayout(row(side, (main, 1)))
-        add_shortcut(self, "PgUp", "The step before", lambda: self.step_bar.move_by(-1))
-        add_shortcut(self, "PgDown", "The next step", lambda: self.step_bar.move_by(1))
-        add_shortcut(self, "A", "One step or all", self.step_bar.switch_all)
-        add_shortcut(self, "Ctrl+Shift+C", "Copy the command line", self.copy.click)
-        add_shortcut(self, "Ctrl+E", "Write the report", self.export_menu.write_report)
-        add_shortcut(
-            self,
-            "F5",
-            "Read the file again",
-            lambda: self.reread_requested.emit(desk.subject.path, desk.subject.reading),
-        )
+        bind(self, self.shortcuts)
         self.show_view(state.get("view", ""))
         desk.method.choice.setCurrentText(str(state.get("method", "")))
         self.tabs.currentChanged.connect(self.refresh)
@@ -116,6 +119,9 @@ class Workspace(QWidget):
     def open(self, subject: Subject) -> None:
         self._stack.setCurrentWidget(self.notice)
         self.desk.set_subject(subject.with_choices_of(self.desk.subject))
+
+    def read_again(self) -> None:
+        self.reread_requested.emit(self.desk.subject.path, self.desk.subject.reading)
 
     def show_view(self, title: str) -> None:
         with suppress(ValueError):

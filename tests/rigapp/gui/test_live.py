@@ -228,3 +228,34 @@ def test_a_rig_file_with_a_mistake_is_not_replaced_by_the_simulator(tmp_path, la
     lab = lab_with(tmp_path / "bad.toml")
     assert "Did you mean rate_hz?" in lab.banner.text
     assert (lab.connection.busy, lab.connection.feed) == (None, None)
+
+
+def test_a_rig_file_that_is_absent_at_one_start_is_still_the_rig_at_the_next(served_rig, lab_with):
+    path = served_rig[0]
+    lab_with(path).window.close()
+    away = path.rename(path.with_name("away.toml"))
+    lab_with().window.close()
+    away.rename(path)
+    assert lab_with().connect.path == path
+
+
+def test_the_keys_for_the_tap_work_only_once_connected(served_rig, lab_with):
+    lab = lab_with(served_rig[0])
+    lab.qtbot.keyClick(lab.window, Qt.Key.Key_Up, Qt.KeyboardModifier.ControlModifier)
+    assert (lab.connection.busy, lab.look.coupling.tap.value()) == ("Connecting", 0)
+    lab.until(lab.look.coupling.tap.isEnabled)
+    lab.qtbot.keyClick(lab.window, Qt.Key.Key_Up, Qt.KeyboardModifier.ControlModifier)
+    lab.until(lambda: lab.connection.feed.tap == 1)
+
+
+@pytest.mark.parametrize("queued", [False, True])
+def test_a_refused_plan_waits_in_the_queue_only_if_it_came_from_there(served_rig, lab_with, queued):
+    lab = lab_with(served_rig[0])
+    page = lab.sweep
+    lab.window.show_page("Sweep")
+    page.editor.set_plan(Plan(taps=[5], repeats=1000, seconds=1e8))
+    if queued:
+        lab.click(page.add_button)
+    lab.click(page.start_button)
+    lab.until(lambda: lab.banner.kind == "error")
+    assert len(page.queue) == queued

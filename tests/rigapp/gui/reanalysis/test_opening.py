@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
 from rigapp.gui.reanalysis.workspace import VIEWS
 
@@ -94,3 +94,15 @@ def test_a_run_that_grew_is_read_again_with_the_same_omissions(
     assert len(workspace.desk.subject.recording.steps) == 2
     assert workspace.desk.subject.recording.channels == list("abde")
     assert opened(sweep).desk.subject.recording.channels == list("abcde")
+
+
+def test_the_list_of_shortcuts_is_whole_before_a_file_is_opened(app, opened, sweep):
+    def listed():
+        dialog = app.show_shortcuts()
+        dialog.close()
+        return [each.text() for each in dialog.findChildren(QLabel)]
+
+    before = listed()
+    assert {"The next step", "Mark a span", "Raise the threshold by one pair"} <= set(before)
+    opened(sweep, "Network")
+    assert listed() == before

@@ -95,3 +95,12 @@ def test_three_body_couplings_of_phases_draw_and_export_as_a_hypergraph(
     opened(sweep, "Interaction type")
     assert view.verdict.text.startswith("Pairwise")
     assert sorted(view.hypergraph.kinds) == WIRING
+
+
+def test_an_enlarged_figure_of_a_sweep_gives_way_for_a_single_step(opened, sweep, write_run, tmp_path):
+    view = opened(sweep, "Synchrony").view
+    (toggle,) = [b for b in view.plots["order_parameter"].findChildren(QPushButton) if b.isCheckable()]
+    toggle.click()
+    assert not view.locking.isVisible()
+    opened(write_run(tmp_path / "one.h5", 0.004), "Synchrony")
+    assert view.locking.isVisible()
