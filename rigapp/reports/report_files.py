@@ -18,7 +18,7 @@ def files_of(page: Path) -> dict[Path, int]:
         return {}
     if "The analysis was made with rigapp" not in text:
         return {}
-    files = {}
+    files: dict[Path, int] = {}
     for link in re.findall(r'<a href="\./([^"]+)">', text):
         if (path := page.parent / unquote(link)).parent == figures_folder(page):
             files |= {path: finished_ns} | (files_of(path) if path.suffix == ".html" else {})
