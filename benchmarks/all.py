@@ -1,19 +1,35 @@
 """Run every benchmark in turn, and list the targets that were missed.
 
-    python benchmarks/all.py [NAME ...]
+    uv run --with netrd --with tigramite --with pyunicorn python benchmarks/all.py [--full] [NAME ...]
 
-Leave the machine alone meanwhile. A peer that is not installed is skipped.
+Leave the machine alone meanwhile. A peer that is not installed is skipped. --full takes the counts and
+durations that the manual reports, and some hours.
 """
 
+import argparse
 import subprocess
 import sys
 from pathlib import Path
 
+FULL = {
+    "accuracy": ["--patience 240"],
+    "check": ["--benches 100 --astray 15"],
+    "circuit": [
+        "sweeps --networks 100",
+        "synchrony other_benches three_body cut_links speed --networks 24",
+    ],
+    "commands": ["--full"],
+    "interactions": ["--networks 40 --recordings 5", "large-recipe"],
+    "thresholds": ["--recordings 100"],
+    "window_live": ["--minutes 30", "--minutes 10 --rate 83000"],
+}
 
-def run(script: Path) -> list[str]:
+
+def run(script: Path, options: str) -> list[str]:
     """Pass on what it prints, and return its misses."""
-    print(f"\n== {script.stem}", flush=True)
-    with subprocess.Popen([sys.executable, "-u", script], stdout=subprocess.PIPE, text=True) as benchmark:
+    print(f"\n== {script.stem} {options}", flush=True)
+    command = [sys.executable, "-u", script, *options.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as benchmark:
         missed = []
         for line in benchmark.stdout:
             print(line, end="", flush=True)
@@ -27,8 +43,17 @@ if __name__ == "__main__":
         for script in sorted(Path(__file__).parent.glob("*.py"))
         if script.stem != "all" and '__name__ == "__main__"' in script.read_text("utf-8")
     }
-    if unknown := set(sys.argv[1:]) - set(scripts):
-        sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(scripts)}.")
-    misses = [miss for name in sys.argv[1:] or scripts for miss in run(scripts[name])]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(scripts))
+    parser.add_argument("--full", action="store_true")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(scripts):
+        parser.error(f"There is no benchmark {min(unknown)}. Choose from {', '.join(scripts)}.")
+    misses = [
+        miss
+        for name in arguments.names or scripts
+        for options in (FULL if arguments.full else {}).get(name, [""])
+        for miss in run(scripts[name], options)
+    ]
     print("\n" + "\n".join(["Missed:", *misses] if misses else ["Every target was met."]))
     sys.exit(bool(misses))

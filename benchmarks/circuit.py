@@ -68,7 +68,15 @@ def synchrony(seeds):
     seeds = [seed + 1000 for seed in seeds]
     for coupling in (0.05, 0.075, 0.1, 0.15, 0.3):
         benches = (bench(seed, coupling, tolerance=0.1 if seed % 2 else 0.01, noise_v=0.01) for seed in seeds)
-        show_outcomes(f"K = {coupling}", [outcome(analysis.infer(x, RATE_HZ), links) for x, links in benches])
+        results = [(analysis.infer(x, RATE_HZ), links) for x, links in benches]
+        show_outcomes(f"K = {coupling}", [outcome(*each) for each in results])
+        within = [
+            (abs(result.strengths - 1e4 * coupling) < 3 * result.errors)[linked_matrix(links, 12)]
+            for result, links in results
+            if result.verdict == "ok" and result.errors is not None
+        ]
+        if within:
+            show(f"K = {coupling}: strengths within 3 errors of the set one", 100 * np.mean(within), "%")
 
 
 def other_benches(seeds):
@@ -85,14 +93,14 @@ def other_benches(seeds):
         show_outcomes(
             f"K = 0.005, {name}", [outcome(analysis.infer(x, rate_hz), links) for x, links in benches]
         )
-    for count in (11, 8):
+    for count, coupling in ((11, 0.005), (8, 0.005), (4, 0.002)):
         outcomes = []
         for seed in seeds:
-            x, links = bench(seed, 0.005, tolerance=0.05)
+            x, links = bench(seed, coupling, tolerance=0.05)
             kept = np.random.default_rng(seed).permutation(12)[:count]
             among = np.argwhere(np.triu(linked_matrix(links, 12)[np.ix_(kept, kept)]))
             outcomes.append(outcome(analysis.infer(x[:, kept], RATE_HZ), list(map(tuple, among.tolist()))))
-        show_outcomes(f"K = 0.005, {count} of 12 circuits recorded, in any order", outcomes)
+        show_outcomes(f"K = {coupling}, {count} of 12 circuits recorded, in any order", outcomes)
 
 
 def three_body(seeds):
@@ -133,11 +141,18 @@ def speed(seeds):
         best_time_s(lambda: analysis.infer(x, RATE_HZ)) / 1.5,
         at_most=0.5,
     )
-    for circuits, samples in [(4, 3000), (12, 30_000), (12, 300_000), (28, 30_000), (100, 30_000)]:
+    for circuits, samples in [
+        (4, 3000),
+        (12, 3000),
+        (12, 30_000),
+        (12, 300_000),
+        (28, 30_000),
+        (100, 30_000),
+    ]:
         x, links = bench(seeds[0], 0.005, circuits=circuits, samples=samples)
-        start_s = time.process_time()
+        start_s = time.perf_counter()
         found = outcome(analysis.infer(x, RATE_HZ), links)
-        show(f"{circuits} x {samples:,} ({found}), CPU time", time.process_time() - start_s, "s")
+        show(f"{circuits} x {samples:,} ({found})", time.perf_counter() - start_s, "s")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Time and peak memory of whole commands, each as a process of its own, on simulated data.
 
 python benchmarks/commands.py [--full]      --full adds the largest sizes, the other commands and the demo
+
+The memory is that of the command and the processes that it starts, together.
 """
 
 import argparse
@@ -10,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,18 +36,24 @@ class Cost:
     megabytes: float
 
 
+def resident_bytes(process: psutil.Process) -> int:
+    with suppress(psutil.Error):
+        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
+    return 0
+
+
 def run(*arguments: object, **environment: object) -> Cost:
     """Run `rigapp ...` in the current folder, with no results left from earlier runs."""
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as messages:
         variables = os.environ | {"RIGAPP_HOME": home} | {name: str(v) for name, v in environment.items()}
         line = [sys.executable, "-m", "rigapp", *map(str, arguments)]
-        start, peak, cpu_s = time.perf_counter(), 0, 0.0
+        before, start, peak = os.times(), time.perf_counter(), 0
         process = psutil.Popen(line, env=variables, stdout=subprocess.DEVNULL, stderr=messages)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak, cpu_s = max(peak, process.memory_info().rss), sum(process.cpu_times()[:4])
-            time.sleep(0.01)
-        seconds = time.perf_counter() - start
+        with ThreadPoolExecutor(1) as pool:
+            ended = pool.submit(process.wait)
+            while not wait([ended], 0.03).done:
+                peak = max(peak, resident_bytes(process))
+        seconds, cpu_s = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
         if process.returncode:
             messages.seek(0)
             sys.exit(f"rigapp {' '.join(line[3:])} failed:\n{messages.read()}")
@@ -54,6 +63,12 @@ def run(*arguments: object, **environment: object) -> Cost:
 def timed(what: str, *arguments: object, **environment: object) -> Cost:
     cost = run(*arguments, **environment)
     show(f"{what} ({cost.cpu_s:.1f} s of CPU, {cost.megabytes:.0f} MB)", cost.seconds, "s")
+    return cost
+
+
+def timed_sweep(what: str, lasts_s: float, *arguments: object, **environment: object) -> Cost:
+    cost = timed(what, "infer", *arguments, **environment)
+    show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.5)
     return cost
 
 
@@ -86,8 +101,7 @@ def start_up() -> None:
     show("rigapp --help", min(run("--help").seconds for _ in range(5)), "s", at_most=0.3)
     lasts_s = sweep_file("sweep.h5", rigapp.Plan())
     run("infer", "sweep.h5", "--steps", 9)
-    cost = timed("infer, the default sweep: 12 channels, 34 steps of 30,000", "infer", "sweep.h5")
-    show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.5)
+    timed_sweep("infer, the default sweep: 12 channels, 34 steps of 30,000", lasts_s, "sweep.h5")
 
     # A file in place of each __pycache__ keeps even an administrator from writing there.
     install = Path("install").absolute()
@@ -97,15 +111,13 @@ def start_up() -> None:
     for folder in {source.parent for source in install.rglob("*.py")}:
         (folder / "__pycache__").touch()
     fresh = {"PYTHONPATH": install, "XDG_CACHE_HOME": Path("user-cache").absolute()}
-    cost = timed("the same, read-only install, cold numba cache", "infer", "sweep.h5", **fresh)
-    show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.5)
+    timed_sweep("the same, read-only install, cold numba cache", lasts_s, "sweep.h5", **fresh)
     for state in ("cold", "warm"):
         what = f"infer --method mi, 12 x 30,000, read-only, {state} cache"
         timed(what, "infer", *array_file(12, 30_000), "--method", "mi", **fresh)
 
     short_s = sweep_file("short.h5", rigapp.Plan(taps=[0, 10, 20, 40, 99]))
-    cost = timed("infer, a short sweep: 5 steps of 30,000", "infer", "short.h5")
-    show("  as a share of the time that its signals last", cost.seconds / short_s, at_most=0.5)
+    timed_sweep("infer, a short sweep: 5 steps of 30,000", short_s, "short.h5")
 
 
 def sizes(full: bool) -> None:
@@ -116,15 +128,13 @@ def sizes(full: bool) -> None:
     growth("samples, from 30,000", costs[1], costs[2], flat=False)
     growth("samples, from 300,000", costs[2], costs[3], flat=False)
 
-    samples = 30_000 if full else 3000
-    costs = []
-    for steps in (30, 300):
-        lasts_s = sweep_file(
-            f"{steps}.h5", rigapp.Plan(taps=range(1, 31), repeats=steps // 30, samples=samples)
-        )
-        costs.append(timed(f"infer, {steps} steps of 12 x {samples:,}", "infer", f"{steps}.h5"))
-    show("  as a share of the time that its signals last", costs[-1].seconds / lasts_s, at_most=0.5)
-    growth("steps", *costs, flat=True)
+    for samples in (3000, 30_000) if full else (3000,):
+        costs = []
+        for steps in (30, 300):
+            name = f"{steps}x{samples}.h5"
+            lasts_s = sweep_file(name, rigapp.Plan(taps=range(1, 31), repeats=steps // 30, samples=samples))
+            costs.append(timed_sweep(f"infer, {steps} steps of 12 x {samples:,}", lasts_s, name))
+        growth("steps", *costs, flat=True)
 
     np.savetxt("table.dat", signals(28, samples), fmt="%.5f")
     costs = []
@@ -138,7 +148,8 @@ def sizes(full: bool) -> None:
 
 
 def other_commands() -> None:
-    for command in ("infer --method cc", "infer --method miop", "layers", "synchrony", "track", "report"):
+    analyses = ("infer --method cc", "infer --method miop", "layers", "synchrony", "track", "interactions")
+    for command in ("info", *analyses, "report"):
         costs = [
             timed(f"{command}, 12 x {samples:,}", *command.split(), *array_file(12, samples))
             for samples in (30_000, 300_000)
@@ -146,8 +157,18 @@ def other_commands() -> None:
         growth("samples", *costs, flat=False)
     timed("report --brief, the default sweep", "report", "sweep.h5", "--brief")
     timed("report, the default sweep", "report", "sweep.h5")
+    for suffix in ("mat", "csv"):
+        timed(f"export, the default sweep to .{suffix}", "export", "sweep.h5", "--to", f"exported.{suffix}")
     timed("demo, cold numba cache", "demo", NUMBA_CACHE_DIR=Path("numba").absolute())
     timed("demo", "demo")
+
+
+def bench_commands() -> None:
+    """The simulator keeps real time here, so these take as long as a card would need for their samples."""
+    for command in ("init", "tap 20", "park", "check", "scan", "calibrate"):
+        timed(command, *command.split())
+    timed("sweep, the default plan", "sweep", "--out", "real-time.h5")
+    timed("sweep --fast, the default plan", "sweep", "--fast", "--out", "fast.h5")
 
 
 def main() -> None:
@@ -162,6 +183,7 @@ def main() -> None:
         sizes(full)
         if full:
             other_commands()
+            bench_commands()
 
 
 if __name__ == "__main__":
