@@ -13,6 +13,7 @@ from rigapp.reports.hypergraph import draw_hypergraph, legend_handles
 from rigapp.reproduce.higher_order.cases import COMPARED, DENSITIES, Findings
 from rigapp.reproduce.higher_order.published import KINDS
 from rigapp.reproduce.higher_order.realisations import DEFAULT, NAMES, PROPOSED, Network, Trial
+from rigapp.studies.wording import counted
 
 _SHOWN = (*COMPARED, DEFAULT)
 _STYLES = dict(zip(_SHOWN, ((RED, "o"), (BLUE, "s"), (GREEN, "^"), (INK, "D")), strict=True))
@@ -89,8 +90,9 @@ def weights_chart(findings: Findings) -> Chart:
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return Chart(
         name="fig4-weights",
-        caption=f"Fig. 4. Found against true weights, which are lognormal, in {len(trials)} networks of each "
-        "type. Missed couplings lie on the horizontal axis, and false ones on the vertical.",
+        caption=f"Fig. 4. Found against true weights, which are lognormal, in "
+        f"{counted(len(trials), 'network')} of each type. Missed couplings lie on the horizontal axis, and "
+        "false ones on the vertical.",
         figure=figure,
         header=["type", "method", "kind", "true W", "found W"],
         rows=rows,
@@ -149,7 +151,7 @@ def _scatter_weights(axes: Axes, trials: Sequence[Trial], method: str) -> list[l
             )
         ]
         label = kind.replace("_", "-")
-        axes.plot(*np.reshape(points, (-1, 2)).T, marker, color=colour, ms=2.5, alpha=0.6, mew=0, label=label)
+        axes.plot(*np.reshape(points, (-1, 2)).T, marker, color=colour, ms=3.5, alpha=0.8, mew=0, label=label)
         rows += [[label, *point] for point in points]
     axes.axline((0, 0), slope=1, color=GREY, lw=0.5)
     axes.set(xlabel="True W", ylabel="Found W" if axes.get_subplotspec().is_first_col() else "")  # type: ignore[union-attr]

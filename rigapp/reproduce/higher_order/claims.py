@@ -38,13 +38,14 @@ def squared_error(trials: Sequence[Trial], method: str) -> float:
 
 def comparisons(findings: Findings) -> list[Comparison]:
     orders = [fmean(fmean(each.order) for each in findings.dynamics[kind]) for kind in KINDS]
+    networks = len(findings.dynamics[KINDS[0]])
     return [
         _row(
             "Fig. 1: mean order parameter (pairwise, three-body, mixture)",
             published.FIG1_MEAN_ORDER,
             orders,
             _within(0.05),
-            why="The paper shows one network of each type, and ours is the mean of many.",
+            why=f"The paper shows one network of each type, and ours is the mean of {networks}.",
         ),
         *_sparse(findings),
         *(row for table in (_table1, _table2) for kind in KINDS for row in table(findings, kind)),
@@ -97,7 +98,7 @@ def _sparse(findings: Findings) -> list[Comparison]:
             false(method),
             partial(_alike, factor=2, slack=1),
             false(DEFAULT) if method == PROPOSED else (),
-            "The paper shows one network, and ours is the mean of many.",
+            f"The paper shows one network, and ours is the mean of {len(trials)}.",
         )
         for method, stated in published.FIG2_FALSE.items()
     ]
@@ -112,7 +113,7 @@ def _table1(findings: Findings, kind: str) -> list[Comparison]:
             [type_percent(trials, kind, method) for method in METHODS],
             _within(10),
             [type_percent(trials, kind, DEFAULT)],
-            f"The paper has 20 networks. {_synchrony_note(trials)}"
+            f"The paper has {published.NETWORKS} networks. {_synchrony_note(trials)}"
             + " By design, the Z-test rejects 5 % of true mixtures." * (kind == "mixture"),
         )
     ]
@@ -120,6 +121,7 @@ def _table1(findings: Findings, kind: str) -> list[Comparison]:
 
 def _table2(findings: Findings, kind: str) -> list[Comparison]:
     trials = findings.of("types", kind)
+    few = len(trials) < published.NETWORKS
     return [
         _row(
             f"Table 2: q{2 + three_body} in % in {kind} networks (proposed, LASSO, OLS, naive OLS)",
@@ -127,7 +129,8 @@ def _table2(findings: Findings, kind: str) -> list[Comparison]:
             [density_percent([each.found[method] for each in trials], three_body) for method in METHODS],
             partial(_alike, factor=1.15, slack=0.6),
             [density_percent([each.found[DEFAULT] for each in trials], three_body)],
-            _synchrony_note(trials),
+            f"The paper has {published.NETWORKS} networks, and we have only {len(trials)}. " * few
+            + _synchrony_note(trials),
         )
         for three_body, stated in enumerate(published.TABLE2_PERCENT[kind])
     ]

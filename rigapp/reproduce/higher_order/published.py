@@ -8,6 +8,8 @@ FIG1_SNAPSHOT_ORDER = (0.67, 0.61, 0.67)
 FIG2_FALSE = {"adaptive-lasso": (0, 0), "lasso": (0, 12), "ols": (16, 23)}
 """False pairwise and three-body couplings in the pairwise network."""
 
+NETWORKS = 20
+"""Of each type, in Tables 1 and 2."""
 TABLE1_PERCENT = {
     "pairwise": (100, 100, 100, 100),
     "three-body": (100, 100, 100, 80),

@@ -7,7 +7,7 @@ from rigapp.reproduce.account import Account, Section, Table
 from rigapp.reproduce.higher_order import charts, claims, published
 from rigapp.reproduce.higher_order.cases import CYCLES, DENSITIES, STRENGTHS, Findings, experiments
 from rigapp.reproduce.higher_order.published import KINDS, METHODS
-from rigapp.reproduce.higher_order.realisations import DEFAULT, NAMES
+from rigapp.reproduce.higher_order.realisations import DEFAULT, NAMES, PROPOSED
 from rigapp.reproduce.runner import Results
 from rigapp.studies.wording import counted
 
@@ -31,9 +31,9 @@ def describe(results: Results, quick: bool) -> Account:
             'oscillators from time series?" (2025). Its figures were not at hand, so the comparison is with '
             "the numbers that it states. All data are simulated, and nothing was tuned to match.",
             f"The tables are from {counted(len(findings.of('types', KINDS[0])), 'network')} of each type, "
-            f"where the paper has 20, and each point of a scan is from {len(scanned)}. Fig. 5 is one network "
-            f"of {findings.large.truth.oscillators} oscillators." + _QUICK_CUTS * quick,
-            "What the text leaves out is as in its authors' scripts: frequencies of 1 +- 0.1, noise of 0.2, "
+            f"where the paper has {published.NETWORKS}, and each point of a scan is from {len(scanned)}. "
+            f"Fig. 5 is one network of {findings.large.truth.oscillators} oscillators." + _QUICK_CUTS * quick,
+            "What the text leaves out is as in its authors' scripts: frequencies of 1 ± 0.1, noise of 0.2, "
             "600 time units after 100 dropped, K2 = 0.1, K3 = 0.6, q = 0.1, and a mixture that keeps half of "
             "each kind. The ranges of the two scans are our choice.",
             claims.NEAR,
@@ -134,12 +134,16 @@ def _weight_tables(findings: Findings) -> list[Table]:
 
 
 def _large_section(findings: Findings) -> Section:
-    score = findings.large.score(DEFAULT)
+    scores = {
+        "The paper's method": findings.large.score(PROPOSED),
+        "Our default": findings.large.score(DEFAULT),
+    }
     return Section(
         title="A large network",
         text=[
-            f"Our default finds {score.hits} of {score.hits + score.missed} couplings, "
+            f"{name} finds {score.hits} of {score.hits + score.missed} couplings, "
             f"and {counted(score.false, 'false one')}."
+            for name, score in scores.items()
         ],
         charts=charts.large_charts(findings),
     )
