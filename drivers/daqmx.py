@@ -8,7 +8,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import filelock
 import grpc
 import nidaqmx
 from nidaqmx.error_codes import DAQmxErrors
@@ -16,6 +15,7 @@ from nidaqmx.errors import DaqError, DaqNotFoundError, DaqNotSupportedError, Err
 from nidaqmx.system import System
 
 from drivers.errors import DeviceError, DeviceLostError, OverrunError
+from drivers.lock_file import holding
 
 _CALL_DEADLINE_S = 20.0
 _OVERRUNS = {
@@ -90,10 +90,7 @@ class Daqmx:
     def claim(self, device: str) -> None:
         """Keep other copies of this program on this PC off the device."""
         lock = Path(tempfile.gettempdir(), f"rigapp-{_digest(f'{self._server} {device.lower()}')}.lock")
-        try:
-            self._cleanup.enter_context(filelock.FileLock(lock, timeout=0, thread_local=False))
-        except filelock.Timeout:
-            raise DeviceError(_IN_USE.format(device)) from None
+        self._cleanup.enter_context(holding(lock, wait_s=0, refusal=DeviceError(_IN_USE.format(device))))
         self._owner = f"rigapp {_digest(f'{socket.gethostname()} {lock}')}"
 
     def new_task(self, purpose: str) -> nidaqmx.Task:

@@ -2,12 +2,11 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import filelock
-
+from drivers.lock_file import holding, is_held
 from rigapp.bench.plan import size_text
 from rigapp.errors import RigappError
 from rigapp.runs.journal import SUFFIX, journal_of
@@ -21,23 +20,10 @@ class Disk:
     total_bytes: int
 
 
-@contextmanager
-def owning(path: Path) -> Iterator[None]:
-    """Keep other programs from writing this run. The system frees the lock when its holder dies."""
-    lock = _lock(path)
-    try:
-        lock.acquire(timeout=0.5)
-    except filelock.Timeout:
-        raise RigappError(
-            f"Another program is writing {path}. Wait for it, or choose another name."
-        ) from None
-    try:
-        yield
-    finally:
-        # Windows refuses this while the lock is held, but there filelock removes the file itself.
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
-        lock.release()
+def owning(path: Path) -> AbstractContextManager[None]:
+    """Keep other programs from writing this run."""
+    refusal = RigappError(f"Another program is writing {path}. Wait for it, or choose another name.")
+    return holding(_lock_of(path), wait_s=0.5, refusal=refusal)
 
 
 @contextmanager
@@ -53,14 +39,7 @@ def new_run(path: Path, size_bytes: int) -> Iterator[Path]:
 
 
 def is_being_written(path: Path) -> bool:
-    lock = _lock(path)
-    if not Path(lock.lock_file).exists():
-        return False
-    try:
-        with lock.acquire(timeout=0):
-            return False
-    except filelock.Timeout:
-        return True
+    return is_held(_lock_of(path))
 
 
 def _refuse_taken_name(path: Path) -> None:
@@ -91,5 +70,5 @@ def check_room(path: Path, to_come_bytes: int) -> Disk:
     return Disk(free, total)
 
 
-def _lock(path: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(path.with_name(path.name + ".lock"), thread_local=False)
+def _lock_of(path: Path) -> Path:
+    return path.with_name(path.name + ".lock")
