@@ -132,6 +132,11 @@ class CouplingSection(_Section):
     def at(self, tap: int) -> float:
         return self.table[tap] if self.table else self.minimum + (self.maximum - self.minimum) * tap / TOP_TAP
 
+    @property
+    def law(self) -> tuple[float, ...]:
+        """K at every tap."""
+        return tuple(self.at(tap) for tap in range(TOP_TAP + 1))
+
 
 class WiringSection(_Section):
     """The intended wiring, if known. Results are compared with it, but inference never sees it."""

@@ -64,7 +64,8 @@ class Plan:
 
     def step_taps(self, rig: "Rig") -> list[int]:
         """The tap of each step, in the order taken."""
-        taps = [_nearest_tap(rig, k) for k in self.couplings or ()] or list(self.listed_taps)
+        law = rig.coupling.law
+        taps = [_nearest_tap(law, k) for k in self.couplings or ()] or list(self.listed_taps)
         if self.order != "given":
             taps.sort(reverse=self.order == "down")
         if self.order == "up-down":
@@ -158,8 +159,7 @@ def size_text(size_bytes: float) -> str:
     return f"{size_bytes / 1e6:.1f} MB" if size_bytes < 1e9 else f"{size_bytes / 1e9:.1f} GB"
 
 
-def _nearest_tap(rig: "Rig", coupling: float) -> int:
-    law = [rig.coupling.at(tap) for tap in range(TOP_TAP + 1)]
+def _nearest_tap(law: Sequence[float], coupling: float) -> int:
     if not min(law) - 1e-12 <= coupling <= max(law) + 1e-12:
         raise RigappError(f"This rig's coupling runs from {min(law):g} to {max(law):g}, so not {coupling:g}.")
     return min(range(TOP_TAP + 1), key=lambda tap: abs(law[tap] - coupling))

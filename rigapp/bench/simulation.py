@@ -1,9 +1,7 @@
 """The simulated bench that a rig file describes."""
 
-from drivers.potentiometers import TOP_TAP
 from hardware_sim.faults import Fault as Fault
 from hardware_sim.settings import BenchSettings, CircuitSettings, Link
-from hardware_sim.wiring import make_wiring
 from rigapp.rig import Rig, links_from_zero
 
 
@@ -15,14 +13,16 @@ def simulated_links(rig: Rig) -> list[Link]:
             return links_from_zero(given)
     if circuits == 1:
         return []
+    # networkx takes a tenth of a second to load, which a real bench need not wait for.
+    from hardware_sim.wiring import make_wiring
+
     return make_wiring(
         simulator.topology, circuits=circuits, links=simulator.link_count, seed=simulator.wiring_seed
     )
 
 
 def simulator_settings(rig: Rig, *, fast: bool = False, restarts: int = 0) -> BenchSettings:
-    simulator, lines = rig.simulator, rig.potentiometers
-    law = tuple(rig.coupling.at(tap) for tap in range(TOP_TAP + 1))
+    simulator, lines, law = rig.simulator, rig.potentiometers, rig.coupling.law
     return BenchSettings(
         circuits=CircuitSettings(**vars(simulator.circuits), count=len(rig.channels)),
         converter=simulator.converter,

@@ -8,7 +8,6 @@ from analysis.signal_health import Finding
 from analysis.signals import Array, Progress
 from rigapp.bench.connection import Bench
 from rigapp.calibration import TapTable
-from rigapp.checks.laws import nominal_law
 from rigapp.checks.potentiometers import judge_bank
 from rigapp.checks.survey import Survey, survey
 from rigapp.checks.tap_response import STRENGTH_PER_COUPLING, TapResponse
@@ -22,7 +21,7 @@ def tables_from_fit(
     bench: Bench, wanted: Sequence[str], progress: Progress
 ) -> Generator[tuple[str, TapTable | Finding], None, None]:
     """Yield each circuit's table, or a fault, or advice where the fit cannot see its potentiometer."""
-    names, law = bench.rig.channels, nominal_law(bench.rig)
+    names, law = bench.rig.channels, np.array(bench.rig.coupling.law)
     found = survey(bench, _ROUTE, _CYCLES, progress)
     responses = judge_bank(found, bench.wiring, np.tile(law, (len(names), 1))).responses
     for name in wanted:

@@ -3,18 +3,12 @@
 import numpy as np
 
 from analysis.signals import Array
-from drivers.potentiometers import TOP_TAP
 from rigapp.bench.connection import Bench
 from rigapp.calibration import calibration_of
-from rigapp.rig import Rig
-
-
-def nominal_law(rig: Rig) -> Array:
-    return np.array([rig.coupling.at(tap) for tap in range(TOP_TAP + 1)])
 
 
 def expected_laws(bench: Bench) -> Array:
     """Circuits x taps: K from each circuit's tap table, or from the rig's law where it has none."""
     known = calibration_of(bench.rig.coupling.calibration, simulated=bench.facts.simulated)
-    tables, law = known.tables if known else {}, nominal_law(bench.rig)
+    tables, law = known.tables if known else {}, bench.rig.coupling.law
     return np.array([tables[name].couplings if name in tables else law for name in bench.rig.channels])

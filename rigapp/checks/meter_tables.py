@@ -10,7 +10,6 @@ from drivers.instruments import Meter, Quantity
 from drivers.potentiometers import TOP_TAP
 from rigapp.bench.connection import Bench
 from rigapp.calibration import TapTable
-from rigapp.checks.laws import nominal_law
 from rigapp.checks.visits import parked
 from rigapp.errors import RigappError
 
@@ -102,5 +101,5 @@ def _table(bench: Bench, meter: Meter, readings: Array) -> TapTable:
         instrument=meter.identity,
         taps=tuple(_TAPS),
         readings=tuple(readings.tolist()),
-        couplings=tuple(np.interp(true_taps, _TAPS, nominal_law(bench.rig)).tolist()),
+        couplings=tuple(np.interp(true_taps, _TAPS, bench.rig.coupling.law).tolist()),
     )
