@@ -20,11 +20,11 @@ from rigapp.errors import RigappError
 from rigapp.recording import Volts
 from rigapp.rig import Rig
 from rigapp.rig_file import RigSource, load_rig
+from rigapp.runs.log import UNPARKED
 
 _LONGEST_READ_S = 0.5
 _SILENCE_S, _SILENCE_SAMPLES = 0.005, 64
 _RETRY_PAUSE_S = 0.5
-UNPARKED = "The coupling could not be parked"
 ATTEMPTS = 5
 """How often one stretch of samples is begun before its faults are taken to be lasting."""
 
@@ -115,6 +115,16 @@ class Bench:
                 self.set_tap(tap, home=True)
         except DeviceError as error:
             raise DeviceError(f"{UNPARKED}: {error} Then run `rigapp park`.") from None
+
+    @contextmanager
+    def parking_on_failure(self) -> Iterator[None]:
+        """Park if the block raises. A card that is gone cannot, and must not hide the first error."""
+        try:
+            yield
+        except BaseException:
+            with suppress(DeviceError):
+                self.park()
+            raise
 
     def settle(self) -> None:
         """Start the settling time now, which is the card's count and not the reader's."""
@@ -233,7 +243,9 @@ class Bench:
 
     def _is_silent(self, counts: NDArray[np.int16]) -> bool:
         """Whether every signal is near 0 V for some cycles on end."""
-        loud = np.abs(self.facts.volts(counts)).max(axis=1) >= self.rig.card.silent_below_v
+        limit_v = self.rig.card.silent_below_v
+        low, high = self.facts.counts_near_ground(-limit_v), self.facts.counts_near_ground(limit_v)
+        loud = ((counts <= low) | (counts >= high)).any(axis=1)
         quiet_runs = (
             np.diff(np.concatenate(([-1 - self._quiet_samples], np.flatnonzero(loud), [len(loud)]))) - 1
         )

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
 from os import PathLike
 from pathlib import Path
 
@@ -10,19 +10,18 @@ from wakepy import keep
 
 from analysis.signal_health import health
 from analysis.signals import Progress, no_progress
-from rigapp.bench.connection import UNPARKED, Bench, open_bench
+from rigapp.bench.connection import Bench, open_bench
 from rigapp.bench.controls import Controls
 from rigapp.bench.plan import NOMINAL_FREQUENCY_HZ, Plan, cost
 from rigapp.bench.recorder import Recorder, new_log
 from rigapp.bench.run import Run
-from rigapp.bench.supply_watch import watching_supply
 from rigapp.errors import RigappError
 from rigapp.recording import Recording
 from rigapp.rig import Rig
 from rigapp.rig_file import RigSource, differences, load_rig, parse_rig
 from rigapp.runs.finalising import finalise
 from rigapp.runs.log import RunLog
-from rigapp.runs.opening import StoredRun, open_run, run_name
+from rigapp.runs.opening import StoredRun, open_run, require_run
 from rigapp.runs.ownership import check_room, new_run, owning
 
 FilePath = str | PathLike[str]
@@ -49,10 +48,10 @@ def sweep(
     a simulator that this call starts.
     """
     plan, controls = plan or Plan(), controls or Controls()
-    settings = rig.rig if isinstance(rig, Bench) else load_rig(rig)
+    settings = _settings(rig)
     taps = plan.step_taps(settings)
     size = cost(settings, taps, plan.step_samples(settings.card.rate_hz) or 0).file_bytes
-    with new_run(Path(out), size) as path, _connected(rig, fast=fast, seed=seed) as bench:
+    with new_run(Path(out), size) as path, _connected(rig, settings, fast=fast, seed=seed) as bench:
         frequency_hz = _frequency_hz(bench) if plan.cycles else NOMINAL_FREQUENCY_HZ
         log = new_log(bench, plan, taps, plan.step_samples(bench.rate_hz, frequency_hz))
         with _recording(bench, path, log, controls) as recorder:
@@ -70,23 +69,22 @@ def resume(
     progress: Progress = no_progress,
 ) -> Recording:
     """Take the steps that a run lacks. Without `rig`, it uses the rig file that the run has stored."""
-    path, controls = run_name(Path(run)), controls or Controls()
-    # Reading it first leaves no lock file beside something that is no run.
-    StoredRun(path)
+    # Looking first leaves no lock file beside something that is no run.
+    path, controls = require_run(Path(run)), controls or Controls()
     with owning(path):
         log = StoredRun(path).log
-        settings = _same_rig(log, rig.rig if isinstance(rig, Bench) else rig, path)
+        settings = _same_rig(log, rig, path)
         if log.complete:
             finalise(path)
-            if not settings.starts_simulator and _left_unparked(log):
-                with _connected(rig if isinstance(rig, Bench) else settings, fast=fast) as bench:
+            if not settings.starts_simulator and log.left_unparked:
+                with _connected(rig, settings, fast=fast) as bench:
                     bench.park()
             return open_run(path)
         lacking = len(log.taps) * (log.step_samples or 0) - sum(take.samples for take in log.steps)
-        check_room(path, 2 * len(log.channels) * lacking)
+        check_room(path, 2 * len(log.channels) * max(lacking, 0))
         fast = fast or (log.fast and settings.starts_simulator)
         restarts = 1 + len(log.of_kind("seam"))
-        with _connected(rig if isinstance(rig, Bench) else settings, fast=fast, restarts=restarts) as bench:
+        with _connected(rig, settings, fast=fast, restarts=restarts) as bench:
             if bench.facts != log.card:
                 raise RigappError(
                     f"{path} was taken with another card or calibration, so it cannot go on. "
@@ -119,6 +117,8 @@ def _recording(bench: Bench, path: Path, log: RunLog, controls: Controls) -> Ite
             recorder = stack.enter_context(closing(Recorder(path, log, controls.on_event)))
             stack.enter_context(keep.running(on_fail="pass"))
             if bench.supply_address:
+                from rigapp.bench.supply_watch import watching_supply
+
                 supply_v = bench.rig.instruments.supply_v
                 stack.enter_context(watching_supply(bench.supply_address, supply_v, recorder.tell))
             yield recorder
@@ -139,27 +139,25 @@ def _recording(bench: Bench, path: Path, log: RunLog, controls: Controls) -> Ite
         controls.show(state="ended")
 
 
-@contextmanager
+def _settings(rig: RigSource | Bench) -> Rig:
+    return rig.rig if isinstance(rig, Bench) else load_rig(rig)
+
+
 def _connected(
-    rig: RigSource | Bench, *, fast: bool, seed: int | None = None, restarts: int = 0
-) -> Iterator[Bench]:
+    rig: RigSource | Bench, settings: Rig, *, fast: bool, seed: int | None = None, restarts: int = 0
+) -> AbstractContextManager[Bench]:
+    """The caller's own bench, which stays open, or else a new connection with `settings`."""
     if isinstance(rig, Bench):
-        yield rig
-    else:
-        with open_bench(rig, fast=fast, seed=seed, restarts=restarts) as bench:
-            yield bench
+        return nullcontext(rig)
+    return open_bench(settings, fast=fast, seed=seed, restarts=restarts)
 
 
-def _left_unparked(log: RunLog) -> bool:
-    return log.ending is None or any(event.text.startswith(UNPARKED) for event in log.of_kind("warning"))
-
-
-def _same_rig(log: RunLog, given: RigSource, path: Path) -> Rig:
+def _same_rig(log: RunLog, given: RigSource | Bench, path: Path) -> Rig:
     stored = parse_rig(log.rig, f"The rig stored in {path}")
     if given is None:
         return stored
-    rig = load_rig(given)
-    if not isinstance(given, Rig):
+    rig = _settings(given)
+    if not isinstance(given, Rig | Bench):
         # --seed may have replaced the file's.
         rig = rig.with_seed(log.seed)
     differing = [
@@ -177,8 +175,9 @@ def _same_rig(log: RunLog, given: RigSource, path: Path) -> Rig:
 
 def _frequency_hz(bench: Bench) -> float:
     """The circuits' median frequency with the coupling at its least."""
-    bench.home()
-    circuits = health(bench.capture(12_000), bench.rate_hz, range_v=bench.facts.range_v).circuits
-    if not (found := [circuit.frequency_hz for circuit in circuits if circuit.frequency_hz]):
-        raise RigappError("No circuit oscillates, so cycles have no length. Run `rigapp check`.")
+    with bench.parking_on_failure():
+        bench.home()
+        circuits = health(bench.capture(12_000), bench.rate_hz, range_v=bench.facts.range_v).circuits
+        if not (found := [circuit.frequency_hz for circuit in circuits if circuit.frequency_hz]):
+            raise RigappError("No circuit oscillates, so cycles have no length. Run `rigapp check`.")
     return statistics.median(found)

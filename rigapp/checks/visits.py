@@ -1,12 +1,11 @@
 """A walk over some taps, with a look at the signals at each."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from analysis.signal_health import Health, health
 from analysis.signals import Progress
-from drivers.errors import DeviceError
 from rigapp.bench.connection import Bench
 from rigapp.bench.plan import Plan
 from rigapp.recording import Volts
@@ -28,13 +27,9 @@ class Visit:
 
 @contextmanager
 def parked(bench: Bench) -> Iterator[None]:
-    """Park at the end, however it comes. A card that is gone cannot, and must not hide the first error."""
-    try:
+    """Park at the end, however it comes."""
+    with bench.parking_on_failure():
         yield
-    except BaseException:
-        with suppress(DeviceError):
-            bench.park()
-        raise
     bench.park()
 
 

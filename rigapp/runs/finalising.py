@@ -13,7 +13,7 @@ from pathlib import Path
 from rigapp.errors import EXPLAINED, RigappError
 from rigapp.runs import hdf5
 from rigapp.runs.journal import journal_of, rename_durably
-from rigapp.runs.opening import StoredRun
+from rigapp.runs.opening import StoredRun, require_run
 from rigapp.runs.ownership import owning
 
 # A crash tears one record at most. Anything longer is damage, with good samples behind it.
@@ -53,7 +53,7 @@ def finalise(path: Path) -> None:
 
 def finalise_interrupted(run: Path) -> Path:
     """Finalise a run that nobody is writing, and return its name."""
-    path = StoredRun(run).path
+    path = require_run(run)
     with owning(path):
         finalise(path)
     return path

@@ -153,6 +153,12 @@ def read_journal(path: Path) -> JournalContents:
     return JournalContents(log, extents, unread_bytes)
 
 
+def read_first_log(path: Path) -> RunLog:
+    """Return the log that the journal begins with. No samples are read."""
+    with path.open("rb") as file:
+        return _read_opening(file, path)
+
+
 def read_rows(path: Path, extents: Extents, channels: int, start: int, stop: int) -> NDArray[np.int16]:
     counts = np.empty((stop - start, channels), "<i2")
     block = int(np.searchsorted(extents.rows, start, "right")) - 1

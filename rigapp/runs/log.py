@@ -1,5 +1,6 @@
 """Everything that a run stores but its samples."""
 
+import itertools
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -10,6 +11,8 @@ from rigapp.bench.plan import Plan
 from rigapp.calibration import Calibration
 
 FORMAT_VERSION = 1
+UNPARKED = "The coupling could not be parked"
+"""How that warning begins. A file has no other mark of it, so the words are part of the format."""
 
 Ending = Literal["finished", "aborted", "failed"]
 EventKind = Literal["note", "gap", "seam", "pause", "supply", "warning", Ending]
@@ -83,6 +86,14 @@ class RunLog:
         if self.step_samples is None:
             return self.ending is not None and self.ending.kind == "finished"
         return sum(take.samples for take in self.steps) >= len(self.taps) * self.step_samples
+
+    @property
+    def left_unparked(self) -> bool:
+        """Whether the run was interrupted, or failed to park, since it was last resumed."""
+        latest = itertools.takewhile(lambda event: event.kind != "seam", reversed(self.events))
+        return self.ending is None or any(
+            event.kind == "warning" and event.text.startswith(UNPARKED) for event in latest
+        )
 
     def of_kind(self, *kinds: EventKind) -> list[Event]:
         return [event for event in self.events if event.kind in kinds]

@@ -53,7 +53,7 @@ class StoredRun:
         except FileNotFoundError:
             contents = journal.JournalContents(hdf5.read_log(self.path), {}, 0)
         else:
-            self._refuse_stranger(contents.log)
+            _refuse_stranger(self.path, contents.log)
         self.log, self._extents, self.unread_bytes = contents.log, contents.extents, contents.unread_bytes
 
     def counts(self, take: Take, start: int, stop: int) -> NDArray[np.int16]:
@@ -66,13 +66,6 @@ class StoredRun:
         log = self.log
         return _Samples(self._absolute, log.run_id, log.card, take.number, self._extents.get(take.number))
 
-    def _refuse_stranger(self, log: RunLog) -> None:
-        path = self.path
-        if path.exists() and not (hdf5.holds_run(path) and hdf5.read_log(path).run_id == log.run_id):
-            raise RigappError(
-                f"{path} and {journal.journal_of(path)} do not belong to the same run. Rename one of them."
-            )
-
 
 def run_name(path: Path) -> Path:
     """The name of a run, given that or its journal's."""
@@ -82,6 +75,20 @@ def run_name(path: Path) -> Path:
 def is_run(path: Path) -> bool:
     name = run_name(path)
     return bool(name.name) and (journal.journal_of(name).is_file() or hdf5.holds_run(name))
+
+
+def require_run(path: Path) -> Path:
+    """Return the name of a run, or raise as opening it would, without going through its journal."""
+    name = run_name(path)
+    if name.is_dir():
+        raise RigappError(f"{name} is a folder. Give a run that rigapp recorded, such as run.h5.")
+    try:
+        log = journal.read_first_log(journal.journal_of(name))
+    except FileNotFoundError:
+        hdf5.read_log(name)
+    else:
+        _refuse_stranger(name, log)
+    return name
 
 
 def open_run(path: Path) -> Recording:
@@ -98,3 +105,10 @@ def open_run(path: Path) -> Recording:
         simulated=log.card.simulated,
         log=log,
     )
+
+
+def _refuse_stranger(path: Path, log: RunLog) -> None:
+    if path.exists() and not (hdf5.holds_run(path) and hdf5.read_log(path).run_id == log.run_id):
+        raise RigappError(
+            f"{path} and {journal.journal_of(path)} do not belong to the same run. Rename one of them."
+        )

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -116,3 +118,23 @@ def test_a_card_that_is_lost_just_after_an_overrun_is_called_lost(bench_with):
     bench.simulator.inject(rigapp.Fault("unplugged"))
     with pytest.raises(DeviceError, match="cable"):
         bench.recover(overrun.value)
+
+
+def test_a_closed_card_leaves_no_lock_file_to_keep_another_account_out(bench_with, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    bench = bench_with()
+    assert list(tmp_path.glob("*.lock"))
+    bench.close()
+    assert not list(tmp_path.glob("*.lock"))
+
+
+@pytest.mark.parametrize(("level_v", "silent"), [(0.14, True), (-0.14, True), (0.16, False), (-0.16, False)])
+def test_silence_is_judged_in_volts_on_either_side_of_ground(bench_with, monkeypatch, level_v, silent):
+    bench = bench_with(card={"inputs": [0, 1]})
+    offsets_v, step_v = np.array([0.1, -0.2]), 3e-4
+    facts = dataclasses.replace(bench.facts, scaling=tuple((c0, step_v, 1e-13) for c0 in offsets_v))
+    counts = np.rint(([0, level_v] - offsets_v) / step_v).astype(np.int16)
+    monkeypatch.setattr(bench, "facts", facts)
+    monkeypatch.setattr(Card, "read", lambda card, samples: np.tile(counts, (samples, 1)))
+    bench.read()
+    assert bench.silent == silent

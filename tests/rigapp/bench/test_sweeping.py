@@ -267,3 +267,36 @@ def test_a_finished_run_that_could_not_park_says_so_and_resume_parks(bench_with,
     assert bench.simulator.repair().taps == [50] * 12
     assert rigapp.resume(tmp_path / "run.h5", rig=bench).complete
     assert bench.simulator.state().taps == [0] * 12
+
+
+def test_a_failure_to_park_is_forgotten_once_a_resume_has_parked(bench_with, tmp_path):
+    path, bench = tmp_path / "run.h5", bench_with(card={"address": "127.0.0.1:1", "reconnect_s": 0})
+    controls = Controls(on_step=lambda take: bench.simulator.inject(rigapp.Fault("unplugged")))
+    with pytest.raises(rigapp.DeviceError):
+        rigapp.sweep(path, SHORT, rig=bench, controls=controls)
+    # Stored runs say it in these words, and no others.
+    assert rigapp.load(path).log.of_kind("warning")[-1].text.startswith("The coupling could not be parked")
+    bench.simulator.repair()
+    bench.park()
+    assert rigapp.resume(path, rig=bench).complete
+    bench.set_tap(7)
+    rigapp.resume(path, rig=bench)
+    assert bench.simulator.state().taps == [7] * 12
+
+
+def test_a_sweep_that_finds_no_cycles_to_count_parks(bench_with, tmp_path):
+    bench = bench_with({"kind": "dead", "circuit": 1}, card={"inputs": [0]}, coupling={"park_tap": 4})
+    with pytest.raises(RigappError, match="No circuit oscillates"):
+        rigapp.sweep(tmp_path / "run.h5", Plan(cycles=100), rig=bench)
+    assert bench.simulator.state().taps == [4]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [(".", "is a folder"), ("absent.h5", "There is no run"), ("notes.txt", "is no run")]
+)
+def test_resume_refuses_what_is_no_run_and_leaves_nothing(tmp_path, monkeypatch, name, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "notes.txt").write_text("precious")
+    with pytest.raises(RigappError, match=message):
+        rigapp.resume(name)
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
