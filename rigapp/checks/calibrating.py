@@ -52,9 +52,9 @@ def calibrate(
     file. `ask` is told where to clip the meter next. Only the simulator can do without it.
     """
     names, simulated = bench.rig.channels, bench.facts.simulated
+    named = bench.rig.coupling.calibration
     # A rig that has no file has no folder of its own either.
-    usual = bench.rig.coupling.calibration or user_folder("data") / f"{origin(simulated)}.calibration.json"
-    file = Path(path or usual)
+    file = Path(path or named or user_folder("data") / f"{origin(simulated)}.calibration.json")
     source = source or ("ohms" if bench.meter_address else "fit")
     calibration = calibration_of(file, simulated=simulated)
     if again or calibration is None:
@@ -84,7 +84,7 @@ def calibrate(
                 unverified[name] = str(outcome)
     return CalibrationRun(
         path=file,
-        in_use=file.resolve() == bench.rig.coupling.calibration,
+        in_use=named is not None and file.resolve() == named.resolve(),
         source=source,
         calibration=calibration,
         measured=measured,

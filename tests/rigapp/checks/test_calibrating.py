@@ -93,3 +93,9 @@ def test_mistakes_are_refused_before_anything_moves(bench_with, tmp_path):
     with pytest.raises(RigappError, match="not a calibration"):
         calibrate(bench, path, again=True)
     assert (path.read_text(), bench.tap) == ("[card]", None)
+
+
+def test_tables_are_in_use_where_the_rig_names_them_by_a_roundabout_path(bench_with, tmp_path):
+    (tmp_path / "rigs").mkdir()
+    bench = bench_with(card={"inputs": [0]}, coupling={"calibration": tmp_path / "rigs/../tables.json"})
+    assert calibrate(bench).in_use
