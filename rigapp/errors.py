@@ -14,6 +14,8 @@ EXPLAINED = (RigappError, AnalysisError, DeviceError, OSError)
 
 def explain(error: BaseException) -> str:
     """The cause and the remedy, for any error."""
+    if isinstance(error, OSError) and error.filename and error.strerror and not error.filename2:
+        return f"{error.filename}: {error.strerror}."
     if isinstance(error, EXPLAINED):
         return str(error)
     if isinstance(error, MemoryError):

@@ -32,7 +32,7 @@ def main() -> None:
     try:
         app(prog_name="rigapp")
     except EXPLAINED as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {explain(error)}")
     except Exception as error:
         if os.environ.get("RIGAPP_TRACEBACK"):
             raise

@@ -29,13 +29,13 @@ def tap(
     tap: Annotated[int, typer.Argument(min=0, max=99, help="From 0, the least coupling, to 99.")],
     rig: RigOption = None,
 ) -> None:
-    """Home the potentiometers, set them to a tap, and leave them there."""
+    """Set the potentiometers to a tap. They are homed first, and left there."""
     _set_tap(rig, tap)
 
 
 @commands.command()
 def park(rig: RigOption = None) -> None:
-    """Home the potentiometers and set them to the parking tap, as is needed after a crash."""
+    """Park the coupling, as is needed after a crash. The potentiometers are homed first."""
     _set_tap(rig, None)
 
 
@@ -48,7 +48,7 @@ def sim(
     ] = None,
     seed: SeedOption = None,
 ) -> None:
-    """Serve the simulated bench on loopback until stopped, like a bench that stays powered."""
+    """Serve the simulated bench until stopped. It listens on loopback, like a bench that stays powered."""
     from hardware_sim.server import serve
     from rigapp.bench.simulation import simulator_settings
 

@@ -31,9 +31,10 @@ commands = typer.Typer()
 def check(
     rig: RigOption = None, as_json: JsonOption = False, fast: FastOption = False, seed: SeedOption = None
 ) -> None:
-    """Say whether the bench is fit to measure: its signals, wiring, potentiometers and supply.
+    """Say whether the bench is fit to measure.
 
-    The exit status is 1 if there is a fault. Advice, and what cannot be verified, leave it at 0.
+    This judges its signals, wiring, potentiometers and supply. The exit status is 1 if there is a fault.
+    Advice, and what cannot be verified, leave it at 0.
     """
     from rigapp.checks.bench_check import check_bench
     from rigapp.checks.wording import check_lines
@@ -82,7 +83,7 @@ def calibrate(
 def scan(
     rig: RigOption = None, as_json: JsonOption = False, fast: FastOption = False, seed: SeedOption = None
 ) -> None:
-    """Suggest the taps of a sweep: the range between independence and synchrony."""
+    """Suggest the taps of a sweep. They span the range between independence and synchrony."""
     from rigapp.checks.quick_scan import quick_scan
     from rigapp.checks.wording import scan_lines
 

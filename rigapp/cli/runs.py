@@ -19,6 +19,7 @@ from rigapp.cli.console import (
 )
 from rigapp.errors import RigappError
 from rigapp.interrupts import on_interrupt
+from rigapp.studies.wording import counted, origin
 
 if TYPE_CHECKING:
     from rigapp.recording import Recording
@@ -97,7 +98,7 @@ def record(
 
 @commands.command()
 def finalise(run: Annotated[Path, typer.Argument(help="An interrupted run, such as run.h5.")]) -> None:
-    """Make an interrupted run a plain HDF5 file, for other programs. It can still be resumed."""
+    """Make an interrupted run a plain HDF5 file. Other programs can then read it, and it still resumes."""
     from rigapp.runs.finalising import finalise_interrupted
 
     say(f"{finalise_interrupted(run)} is a plain HDF5 file.")
@@ -143,14 +144,23 @@ def _watch(run: Callable[..., "Recording"], note: str | None, as_json: bool) -> 
     controls = Controls(on_event=lambda event: say(event.text) if event.kind in ("gap", "warning") else None)
     if note:
         controls.note(note)
-    on_interrupt(lambda *_: setattr(controls, "aborted", True))
-    with progress_bar("Recording") as progress:
-        recording = run(controls=controls, progress=progress)
+
+    def stop(*_: object) -> None:
+        first, controls.aborted = not controls.aborted, True
+        # Connecting does not heed the controls, and takes seconds where the simulator has to start.
+        if first and controls.status.state == "starting":
+            raise KeyboardInterrupt
+
+    try:
+        on_interrupt(stop)
+        with progress_bar("Recording") as progress:
+            recording = run(controls=controls, progress=progress)
+    except KeyboardInterrupt:
+        raise RigappError("Stopped before anything was recorded.") from None
     path, steps = recording.path, len(recording.steps)
     held_s = sum(step.samples for step in recording.steps) / recording.rate_hz
     if as_json:
         print_json({"path": str(path), "complete": recording.complete, "steps": steps})
-    kind = "simulated" if recording.simulated else "measured"
-    say(f"{path} holds {held_s:.1f} s of {kind} signals in {steps} step{'s' * (steps != 1)}.")
+    say(f"{path} holds {held_s:.1f} s of {origin(recording.simulated)} signals in {counted(steps, 'step')}.")
     if not recording.complete:
         raise RigappError(f"The run was stopped early. `rigapp sweep --resume {path}` takes the rest.")

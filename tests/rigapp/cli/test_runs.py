@@ -87,6 +87,17 @@ def test_ctrl_c_ends_an_open_recording_and_parks(tmp_path, powered_bench):
 
 
 @posix_only
+def test_ctrl_c_while_connecting_ends_the_sweep_and_leaves_its_name_free(tmp_path):
+    with start("sweep", "--out", "run.h5", cwd=tmp_path) as run:
+        while run.poll() is None and not (tmp_path / "run.h5.lock").exists():
+            time.sleep(0.01)
+        run.send_signal(signal.SIGINT)
+        assert run.wait() == 1
+        assert "before anything was recorded" in run.stderr.read()
+    assert not list(tmp_path.iterdir())
+
+
+@posix_only
 def test_a_disk_that_fills_keeps_the_finished_steps(command, tmp_path):
     import resource
 
@@ -118,3 +129,9 @@ def test_init_writes_a_rig_file_once(command, tmp_path):
     command("init")
     assert rigapp.load_rig(tmp_path / "rig.toml").starts_simulator
     assert "exists already" in command("init", status=1).stderr
+
+
+def test_a_path_that_the_system_refuses_is_named_in_plain_words(command):
+    assert command("init", "absent/rig.toml", status=1).stderr.endswith(
+        "rig.toml: No such file or directory.\n"
+    )
