@@ -8,7 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import tomlkit
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -97,6 +96,8 @@ def write_rig(rig: Rig, path: Path) -> None:
 
 def save_rig(rig: Rig, path: Path) -> None:
     """Write `rig`, or change only the keys that differ in a rig file that is there, keeping its comments."""
+    import tomlkit
+
     if not path.exists():
         implied = rig.coupling.calibration == usual_calibration(path)
         return write_rig(changed(rig, coupling={"calibration": None}) if implied else rig, path)
@@ -114,6 +115,8 @@ def save_rig(rig: Rig, path: Path) -> None:
 
 
 def _section_lines(name: str, section: BaseModel) -> list[str]:
+    import tomlkit
+
     values = section.model_dump(mode="json", exclude_none=True)
     lines = []
     for key, field in type(section).model_fields.items():

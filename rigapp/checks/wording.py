@@ -1,12 +1,17 @@
 """The check, the calibration and the scan in words and tables, for the terminal and the window."""
 
-from collections.abc import Iterator
+from __future__ import annotations
 
-from analysis.signal_health import Finding
-from rigapp.checks.bench_check import BenchCheck, CircuitCheck
-from rigapp.checks.calibrating import CalibrationRun
-from rigapp.checks.quick_scan import QuickScan
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from rigapp.studies.wording import Table, aligned, counted, named_links, number, origin
+
+if TYPE_CHECKING:
+    from analysis.signal_health import Finding
+    from rigapp.checks.bench_check import BenchCheck, CircuitCheck
+    from rigapp.checks.calibrating import CalibrationRun
+    from rigapp.checks.quick_scan import QuickScan
 
 _UNITS = {"ohms": "ohms", "volts": "V", "fit": "/s"}
 

@@ -1,6 +1,7 @@
 """What the commands share: results go to standard output, progress and messages to standard error."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,22 +41,25 @@ def print_json(document: object) -> None:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the fraction done. In a log, it prints a line at each tenth."""
+    if not sys.stderr.isatty():
+        yield _lines_at_tenths(title)
+        return
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
-    console = Console(stderr=True)
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(escape(title), total=1)
+        yield lambda fraction: bar.update(task, completed=fraction)
+
+
+def _lines_at_tenths(title: str) -> Callable[[float], None]:
     tenths_told = 0
 
     def advance(fraction: float) -> None:
         nonlocal tenths_told
-        bar.update(task, completed=fraction)
-        if not console.is_terminal and int(10 * fraction) > tenths_told:
+        if int(10 * fraction) > tenths_told:
             tenths_told = int(10 * fraction)
             say(f"{title}: {fraction:.0%}")
 
-    with Progress(
-        console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(escape(title), total=1)
-        yield advance
+    return advance
