@@ -245,10 +245,8 @@ class Bench:
         """Whether every signal is near 0 V for some cycles on end."""
         limit_v = self.rig.card.silent_below_v
         low, high = self.facts.counts_near_ground(-limit_v), self.facts.counts_near_ground(limit_v)
-        loud = ((counts <= low) | (counts >= high)).any(axis=1)
-        quiet_runs = (
-            np.diff(np.concatenate(([-1 - self._quiet_samples], np.flatnonzero(loud), [len(loud)]))) - 1
-        )
+        loud_rows = np.flatnonzero(((counts <= low) | (counts >= high)).any(axis=1))
+        quiet_runs = np.diff(loud_rows, prepend=-1 - self._quiet_samples, append=len(counts)) - 1
         self._quiet_samples = int(quiet_runs[-1])
         return bool(quiet_runs.max() >= max(_SILENCE_SAMPLES, _SILENCE_S * self.rate_hz))
 
