@@ -39,4 +39,4 @@ class CardFacts:
     def counts_near_ground(self, volts: float) -> NDArray[np.int16]:
         """Each channel's count at a voltage so small that the higher terms of the scaling are nothing."""
         offset_v, step_v = np.transpose(self.scaling)[:2]
-        return np.clip(np.rint((volts - offset_v) / step_v), -(2**15), 2**15 - 1).astype(np.int16)
+        return np.array(np.clip(np.rint((volts - offset_v) / step_v), -(2**15), 2**15 - 1), np.int16)
