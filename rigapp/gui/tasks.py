@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from analysis.signals import Progress
+
 Result = TypeVar("Result")
-Progress = Callable[[float], None]
 
 
 class Cancelled(BaseException):

@@ -11,13 +11,14 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 import rigapp
+from analysis.signals import Progress
 from rigapp.bench.plan import parse_taps
 from rigapp.calibration import Source
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage
 from rigapp.gui.live.plan_editor import PlanEditor
 from rigapp.gui.page import Shell
-from rigapp.gui.tasks import Cancelled, Progress
+from rigapp.gui.tasks import Cancelled
 from rigapp.gui.widgets.controls import button, card, choice, column, label, panel, row, set_tip
 from rigapp.gui.widgets.plot import Plot
 from rigapp.gui.widgets.table import TableCard
@@ -64,7 +65,9 @@ class CheckPage(LivePage):
         self.stop_button = button("Stop", "The tables made so far are kept", self._aborted.set)
         self.prompt = card("Move the meter", self.instruction, row((self.go_on_button, 1), self.stop_button))
         self.verdict = label(role="title", wrap=True)
-        self.remarks = QPlainTextEdit(readOnly=True)
+        self.remarks = QPlainTextEdit(
+            readOnly=True, placeholderText="The verdict and what to do about it appear here."
+        )
         self.table = TableCard("Results")
         self.plot = Plot("Against the tap", _TAP, ("", ""), legend=True)
 

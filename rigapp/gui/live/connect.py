@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget
 
+from analysis.signals import Progress
 from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage
@@ -13,7 +14,6 @@ from rigapp.gui.live.rig_form import RigForm
 from rigapp.gui.live.sabotage import Sabotage
 from rigapp.gui.live.wiring_editor import WiringEditor
 from rigapp.gui.page import Shell
-from rigapp.gui.tasks import Progress
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, panel, row, set_tip

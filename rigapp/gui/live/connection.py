@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from threadpoolctl import threadpool_limits
 
+from analysis.signals import Progress
 from rigapp.errors import DeviceError, RigappError
 from rigapp.gui.page import Shell
-from rigapp.gui.tasks import Cancelled, Progress
+from rigapp.gui.tasks import Cancelled
 from rigapp.live.feed import Feed
 from rigapp.rig import Rig
 

@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QDoubleSpinBox
 
 from analysis.methods import METHODS
 from analysis.results import Inference
+from analysis.signals import Progress
 from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.coupling_bar import CouplingBar
 from rigapp.gui.live.page import Follower, LivePage
 from rigapp.gui.live.sabotage import Sabotage
 from rigapp.gui.page import Shell
-from rigapp.gui.reanalysis.method_panel import MethodPanel
-from rigapp.gui.tasks import Progress
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import card, column, label, panel, row, scrolling, set_tip
 from rigapp.gui.widgets.matrix import MatrixView
+from rigapp.gui.widgets.method_panel import MethodPanel
 from rigapp.gui.widgets.network import NetworkView
 from rigapp.live.feed import Feed
 from rigapp.studies.wording import counted

@@ -8,9 +8,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 
 from analysis.errors import AnalysisError
+from analysis.signals import Progress
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.page import Page, Shell
-from rigapp.gui.tasks import Progress
 
 Result = TypeVar("Result")
 

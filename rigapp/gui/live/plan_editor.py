@@ -12,6 +12,7 @@ from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, choice, column, label, row, set_tip
 from rigapp.gui.widgets.form import form_layout
 from rigapp.rig import Rig
+from rigapp.studies.wording import counted
 
 PRESETS = {
     "Standard: every third tap": Plan(),
@@ -91,7 +92,7 @@ class PlanEditor(QWidget):
     def summary(self, plan: Plan) -> str:
         taps = plan.step_taps(self._rig)
         total = cost(self._rig, taps, plan.step_samples(self._rig.card.rate_hz) or 0)
-        return f"{len(taps)} step{'s' * (len(taps) != 1)}, {total}"
+        return f"{counted(len(taps), 'step')}, {total}"
 
     def _estimate(self) -> None:
         try:

@@ -87,9 +87,10 @@ class Sabotage(QWidget):
 
     def _show(self, state: "BenchState") -> None:
         names = dict(enumerate(self._connection.feed.channels if self._connection.feed else []))
-        self._links = state.links
+        self._links, chosen = state.links, self.link.currentText()
         self.link.clear()
         self.link.addItems([f"{names.get(i, i + 1)} – {names.get(j, j + 1)}" for i, j in state.links])
+        self.link.setCurrentText(chosen)
         self.cut.setEnabled(bool(state.links))
         lasting = [fault for fault in state.faults if fault.until_s == float("inf")]
         told = [

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QLineEdit
 
 import rigapp
+from analysis.signals import Progress
 from rigapp.bench.controls import Controls
 from rigapp.bench.plan import Plan
 from rigapp.errors import RigappError
@@ -21,7 +22,6 @@ from rigapp.gui.live.run_queue import QueuedRun, RunQueue
 from rigapp.gui.live.run_view import RunView
 from rigapp.gui.live.sweep_curves import SweepCurves
 from rigapp.gui.page import Shell
-from rigapp.gui.tasks import Progress
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, card, column, label, panel, row, set_tip
 from rigapp.recording import Recording

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from analysis.signals import Progress
 from rigapp.gui import theme
 from rigapp.gui.live.page import Follower
 from rigapp.gui.page import Shell
-from rigapp.gui.tasks import Progress
 from rigapp.gui.widgets.controls import row
 from rigapp.gui.widgets.plot import Plot
 from rigapp.live.feed import Feed
@@ -87,19 +87,10 @@ class SweepCurves(QWidget):
         if self._feed and self._feed.wiring is not None:
             intended = [len(self._feed.wiring)] * len(points)
             self.links.set_curve("intended", couplings, intended, colour=theme.GREY, style="dashed")
-            self.links.set_curve(
-                "found as intended",
-                couplings,
-                [p.right for p in points],
-                colour=theme.BLUE,
-                style="line+points",
-            )
-            self.links.set_curve(
-                "extra",
-                couplings,
-                [p.links - p.right for p in points],
-                colour=theme.ORANGE,
-                style="line+points",
-            )
+            for name, counts, colour in (
+                ("found as intended", [each.right for each in points], theme.BLUE),
+                ("extra", [each.links - each.right for each in points], theme.ORANGE),
+            ):
+                self.links.set_curve(name, couplings, counts, colour=colour, style="line+points")
         else:
             self.links.set_curve("found", couplings, [each.links for each in points], style="line+points")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QScrollBar
 from analysis.portraits import last_rise
 from rigapp.gui import theme
 from rigapp.gui.live.page import Pace
-from rigapp.gui.widgets.controls import button, choice, clipped_label, label, row, set_tip
+from rigapp.gui.widgets.controls import button, choice, clipped_label, column, label, set_tip
 from rigapp.gui.widgets.figure import Table
 from rigapp.gui.widgets.plot import Plot
 from rigapp.live.feed import Feed
@@ -35,7 +35,6 @@ class Traces(Plot):
         self.feed: Feed | None = None
         self.circuit = 0
         """The one that triggers, and that the cursors read."""
-        self.frames = 0
         self.span = choice(_SPANS_S, "The time across the screen")
         self.span.setCurrentText("20 ms")
         self.trigger = QCheckBox("Trigger")
@@ -51,7 +50,7 @@ class Traces(Plot):
         self.scroll_back.setMaximum(0)
         self.scroll_back.hide()
         self.readout = clipped_label(role="muted")
-        cast(QBoxLayout, self.layout()).addLayout(row((self.readout, 3), (self.scroll_back, 2)))
+        cast(QBoxLayout, self.layout()).addLayout(column(self.scroll_back, self.readout))
         self.lines = [pg.InfiniteLine(movable=True, pen=pg.mkPen(theme.GREY, width=2)) for _ in range(2)]
         for line in self.lines:
             line.hide()
@@ -107,7 +106,6 @@ class Traces(Plot):
         heights = (self._trace.values - self._centres_v) / self._pitch_v - np.arange(len(self._centres_v))
         for name, height in zip(self.feed.channels, heights.T, strict=True):
             self.set_curve(name, self._times_s, height, style="trace")
-        self.frames += 1
         self._write_readout()
 
     def numbers(self) -> Table:

@@ -6,8 +6,9 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from analysis.results import Link
 from rigapp.gui.widgets.controls import column
-from rigapp.gui.widgets.matrix import Link, MatrixView
+from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.network import NetworkView
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, TypeVar
 
+from analysis.signals import Progress
 from rigapp.errors import EXPLAINED, explain
 from rigapp.gui.page import Shell
-from rigapp.gui.tasks import Progress
 
 Result = TypeVar("Result")
 

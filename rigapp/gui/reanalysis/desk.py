@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 from rigapp.gui.page import Shell
 from rigapp.gui.reanalysis.computation import Computation, cached_study
-from rigapp.gui.reanalysis.method_panel import MethodPanel
 from rigapp.gui.reanalysis.subject import Subject
+from rigapp.gui.widgets.method_panel import MethodPanel
 
 if TYPE_CHECKING:
     from rigapp.studies.network_results import NetworkStudy

@@ -12,12 +12,12 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 import rigapp
+from analysis.signals import Progress
 from rigapp.errors import EXPLAINED, RigappError
 from rigapp.formats.tables import write_csv
 from rigapp.gui.reanalysis.computation import NotReady, cached_study
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.view import Export, View
-from rigapp.gui.tasks import Progress
 from rigapp.gui.widgets import dialogs
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
-from rigapp.gui.reanalysis.view import Export, Verdict, View, draw_sweep
+from rigapp.gui.reanalysis.verdict import Verdict
+from rigapp.gui.reanalysis.view import Export, View, draw_sweep
 from rigapp.gui.widgets.controls import choice, column, label, panel
 from rigapp.gui.widgets.form import OptionsForm
 from rigapp.gui.widgets.network import NetworkView

@@ -10,7 +10,8 @@ from rigapp.errors import RigappError
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
-from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export
+from rigapp.gui.reanalysis.verdict import Verdict
+from rigapp.gui.reanalysis.view import Export, View, network_export
 from rigapp.gui.widgets.controls import column, label, panel, row, set_tip
 from rigapp.gui.widgets.form import Entry, OptionsForm, form_layout
 from rigapp.gui.widgets.matrix import MatrixView

@@ -12,7 +12,8 @@ from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
-from rigapp.gui.reanalysis.view import Verdict, View
+from rigapp.gui.reanalysis.verdict import Verdict
+from rigapp.gui.reanalysis.view import View
 from rigapp.gui.widgets.controls import column, label, panel
 from rigapp.gui.widgets.figure import Table
 from rigapp.gui.widgets.form import Entry, form_layout

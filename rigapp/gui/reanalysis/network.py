@@ -14,7 +14,8 @@ from rigapp.gui.reanalysis.lag_curve import MEASURES, LagCurve
 from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.score_card import ScoreCard
 from rigapp.gui.reanalysis.sorted_scores import SortedScores
-from rigapp.gui.reanalysis.view import Export, Verdict, View, network_export
+from rigapp.gui.reanalysis.verdict import Verdict
+from rigapp.gui.reanalysis.view import NO_TRUTH, Export, View, network_export
 from rigapp.gui.shortcuts import Shortcut
 from rigapp.gui.widgets.controls import button, column
 from rigapp.gui.widgets.matrix import MatrixView
@@ -25,7 +26,6 @@ from rigapp.studies.wording import counted, number
 if TYPE_CHECKING:
     from rigapp.studies.network_results import NetworkStudy
 
-_NO_TRUTH = "The true wiring is not known. Load it with Wiring, at the top left."
 _TUNED = "tuned against the truth"
 
 
@@ -156,7 +156,7 @@ class NetworkInferenceView(View):
     def _show_roc(self) -> None:
         study = self._study
         if study.truth is None or study.score is None:
-            self.roc.show_message(_NO_TRUTH)
+            self.roc.show_message(NO_TRUTH)
         elif study.score.auc is None:
             self.roc.show_message("A ROC curve needs a wiring with at least one link and one pair without.")
         else:
@@ -197,7 +197,7 @@ class NetworkInferenceView(View):
         study, truth = self._study, self._study.truth
         found = None
         if truth is None:
-            origin = _NO_TRUTH
+            origin = NO_TRUTH
         elif study.verdict != "ok" or study.score is None:
             origin = "An undetermined result has no links to score."
         else:

@@ -6,7 +6,8 @@ from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
-from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep
+from rigapp.gui.reanalysis.verdict import Verdict
+from rigapp.gui.reanalysis.view import NO_TRUTH, View, draw_sweep
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.plot import Plot
 from rigapp.gui.widgets.table import TableCard
@@ -51,7 +52,7 @@ class SweepView(View):
         for plot in (self.links, self.accuracy, self.strength):
             plot.clear()
             plot.set_axes((axis.label, ""), plot.axes[1])
-        self.accuracy.show_message("The true wiring is not known. Load it with Wiring, at the top left.")
+        self.accuracy.show_message(NO_TRUTH)
         self.strength.show_message("This method measures no strengths. Choose circuit or auto.")
         for plot, name, key in (
             (self.links, "found", "link_count"),
@@ -69,6 +70,8 @@ class SweepView(View):
             self.links.set_curve(
                 "undetermined", open_at, [0] * len(open_at), colour=theme.ORANGE, style="points"
             )
+        most = max(len(study.truth or ()), *(len(step.links) for step in study.steps))
+        self.links.set_ranges(y=(0, most + 1))
         self.table.set_table(*step_table(study))
         self.verdict.say(f"From all steps: {headline(study)}", *doubts(study), doubtful=True)
 

@@ -6,7 +6,8 @@ from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
-from rigapp.gui.reanalysis.view import Verdict, View, draw_sweep
+from rigapp.gui.reanalysis.verdict import Verdict
+from rigapp.gui.reanalysis.view import View, draw_sweep
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.plot import Plot

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
+from analysis.results import Link
 from rigapp.gui import theme
 from rigapp.gui.widgets.drawing import Drawing, write
 from rigapp.gui.widgets.figure import Table
+from rigapp.studies.wording import counted
 
-Link = tuple[int, int]
 Triangle = tuple[int, int, int]
 
 # Each kind differs in its dashes as well as its colour.
@@ -31,7 +32,6 @@ class NetworkView(Drawing):
     """A click on a link, or on two nodes in turn, names a pair (i < j)."""
 
     pair_clicked = Signal(int, int)
-    node_clicked = Signal(int)
 
     def __init__(self, title: str, *, empty: str = "", tip: str = "") -> None:
         super().__init__(title, empty=empty, tip=tip)
@@ -110,7 +110,6 @@ class NetworkView(Drawing):
         self._first_node = node if first is None else None
         self.canvas.update()
         if node is not None:
-            self.node_clicked.emit(node)
             if first is not None and first != node:
                 self.pair_clicked.emit(min(first, node), max(first, node))
         elif link := self._link_at(point):
@@ -173,10 +172,10 @@ class NetworkView(Drawing):
     def _draw_key(self, painter: QPainter) -> None:
         kinds = list(self.kinds.values())
         texts = {kind: f"{kinds.count(kind)} {kind}" for kind in self._key}
-        if "link" in texts and len(kinds) != 1:
-            texts["link"] += "s"
+        if "link" in texts:
+            texts["link"] = counted(len(kinds), "link")
         if self.triangles:
-            texts["triangle"] = f"{len(self.triangles)} triangle" + "s" * (len(self.triangles) != 1)
+            texts["triangle"] = counted(len(self.triangles), "triangle")
         widths = [painter.fontMetrics().horizontalAdvance(text) + 32 for text in texts.values()]
         x, y = max(0.0, (self.canvas.width() - sum(widths)) / 2), self.canvas.height() - _KEY_HEIGHT / 2
         for (kind, text), width in zip(texts.items(), widths, strict=True):

@@ -22,11 +22,12 @@ Style = Literal["line", "dashed", "points", "line+points", "trace"]
 """A trace is a line that is quick to redraw, for a plot whose ranges never follow the data."""
 
 _SYMBOLS = ("o", "s", "t1", "d", "t", "x")
+_LEGEND_COLUMNS, _LEGEND_LINE, _RIGHT_MARGIN = 6, 22, 12
 # Where an axis may change to ms, mV or kHz. A pure number is never scaled.
 _PREFIXED_RANGES = {"s": ((0.0, 1.0),), "V": ((0.0, 0.1),), "Hz": ((1e4, np.inf),)}
 
 
-class _Trace(pg.PlotCurveItem):  # type: ignore[misc]
+class _Trace(pg.PlotCurveItem):
     def boundingRect(self) -> QRectF:
         """All that is in view, since searching the data for its bounds takes as long as drawing it."""
         box = self.getViewBox()
@@ -44,11 +45,12 @@ class Plot(Figure):
         super().__init__(title, self.view, empty=empty, tip=tip)
         # A PlotItem would bring a hidden menu of some sixty widgets, slow to make and to restyle.
         frame = pg.GraphicsWidget()
-        grid = QGraphicsGridLayout(frame)
+        grid = self._grid = QGraphicsGridLayout(frame)
         grid.setSpacing(0)
-        grid.setContentsMargins(0, 22 if legend else 6, 12, 2)
         self.box = pg.ViewBox(enableMenu=False)
         self.sides = {side: pg.AxisItem(side, linkView=self.box) for side in ("bottom", "left")}
+        # A number at the end of the axis may reach into the margin.
+        self.sides["bottom"].setStyle(hideOverlappingLabels=_RIGHT_MARGIN)
         grid.addItem(self.sides["left"], 0, 0)
         grid.addItem(self.box, 0, 1)
         grid.addItem(self.sides["bottom"], 1, 1)
@@ -58,11 +60,12 @@ class Plot(Figure):
         self.curves: dict[str, Any] = {}
         self._legend = None
         if legend:
-            # In a row of its own above the axes, where it covers no data.
-            self._legend = pg.LegendItem(colCount=6, horSpacing=4, verSpacing=0)
+            # Above the axes, where it covers no data.
+            self._legend = pg.LegendItem(colCount=_LEGEND_COLUMNS, horSpacing=4, verSpacing=0)
             self._legend.layout.setContentsMargins(0, 0, 0, 0)
             self._legend.setParentItem(frame)
             self._legend.anchor((1, 0), (1, 0), (-10, -2))
+        self._make_room(int(legend))
         self._fit = button("Fit", "Undo the zoom", self.fit, "quiet")
         self._fit.hide()
         self.tools.addWidget(self._fit)
@@ -161,7 +164,10 @@ class Plot(Figure):
                 pen=None if style == "points" else pen,
                 antialias=not thin,
                 connect="finite",
-                symbol=_SYMBOLS[len(self.curves) % len(_SYMBOLS)] if "points" in style else None,
+                # When the colours come round again, each has another symbol.
+                symbol=_SYMBOLS[sum(divmod(len(self.curves), len(theme.SERIES))) % len(_SYMBOLS)]
+                if "points" in style
+                else None,
                 symbolSize=size,
                 symbolPen=None,
                 symbolBrush=colour,
@@ -171,7 +177,11 @@ class Plot(Figure):
         self.box.addItem(curve)
         if self._legend is not None:
             self._legend.addItem(curve, html.escape(name))
+            self._make_room(1 + len(self.curves) // _LEGEND_COLUMNS)
         return curve
+
+    def _make_room(self, legend_rows: int) -> None:
+        self._grid.setContentsMargins(0, max(6, legend_rows * _LEGEND_LINE), _RIGHT_MARGIN, 2)
 
     def _restyle(self) -> None:
         colours = theme.colours()

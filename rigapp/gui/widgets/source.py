@@ -14,7 +14,6 @@ Source = Literal["none", "simulated", "real", "replay"]
 class SourceBadge(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.source: Source = "none"
         self._detail = clipped_label(role="muted")
         self._detail.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._badge = label()
@@ -27,10 +26,9 @@ class SourceBadge(QWidget):
     def text(self) -> str:
         return self._badge.text()
 
-    def set_source(self, source: Source, detail: str = "", *, text: str | None = None) -> None:
+    def set_source(self, source: Source, detail: str = "") -> None:
         """`detail` stands beside the badge: the device, the rig file or the recording."""
-        self.source = source
-        self._badge.setText(text or ("NOT CONNECTED" if source == "none" else source.upper()))
+        self._badge.setText("NOT CONNECTED" if source == "none" else source.upper())
         set_role(self._badge, f"{source}-badge")
         self._detail.setText(detail)
         set_tip(self, detail)

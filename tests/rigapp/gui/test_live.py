@@ -81,9 +81,9 @@ def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
     header, rows = traces.numbers()
     assert len(header) == 13
     assert rows[0][1] < rows[1][1], "the trigger begins on a rise"
-    frames = traces.frames
-    lab.qtbot.wait(100)
-    assert traces.frames == frames
+    frozen_at = lab.connection.feed.history.end
+    lab.until(lambda: lab.connection.feed.history.end > frozen_at + 2000)
+    assert traces.numbers() == (header, rows)
     traces.scroll_back.setValue(traces.scroll_back.maximum() - 10_000)
     traces.cursors.setChecked(True)
     assert "0.500 s back" in traces.readout.text()

@@ -4,8 +4,9 @@ from typing import Literal
 from xml.etree import ElementTree
 
 import numpy as np
+import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage
 
 from analysis.methods import METHODS
@@ -75,6 +76,26 @@ def test_a_figure_exports_as_image_vector_and_numbers(qtbot, tmp_path, make, lin
 def test_an_export_that_cannot_be_written_says_so(qtbot, tmp_path, name):
     with pytest.raises(RigappError, match=r"out\."):
         shown(qtbot, matrix()).export(tmp_path / name)
+
+
+def test_twelve_curves_differ_in_looks_and_their_legend_covers_none(qtbot):
+    made = shown(qtbot, Plot("Strengths", ("Tap", ""), ("K", ""), legend=True))
+    curves = [made.set_curve(f"x{k}", [0], [k], style="points") for k in range(12)]
+    assert len({(curve.opts["symbol"], curve.opts["symbolBrush"]) for curve in curves}) == 12
+    qtbot.wait(1)
+    (legend,) = [item for item in made.view.items() if isinstance(item, pg.LegendItem)]
+    assert legend.sceneBoundingRect().bottom() <= made.box.geometry().top()
+
+
+def test_a_trace_is_painted_where_its_latest_data_lie(qtbot):
+    made = shown(qtbot, Plot("Traces", ("Time", "s"), ("x", "V")))
+    made.set_ranges((0, 1), (0, 10))
+    for height in (2, 8):
+        made.set_curve("a", [0, 1], [height, height], colour="#ff0000", style="trace")
+        image = made.view.grab().toImage()
+        place = made.view.mapFromScene(made.box.mapViewToScene(QPointF(0.5, height)))
+        red = [y for y in range(image.height()) if image.pixelColor(place.x(), y) == QColor("red")]
+        assert red == [pytest.approx(place.y(), abs=1)]
 
 
 def test_a_click_on_the_matrix_names_its_pair_except_on_the_diagonal(qtbot):
