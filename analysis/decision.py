@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analysis.results import Link, links_of
 from analysis.signals import Array
@@ -46,11 +45,3 @@ def decide(strengths: Array, errors: Array) -> Decision:
         typical=typical,
         open_pairs=links_of(could_hide & ~(found | found.T)) if found.any() else [],
     )
-
-
-def linked_matrix(links: list[Link], channels: int) -> NDArray[np.bool_]:
-    """Return the symmetric matrix that is true at `links`."""
-    linked = np.zeros((channels, channels), bool)
-    for i, j in links:
-        linked[i, j] = linked[j, i] = True
-    return linked

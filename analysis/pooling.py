@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from analysis.decision import THRESHOLD, decide, linked_matrix
+from analysis.decision import THRESHOLD, decide
 from analysis.errors import AnalysisError
 from analysis.results import Inference, Link, Verdict, links_of
+from analysis.scoring import adjacency
 from analysis.signals import Array
 
 # What a step gets wrong in proportion to its links comes back in every step, and does not average out.
@@ -105,7 +106,7 @@ def _undetermined(results: Sequence[Inference], steps: list[int]) -> Pooled:
 def _vote(results: Sequence[Inference], steps: list[int]) -> Pooled:
     """Keep the links that most steps find. A step's vote weighs as much as the other steps agree with it."""
     channels = len(results[0].scores)
-    votes = np.array([linked_matrix(results[k].links, channels).ravel() for k in steps], float)
+    votes = np.array([adjacency(results[k].links, channels).ravel() for k in steps], float)
     shared = votes @ votes.T
     either = np.add.outer(shared.diagonal(), shared.diagonal()) - shared
     agreement = shared / np.maximum(either, 1)
@@ -167,7 +168,7 @@ def _fit_strengths(results: Sequence[Inference], steps: list[int], levels: Array
     steady, steady_errors, steady_misfit = _in_proportion(np.ones(len(used)), every_strength[used], variances)
     follows = steady_misfit - misfit > THRESHOLD**2
     ignores = (misfit - steady_misfit > THRESHOLD**2) & (steady > THRESHOLD * steady_errors)
-    linked = linked_matrix(links, len(strengths))
+    linked = adjacency(links, len(strengths))
     fixed = links_of(ignores & ~follows.T) if (follows & linked).any() else []
     links = [link for link in links if link not in fixed]
 
@@ -187,7 +188,7 @@ def _fit_strengths(results: Sequence[Inference], steps: list[int], levels: Array
 
 
 def _coupling_of_circuits(strengths: Array, variances: Array, links: list[Link]) -> tuple[Array, Array]:
-    measured = linked_matrix(links, strengths.shape[1]) & np.isfinite(variances)
+    measured = adjacency(links, strengths.shape[1]) & np.isfinite(variances)
     count = np.where(measured.any(axis=2), measured.sum(axis=2), np.nan)
     return strengths.sum(axis=2, where=measured) / count, np.sqrt(
         variances.sum(axis=2, where=measured)

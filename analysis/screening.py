@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.errors import AnalysisError
 from analysis.signal_health import CircuitHealth, health
-from analysis.signals import Array, Signals, as_samples_by_channels
+from analysis.signals import Array, Signals, as_samples_by_channels, channel_names
+from analysis.skew import checked_delays_s
 
 SYNCHRONY_REMEDY = "Lower the coupling until their signals differ, or sweep it up from zero."
 
@@ -59,14 +59,9 @@ def screen(
     """
     values = as_samples_by_channels(x)
     samples, channels = values.shape
-    names = [f"column {k}" for k in range(channels)] if names is None else names
+    names = channel_names(names, channels)
     circuits = health(values, rate_hz, names=names).circuits
-    delays = None if delays_s is None else np.asarray(delays_s, float)
-    if delays is not None and (delays.shape != (channels,) or not (abs(delays) * rate_hz < samples).all()):
-        raise AnalysisError(
-            f"delays_s must hold one delay for each of the {channels} channels, in seconds and shorter than "
-            f"the recording, but it is {delays.tolist()}."
-        )
+    delays = None if delays_s is None else checked_delays_s(values, rate_hz, delays_s)
 
     length = max(_EXCERPT_VALUES // channels, 10_000)
     rows = _standardised(values[max(0, (samples - length) // 2) :][:length])

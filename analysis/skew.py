@@ -35,13 +35,17 @@ def remove_skew(x: Array, rate_hz: float, delays_s: ArrayLike | None) -> Array:
     """
     if delays_s is None:
         return x
-    delays = np.asarray(delays_s, float) * rate_hz
-    if delays.shape != x.shape[1:] or not (np.abs(delays) < len(x)).all():
+    return shift(x, checked_delays_s(x, rate_hz, delays_s) * rate_hz)
+
+
+def checked_delays_s(x: Array, rate_hz: float, delays_s: ArrayLike) -> Array:
+    delays = np.asarray(delays_s, float)
+    if delays.shape != x.shape[1:] or not (np.abs(delays) * rate_hz < len(x)).all():
         raise AnalysisError(
             f"delays_s must hold one delay for each of the {x.shape[1]} channels, in seconds and shorter "
-            f"than the recording, but it is {delays_s}."
+            f"than the recording, but it is {delays.tolist()}."
         )
-    return shift(x, delays)
+    return delays
 
 
 def _delayed(series: Array, delay: float) -> Array:

@@ -8,10 +8,10 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.decision import linked_matrix
 from analysis.errors import AnalysisError
 from analysis.pooling import Pooled
 from analysis.results import Inference, Link, Verdict, links_of
+from analysis.scoring import adjacency
 from analysis.signals import Array, channel_names
 
 _WEAK = 0.7
@@ -78,7 +78,7 @@ def check_wiring(
     live = np.array([k not in result.left_out for k in range(channels)])
     seen = np.outer(live, live)
     meant = (wanted + wanted.T) > 0
-    found = linked_matrix(result.links, channels)
+    found = adjacency(result.links, channels)
     swapped, order = _swapped_leads(found, meant, live)
     restored = np.ix_(order, order)
     found = found[restored]
@@ -137,7 +137,7 @@ def _as_matrix(intended: ArrayLike | Iterable[Link], channels: int) -> Array:
             raise AnalysisError(
                 f"The intended link ({i:g}, {j:g}) does not join two of the channels. {advice}"
             )
-    return linked_matrix([(int(i), int(j)) for i, j in given], channels).astype(float)
+    return adjacency([(int(i), int(j)) for i, j in given], channels).astype(float)
 
 
 def _swapped_leads(found: Mask, meant: Mask, live: Mask) -> tuple[list[Link], list[int]]:
@@ -172,7 +172,7 @@ def _missing_findings(missing: list[Link], found: Mask, names: Sequence[str]) ->
         return [
             f"None of the {len(missing)} intended links is present. Raise the tap, or check the couplers."
         ]
-    lost = linked_matrix(missing, len(found))
+    lost = adjacency(missing, len(found))
     cut_off = np.flatnonzero((lost.sum(axis=1) > 1) & ~found.any(axis=1)).tolist()
     return [
         f"{names[i]} has none of its links, to {', '.join(compress(names, lost[i]))}. "

@@ -11,7 +11,7 @@ import numpy as np
 from targets import best_time_s, show
 
 from analysis.circuit.three_body import fit_three_body
-from analysis.decision import linked_matrix
+from analysis.scoring import adjacency
 from hardware_sim.circuits import Circuits
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings
@@ -56,7 +56,7 @@ def sweeps(seeds):
             steps.append(analysis.infer(x, RATE_HZ))
             (exact if coupling else empty).append(outcome(steps[-1], links if coupling else []) == "exact")
             if coupling >= 0.005:
-                errors.extend(abs(steps[-1].strengths[linked_matrix(links, 12)] / (1e4 * coupling) - 1))
+                errors.extend(abs(steps[-1].strengths[adjacency(links, 12)] / (1e4 * coupling) - 1))
         pooled.append(outcome(analysis.pool(steps, couplings), links) == "exact")
     show(f"K = 0.001 to 0.02: exact wiring in {len(exact)} steps", 100 * np.mean(exact), "%", at_least=99)
     show(f"Exact wiring in {len(pooled)} pooled sweeps", 100 * np.mean(pooled), "%", at_least=100)
@@ -71,7 +71,7 @@ def synchrony(seeds):
         results = [(analysis.infer(x, RATE_HZ), links) for x, links in benches]
         show_outcomes(f"K = {coupling}", [outcome(*each) for each in results])
         within = [
-            (abs(result.strengths - 1e4 * coupling) < 3 * result.errors)[linked_matrix(links, 12)]
+            (abs(result.strengths - 1e4 * coupling) < 3 * result.errors)[adjacency(links, 12)]
             for result, links in results
             if result.verdict == "ok" and result.errors is not None
         ]
@@ -98,7 +98,7 @@ def other_benches(seeds):
         for seed in seeds:
             x, links = bench(seed, coupling, tolerance=0.05)
             kept = np.random.default_rng(seed).permutation(12)[:count]
-            among = np.argwhere(np.triu(linked_matrix(links, 12)[np.ix_(kept, kept)]))
+            among = np.argwhere(np.triu(adjacency(links, 12)[np.ix_(kept, kept)]))
             outcomes.append(outcome(analysis.infer(x[:, kept], RATE_HZ), list(map(tuple, among.tolist()))))
         show_outcomes(f"K = {coupling}, {count} of 12 circuits recorded, in any order", outcomes)
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from analysis.decision import linked_matrix
 from analysis.results import Link
+from analysis.scoring import adjacency
 from analysis.signal_health import CircuitHealth, Finding, Status, worst
 from analysis.signals import Progress, no_progress
 from analysis.wiring_check import WiringCheck, check_wiring
@@ -127,7 +127,7 @@ def _wiring(
     )
     spoilt = ", ".join(names[k] for k in found.spoilt)
     unverified = [f"Cannot verify the links of {spoilt}. Mend the faults first."] if spoilt else []
-    return network.links, check_wiring(network, linked_matrix(intended, len(names)), names), unverified
+    return network.links, check_wiring(network, adjacency(intended, len(names)), names), unverified
 
 
 def _unseen_potentiometers(circuits: list[CircuitCheck]) -> list[str]:

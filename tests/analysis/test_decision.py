@@ -1,6 +1,7 @@
 import numpy as np
 
-from analysis.decision import decide, linked_matrix
+from analysis.decision import decide
+from analysis.scoring import adjacency
 
 
 def decided(entries, errors=1.0):
@@ -18,7 +19,7 @@ def test_two_directions_that_agree_make_a_link_that_neither_would():
 def test_a_one_way_link_stays_one_way():
     decision = decided({(2, 1): 20.0})
     assert (decision.scores[2, 1], decision.scores[1, 2], decision.typical) == (20, 0, 20)
-    np.testing.assert_array_equal(np.argwhere(linked_matrix(decision.links, 4)), [[1, 2], [2, 1]])
+    np.testing.assert_array_equal(np.argwhere(adjacency(decision.links, 4)), [[1, 2], [2, 1]])
 
 
 def test_a_pair_is_open_if_its_error_could_hide_a_typical_link():

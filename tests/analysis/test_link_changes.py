@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import analysis
-from analysis.decision import linked_matrix
 from analysis.link_changes import history
+from analysis.scoring import adjacency
 from hardware_sim.circuits import Circuits
 from hardware_sim.settings import CircuitSettings
 
@@ -30,7 +30,7 @@ def windows_with(scores):
         analysis.Inference(
             method="granger",
             verdict="undetermined" if score is None else "ok",
-            scores=linked_matrix([(0, 1)], 2) * float(score or 0),
+            scores=adjacency([(0, 1)], 2) * float(score or 0),
             threshold=5,
             links=[(0, 1)] if score and score > 5 else [],
         )

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import analysis
-from analysis.decision import decide, linked_matrix
+from analysis.decision import decide
+from analysis.scoring import adjacency
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings
 
 LINKS = [(0, 1), (0, 4), (1, 2), (2, 3), (3, 4)]
-WIRING = linked_matrix(LINKS, 5) * 1.0
+WIRING = adjacency(LINKS, 5) * 1.0
 
 
 def measured(strengths, error=1.0, seed=0):
@@ -27,7 +28,7 @@ def measured(strengths, error=1.0, seed=0):
 
 
 def voted(links, method="granger"):
-    return analysis.Inference(method=method, verdict="ok", scores=linked_matrix(links, 5) * 9.0, links=links)
+    return analysis.Inference(method=method, verdict="ok", scores=adjacency(links, 5) * 9.0, links=links)
 
 
 UNDETERMINED = replace(voted(LINKS), verdict="undetermined", links=[], reason="They are synchronised.")
@@ -55,7 +56,7 @@ def test_steps_too_weak_alone_decide_together():
 
 
 def test_a_pair_that_ignores_the_tap_is_no_link():
-    bypass = 40 * linked_matrix([(1, 3)], 5)
+    bypass = 40 * adjacency([(1, 3)], 5)
     steps = [measured(50 * k * WIRING + bypass, seed=k) for k in range(5)]
     pooled = analysis.pool(steps, [0.005 * k for k in range(5)])
     assert (pooled.links, pooled.fixed_pairs) == (LINKS, [(1, 3)])
@@ -70,7 +71,7 @@ def test_a_stuck_potentiometer_loses_no_link():
 
 
 def test_an_error_below_the_resolution_does_not_add_up():
-    leak = 0.8 * linked_matrix([(1, 3)], 5)
+    leak = 0.8 * adjacency([(1, 3)], 5)
     steps = [replace(measured(leak, seed=k), parameters={"resolution_per_s": 0.4}) for k in range(100)]
     assert analysis.pool(steps).links == []
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import analysis
-from analysis.decision import linked_matrix
 from analysis.results import links_of
+from analysis.scoring import adjacency
 from hardware_sim.wiring import make_wiring
 
 LINKS = make_wiring(seed=3)
-WIRING = linked_matrix(LINKS, 12) * 1.0
+WIRING = adjacency(LINKS, 12) * 1.0
 NAMES = [f"ai{k}" for k in range(12)]
 HUB = int(WIRING.sum(axis=0).argmax())
 

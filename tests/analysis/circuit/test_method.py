@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import analysis
-from analysis.decision import linked_matrix
+from analysis.scoring import adjacency
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings, Parts
 from hardware_sim.wiring import make_wiring
 
 RATE_HZ = 20_000.0
 LINKS = make_wiring(circuits=8, seed=5)
-LINKED = linked_matrix(LINKS, 8)
+LINKED = adjacency(LINKS, 8)
 
 
 @cache
