@@ -52,7 +52,7 @@ def export(
     choice: Choice,
     reading: ReadOptions,
 ) -> None:
-    """Write the signals of a recording, or the network inferred from it, in another format."""
+    """Write a recording's signals or network in another format."""
     from rigapp.formats import exporting
     from rigapp.formats.loading import load
 

@@ -48,7 +48,7 @@ def interactions(
     scope: Scope,
     batch: Batch,
 ) -> None:
-    """Tell pairwise from three-body coupling, and list the couplings."""
+    """Tell pairwise from three-body coupling. The couplings are listed too."""
     from rigapp.formats.exporting import refuse_taken_name
     from rigapp.studies import interaction_types
     from rigapp.studies.archive import recordings_in

@@ -53,7 +53,7 @@ def infer(
     scope: Scope,
     batch: Batch,
 ) -> None:
-    """Infer the network of each step, and pool the steps into one wiring."""
+    """Infer the wiring. Each step is analysed by itself, and the steps are pooled."""
     from rigapp.studies import network_wording, networks
 
     study = partial(networks.infer, method=choice.method, cut=cut, scope=scope, **choice.options)
@@ -76,7 +76,7 @@ def layers(
     scope: Scope,
     batch: Batch,
 ) -> None:
-    """Vote or intersect the functional networks of several observables and measures."""
+    """Vote or intersect several functional networks. Each is of one observable and one measure."""
     from rigapp.studies import layering
 
     study = _with_truth(partial(layering.layers, scope=scope, **choice), truth, first_node)
@@ -135,7 +135,7 @@ def report(
     scope: Scope,
     batch: Batch,
 ) -> None:
-    """Write one self-contained HTML page, and its figures as PDF, SVG and CSV."""
+    """Write a report. It is one self-contained HTML page, with its figures also as PDF, SVG and CSV."""
     from rigapp.reports.report import Report
     from rigapp.reports.report_files import figures_folder
     from rigapp.studies.network_wording import headline
@@ -162,7 +162,7 @@ def demo(
     seed: SeedOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Sweep the simulated rig, infer its wiring and write a report, in about a minute."""
+    """Sweep the simulated rig, infer and report. This takes about a minute."""
     from rigapp.reports import demonstration
     from rigapp.studies.network_wording import describe
 
