@@ -61,9 +61,9 @@ class BestThreshold:
 
 def adjacency(links: Links, channels: int) -> NDArray[np.bool_]:
     """Return the symmetric matrix that is true for each link."""
-    linked = np.zeros((channels, channels), bool)
+    linked, known = np.zeros((channels, channels), bool), set(range(channels))
     for link in links:
-        if len(link) != 2 or link[0] == link[1] or not all(k in range(channels) for k in link):
+        if len(link) != 2 or link[0] == link[1] or not known.issuperset(link):
             raise AnalysisError(
                 f"A link joins two different channels, numbered from 0 to {channels - 1}, "
                 f"but one is {np.asarray(link).tolist()}."
