@@ -114,7 +114,8 @@ def _predictability(row: Array) -> float:
     """
     now = np.arange(2, len(row), 1 + len(row) // _PREDICTED_SAMPLES)
     samples, last, earlier = (row[now - back] * np.sqrt(len(row)) for back in range(3))
-    terms = np.array([last**a * earlier**b for a in range(4) for b in range(4 - a)])
+    lasts, earliers = ([np.ones(len(now)), v, v * v, v * v * v] for v in (last, earlier))
+    terms = np.array([lasts[a] * earliers[b] for a in range(4) for b in range(4 - a)])
     freedom = len(now) - len(terms)
     if freedom <= 0 or not samples.var():
         return 0.0

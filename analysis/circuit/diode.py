@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.circuit.algebra import solve
 from analysis.circuit.equation import Equation
-from analysis.circuit.stretches import solve
 from analysis.circuit.traces import Traces
 from analysis.signals import Array
 
@@ -74,9 +74,12 @@ def _learn(
         weights = solve(chosen @ gram @ chosen.T, chosen @ gram[0])
         return weights, float(weights @ chosen @ gram[0] / (gram[0, 0] or 1))
 
-    single = [fit(level, slope) for level, slope in zip(levels, slopes, strict=True)]
-    best = max(range(len(knots)), key=lambda k: single[k][1])
-    by_level, slope = single[best][0]
+    # First each hinge by itself.
+    pairs = np.stack([levels, slopes], axis=1)
+    products = pairs @ gram[:, :1]
+    single = solve(pairs @ gram @ pairs.mT, products)
+    best = int((single * products).sum(axis=(1, 2)).argmax())
+    by_level, slope = single[best, :, 0]
     curve, _ = fit(slope * slopes + by_level * levels)
     (by_level, by_slope), explained = fit(curve @ levels, curve @ slopes)
     b = float(-by_level / by_slope) if by_slope else 0.0

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.circuit.stretches import Regression, solve
+from analysis.circuit.algebra import middle, part, solve
+from analysis.circuit.stretches import Regression
 from analysis.circuit.traces import Traces
 from analysis.signals import Array
 
@@ -44,23 +45,21 @@ class Row:
 
         # A file need not keep the order of the scan, so any channel may prove to be a ghost's source.
         every = np.concatenate([columns.ghosts[self.others], own[1:], self.wanted])
-        covariance = solve(gram[np.ix_(every, every)], np.eye(len(every), len(self.others)))
+        covariance = solve(part(gram, every, every), np.eye(len(every), len(self.others)))
         scores = gram[side, every] @ covariance / np.sqrt(abs(covariance.diagonal()))
         # Noise that all channels share raises all their scores, and is no ghost.
-        usual = np.quantile(abs(scores), 0.5, method="lower") if len(scores) > 2 else 0
+        usual = middle(abs(scores)) if len(scores) > 2 else 0
         proven = abs(scores) > _GHOST_SCORE * max(1, usual)
         self.ghost_source = int(self.others[abs(scores).argmax()]) if proven.any() else ghost_source
         self.nuisance = np.append(columns.ghosts[self.others[proven | (self.others == ghost_source)]], own)
 
         kept = np.append(self.wanted, side)
-        self._nuisance_by = solve(
-            gram[np.ix_(self.nuisance, self.nuisance)], gram[np.ix_(self.nuisance, kept)]
-        )
-        reduced = gram[np.ix_(kept, kept)] - gram[np.ix_(kept, self.nuisance)] @ self._nuisance_by
+        self._nuisance_by = solve(part(gram, self.nuisance, self.nuisance), part(gram, self.nuisance, kept))
+        reduced = part(gram, kept, kept) - part(gram, kept, self.nuisance) @ self._nuisance_by
         ridge = np.diag(1e-11 * gram.diagonal()[self.wanted])
         self.covariance = solve(reduced[:-1, :-1] + ridge, np.eye(len(self.wanted)))
         self.estimate = self.covariance @ reduced[:-1, -1]
-        self.k, self.q = (slice(part * len(self.others), (part + 1) * len(self.others)) for part in (0, 1))
+        self.k, self.q = (slice(half * len(self.others), (half + 1) * len(self.others)) for half in (0, 1))
 
     def given_phases(self, phases: Array, spreads: Array) -> tuple[Array, Array, float]:
         """Return the estimate and its covariance where each link has that phase, within its spread.

@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.circuit.algebra import solve
 from analysis.circuit.fitting import Drives, Fit, fit_rows, join
 from analysis.circuit.links import Links
-from analysis.circuit.stretches import solve
 from analysis.circuit.traces import Traces
 from analysis.decision import THRESHOLD, decide
 from analysis.signals import Array, Progress

@@ -10,8 +10,10 @@ from functools import lru_cache
 from itertools import zip_longest
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from analysis.circuit.algebra import middle, mix, part, solve
 from analysis.circuit.equation import MARGIN, ORDER, TAPS, Equation
 from analysis.circuit.traces import Traces
 from analysis.signals import Array
@@ -105,13 +107,6 @@ def regress(
     )
 
 
-def solve(gram: Array, products: Array) -> Array:
-    """Solve normal equations, with just enough ridge for columns that are empty or repeat others."""
-    ridged = gram.copy()
-    ridged.flat[:: len(gram) + 1] += 1e-12 * gram.diagonal() + 1e-30
-    return np.asarray(np.linalg.solve(ridged, products))
-
-
 class _Whitener:
     """The matrices (samples x rows) that take a stretch's samples straight to whitened columns.
 
@@ -123,18 +118,18 @@ class _Whitener:
         self.rows = rows = _ROW_STEP * round(_LONGEST_CYCLES * 2 * np.pi / equation.omega / _ROW_STEP + 0.5)
         forces = equation.forces(advances)
         shapes = equation.noise_shapes(forces[0, i], rows)
-        covariance = _mix(equation.noise, shapes)
+        covariance = mix(equation.noise, shapes)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance + 1e-10 * covariance[0, 0] * np.eye(rows)))
         self.shapes = whitening @ shapes @ whitening.T
         self.offset = whitening.sum(axis=1)
         by_tap = np.zeros((TAPS, rows + TAPS - 1, rows))
         for tap in range(TAPS):
             by_tap[tap, tap : tap + rows] = whitening.T
-        in_phase, in_quadrature = _mix(forces, by_tap)
+        in_phase, in_quadrature = mix(forces, by_tap)
         self.links, self.quadratures, self.drives = in_phase[:-1], in_quadrature[:-1], in_phase[-1]
         recurrence = equation.recurrence()
         filters = np.vstack([recurrence, np.roll(recurrence, -1), equation.recurrence_slopes()])
-        self.own, self.late, *self.slopes = _mix(filters, by_tap)
+        self.own, self.late, *self.slopes = mix(filters, by_tap)
 
     def design(
         self,
@@ -148,9 +143,7 @@ class _Whitener:
         """Return the columns (columns x stretches x rows) of the stretches that begin at `starts`."""
         rows, i, channels = used.shape[1], self.i, len(x)
         corner = np.s_[..., : rows + TAPS - 1, :rows]
-        samples = starts[:, None] + np.arange(-MARGIN, rows + TAPS - 1 - MARGIN)
-        # Only padding can reach past the end.
-        windows = x.take(samples, axis=1, mode="clip")
+        windows = sliding_window_view(x, rows + TAPS - 1, axis=1)[:, starts - MARGIN]
         design = np.empty((columns.count, *used.shape))
         for kind, matrices in enumerate((self.links, self.quadratures, self.own)):
             np.matmul(windows, matrices[corner], out=design[kind * channels : (kind + 1) * channels])
@@ -159,11 +152,13 @@ class _Whitener:
         design[columns.offset] = self.offset[:rows]
         own = windows[i]
         if drives is not None:
-            design[columns.drives] = drives.take(samples, axis=1, mode="clip") @ self.drives[corner]
+            design[columns.drives] = (
+                sliding_window_view(drives, rows + TAPS - 1, axis=1)[:, starts - MARGIN] @ self.drives[corner]
+            )
         if known is not None:
             # The recurrence is fitted to x less its likeliest noise. Fitted to x itself, it would be biased.
             design[columns.powers], design[columns.recurrence] = self._powers(own), 0
-            residual = (design[columns.ghosts[i]] - _mix(known, design[: len(known)])) * used
+            residual = (design[columns.ghosts[i]] - mix(known, design[: len(known)])) * used
             own = own - self.equation.noise[0] * residual @ self.own[corner].T
         design[columns.powers] = self._powers(own)
         design[columns.recurrence] = [-own @ slope[corner] for slope in self.slopes]
@@ -180,14 +175,16 @@ class _Whitener:
 def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices]:
     """Return each stretch's first sample, and how many recurrences it holds."""
     inside = below.copy()
-    inside[:MARGIN] = inside[-(MARGIN + _ROW_STEP + 1) :] = False
-    starts, stops = np.flatnonzero(np.diff(inside, prepend=False, append=False)).reshape(-1, 2).T
+    inside[:MARGIN] = inside[-1] = False
+    starts, stops = np.flatnonzero(inside[1:] != inside[:-1]).reshape(-1, 2).T + 1
     lengths = np.maximum(stops - starts - (ORDER - 1), 0)
     pieces = -(-lengths // longest)
     run = np.repeat(np.arange(len(starts)), pieces)
     piece = np.arange(len(run)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
     first, last = (lengths[run] * (piece + end) // pieces[run] for end in (0, 1))
-    return starts[run] + first, last - first
+    # Any stretch may be padded to the longest, and must then still lie within the signal.
+    fits = starts[run] + first + longest + TAPS - 1 - MARGIN <= len(below)
+    return (starts[run] + first)[fits], (last - first)[fits]
 
 
 def _by_length(batch: Indices, lengths: Indices, columns: int) -> Iterator[tuple[Indices, Array]]:
@@ -199,11 +196,6 @@ def _by_length(batch: Indices, lengths: Indices, columns: int) -> Iterator[tuple
         if longer is None or len(group) * (longer - rows) * columns > _GROUP_COST_VALUES:
             done = rows
             yield group, (np.arange(rows) < lengths[group, None]).astype(float)
-
-
-def _mix(weights: Array, matrices: Array) -> Array:
-    """Return weighted sums of matrices. This is `np.tensordot(weights, matrices, 1)` with less overhead."""
-    return (weights @ matrices.reshape(len(matrices), -1)).reshape(*weights.shape[:-1], *matrices.shape[1:])
 
 
 def _gram(design: Array) -> Array:
@@ -218,8 +210,8 @@ def _without_glitches(
     for last_round in (False, False, True):
         gram = sum((_gram(design) for design, _ in groups), np.zeros((count, count)))
         weights = np.zeros(count)
-        weights[side], weights[free] = 1, -solve(gram[np.ix_(free, free)], gram[free, side])
-        residuals = [_mix(weights, design) for design, _ in groups]
+        weights[side], weights[free] = 1, -solve(part(gram, free, free), gram[free, side])
+        residuals = [mix(weights, design) for design, _ in groups]
         glitches = _glitches(residuals, [used for _, used in groups])
         if last_round or not any(each.any() for each in glitches):
             break
@@ -231,7 +223,7 @@ def _without_glitches(
 def _glitches(residuals: list[Array], used: list[Array]) -> list[NDArray[np.bool_]]:
     # A few rows are added to each count, or the shortest stretches would be dropped by chance.
     sizes = [(r * r).sum(axis=1) / (u.sum(axis=1) + 4) for r, u in zip(residuals, used, strict=True)]
-    usual = np.median(np.concatenate(sizes)) if sizes else 0.0
+    usual = middle(np.concatenate(sizes)) if sizes else 0.0
     return [size > _OUTLIER * usual for size in sizes]
 
 
@@ -242,7 +234,7 @@ def _noise_variances(shapes: Array, products: Array, covered: Array) -> Array:
     kept = np.ones(len(shapes), bool)
     while True:
         variances = np.zeros(len(shapes))
-        variances[kept] = solve(information[np.ix_(kept, kept)], scores[kept])
+        variances[kept] = solve(part(information, kept, kept), scores[kept])
         if (variances >= 0).all():
             return variances
         kept[np.argmin(variances * np.sqrt(information.diagonal()))] = False

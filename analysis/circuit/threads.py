@@ -15,7 +15,7 @@ from typing import Any
 import numpy  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
-_WIDE = 24
+_WIDE = 48
 """From this many channels, matrix products take most of the time, and they release Python's global lock."""
 _MOST_THREADS = 4
 """The steps of a sweep may be running on every core already, and each thread holds a batch of stretches."""

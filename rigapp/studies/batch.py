@@ -27,11 +27,12 @@ from rigapp.studies.processes import Processes
 
 Result = TypeVar("Result")
 
-THREADS_FOR_S = 3.0
-"""Threads start at once, but the methods hold Python's global lock for about a quarter of their time.
+THREADS_FOR_S = 0.5
+"""Threads start at once, but the methods hold Python's global lock for much of their time on short steps.
 
-So a job goes on in processes once it has lasted this long, if as much is left to repay their start.
+So a job goes on in processes once it has lasted this long, if enough is left to repay their start.
 """
+PROCESSES_PAY_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,7 @@ class Workers:
     def _processes_pay(self) -> bool:
         spent_s = time.monotonic() - self._started_s
         done = self._map_done if self.job_done is None else self.job_done
-        if spent_s >= THREADS_FOR_S and spent_s * (1 - done) >= THREADS_FOR_S * done:
+        if spent_s >= THREADS_FOR_S and spent_s * (1 - done) >= PROCESSES_PAY_S * done:
             self._in_processes = True
         return self._in_processes
 

@@ -13,13 +13,14 @@ def blas_threads():
     return min(each["num_threads"] for each in ThreadpoolController().select(user_api="blas").info())
 
 
-def test_a_wide_network_gives_the_same_on_threads_as_on_one(monkeypatch):
-    links = make_wiring(circuits=24, seed=3)
-    x = simulate(links, 0.005, samples=4000, seed=3, circuits=CircuitSettings(count=24))
+def test_threads_give_the_same_as_one(monkeypatch):
+    links = make_wiring(circuits=8, seed=3)
+    x = simulate(links, 0.005, samples=4000, seed=3, circuits=CircuitSettings(count=8))
+    alone = analysis.infer(x, 20_000.0)
+    monkeypatch.setattr(threads, "_WIDE", 8)
     shared = analysis.infer(x, 20_000.0)
-    monkeypatch.setattr(threads, "_WIDE", 25)
     assert shared.links == links
-    assert np.allclose(shared.scores, analysis.infer(x, 20_000.0).scores)
+    assert np.allclose(shared.scores, alone.scores)
 
 
 def test_blas_gets_its_threads_back_when_the_last_of_two_overlapping_fits_ends():

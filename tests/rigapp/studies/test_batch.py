@@ -132,6 +132,7 @@ def test_a_long_job_on_many_cores_goes_on_in_processes_whose_death_is_explained(
         monkeypatch.setattr(batch, "THREADS_FOR_S", 1e9)
         assert workers.map([Task(process_of, step_of(2))]) == [(os.getpid(), 0.5)]
         monkeypatch.setattr(batch, "THREADS_FOR_S", 0)
+        monkeypatch.setattr(batch, "PROCESSES_PAY_S", 0)
         (process, value), failure = workers.map([Task(process_of, step_of(k)) for k in (2, 0)])
         assert (process != os.getpid(), value) == (True, 0.5)
         assert isinstance(failure.error, ZeroDivisionError)
@@ -142,6 +143,7 @@ def test_a_long_job_on_many_cores_goes_on_in_processes_whose_death_is_explained(
 @pytest.mark.parametrize(("done", "moves"), [(0.1, True), (0.999, False)])
 def test_a_job_that_is_nearly_done_stays_on_threads(done, moves, monkeypatch):
     monkeypatch.setattr(batch, "THREADS_FOR_S", 0.2)
+    monkeypatch.setattr(batch, "PROCESSES_PAY_S", 0.2)
     with Workers(jobs=2, cache=False) as workers:
         workers.job_done = done
         workers.map([Task(lambda x: time.sleep(0.25), step_of(1))])
