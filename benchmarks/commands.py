@@ -2,7 +2,8 @@
 
 python benchmarks/commands.py [--full]      --full adds the largest sizes, the other commands and the demo
 
-The memory is that of the command and the processes that it starts, together.
+The memory is that of the command and the processes that it starts, together. Its growth is judged on the
+largest of them, because a longer job starts a fixed number of workers that a short one does without.
 """
 
 import argparse
@@ -34,12 +35,15 @@ class Cost:
     seconds: float
     cpu_s: float
     megabytes: float
+    largest_megabytes: float
 
 
-def resident_bytes(process: psutil.Process) -> int:
+def resident_megabytes(process: psutil.Process) -> tuple[float, float]:
+    """Of it and its children together, and of the largest."""
     with suppress(psutil.Error):
-        return sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
-    return 0
+        sizes = [each.memory_info().rss / 1e6 for each in (process, *process.children(recursive=True))]
+        return sum(sizes), max(sizes)
+    return 0, 0
 
 
 def run(*arguments: object, **environment: object) -> Cost:
@@ -47,17 +51,17 @@ def run(*arguments: object, **environment: object) -> Cost:
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as messages:
         variables = os.environ | {"RIGAPP_HOME": home} | {name: str(v) for name, v in environment.items()}
         line = [sys.executable, "-m", "rigapp", *map(str, arguments)]
-        before, start, peak = os.times(), time.perf_counter(), 0
+        before, start, peaks = os.times(), time.perf_counter(), np.zeros(2)
         process = psutil.Popen(line, env=variables, stdout=subprocess.DEVNULL, stderr=messages)
         with ThreadPoolExecutor(1) as pool:
             ended = pool.submit(process.wait)
             while not wait([ended], 0.03).done:
-                peak = max(peak, resident_bytes(process))
+                peaks = np.maximum(peaks, resident_megabytes(process))
         seconds, cpu_s = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
         if process.returncode:
             messages.seek(0)
             sys.exit(f"rigapp {' '.join(line[3:])} failed:\n{messages.read()}")
-    return Cost(seconds, cpu_s, peak / 1e6)
+    return Cost(seconds, cpu_s, *peaks)
 
 
 def timed(what: str, *arguments: object, **environment: object) -> Cost:
@@ -74,7 +78,7 @@ def timed_sweep(what: str, lasts_s: float, *arguments: object, **environment: ob
 
 def growth(what: str, usual: Cost, tenfold: Cost, *, flat: bool) -> None:
     show(f"  time at ten times the {what}", tenfold.seconds / usual.seconds, "x", at_most=12)
-    memory = tenfold.megabytes / usual.megabytes
+    memory = tenfold.largest_megabytes / usual.largest_megabytes
     show(f"  memory at ten times the {what}", memory, "x", at_most=1.25 if flat else 10)
 
 
@@ -136,14 +140,15 @@ def sizes(full: bool) -> None:
             costs.append(timed_sweep(f"infer, {steps} steps of 12 x {samples:,}", lasts_s, name))
         growth("steps", *costs, flat=True)
 
-    np.savetxt("table.dat", signals(28, samples), fmt="%.5f")
+    np.savetxt("table.dat", signals(28, 30_000), fmt="%.5f")
     costs = []
     for files in (4, 40):
         Path(f"archive{files}").mkdir()
         for k in range(files):
             os.link("table.dat", f"archive{files}/{k}.dat")
-        what = f"infer, a folder of {files} text files of 28 x {samples:,}"
-        costs.append(timed(what, "infer", f"archive{files}", "--rate", RATE_HZ, "--no-cache"))
+        what = f"infer, a folder of {files} text files of 28 x 30,000"
+        lasts_s = files * 30_000 / RATE_HZ
+        costs.append(timed_sweep(what, lasts_s, f"archive{files}", "--rate", RATE_HZ, "--no-cache"))
     growth("files", *costs, flat=True)
 
 
