@@ -57,9 +57,10 @@ def mean_information(
     sums = np.zeros((channels, channels, max_lag + 1))
 
     def compare_with(j: int) -> None:
-        present = np.flatnonzero(np.bincount(window[j]))
+        # 1 log 1 is zero, so a symbol that comes only once adds nothing.
+        present = np.flatnonzero(np.bincount(window[j]) > 1)
         pairs, turns = -(-len(present) // 2), -(-len(present) // _SYMBOLS_A_TURN)
-        step = 2 * -(-pairs // turns)
+        step = 2 * -(-pairs // turns) if turns else 1
         for start in range(0, len(present), step):
             _add_sums(
                 sums[j], j, window[j], present[start : start + step], times, sizes, n_log_n, _PAIR_TABLE
@@ -119,7 +120,8 @@ def _add_sums(
         first = 0
         for a in range(MOST_BINS if i != j else 0):
             size = sizes[i, a]
-            if not size:
+            if size < 2:
+                first += size
                 continue
             for k in range(size + _SLICES_A_PASS):
                 # Past the end of the series the marks are blank, which fills up the last pass.
