@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 FULL = {
-    "accuracy": ["--patience 240"],
+    "accuracy": ["--patience 90"],
     "check": ["--benches 100 --astray 15"],
     "circuit": [
         "sweeps --networks 100",
