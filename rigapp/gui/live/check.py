@@ -52,7 +52,7 @@ class CheckPage(LivePage):
         self._editor, self._taps = editor, ""
         self._answered, self._aborted = threading.Event(), threading.Event()
         self.check_button = button("Check the bench", "Takes about 20 s (Ctrl+K)", self.check, "primary")
-        self.scan_button = button("Quick scan", "Takes about 12 s", self.scan)
+        self.scan_button = button("Quick scan", "Takes about 15 s", self.scan)
         self.use_button = button("Use in Sweep", "Make these taps the Sweep page's plan", self._use_taps)
         self.calibrate_button = button(
             "Calibrate", "Go on where the last calibration stopped", self.calibrate
