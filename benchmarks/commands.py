@@ -140,9 +140,12 @@ def sizes(full: bool) -> None:
             costs.append(timed_sweep(f"infer, {steps} steps of 12 x {samples:,}", lasts_s, name))
         growth("steps", *costs, flat=True)
 
+
+def archives() -> None:
+    """Ten files already bring in the compiled text reader, whose memory is paid once."""
     np.savetxt("table.dat", signals(28, 30_000), fmt="%.5f")
     costs = []
-    for files in (4, 40):
+    for files in (10, 100):
         Path(f"archive{files}").mkdir()
         for k in range(files):
             os.link("table.dat", f"archive{files}/{k}.dat")
@@ -186,6 +189,7 @@ def main() -> None:
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path("bytecode").absolute())
         start_up()
         sizes(full)
+        archives()
         if full:
             other_commands()
             bench_commands()
