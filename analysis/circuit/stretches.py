@@ -7,7 +7,6 @@ the likelihood. Nothing is assumed of what happens between two stretches.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import zip_longest
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -22,10 +21,9 @@ Indices = NDArray[np.intp]
 
 _LONGEST_CYCLES = 2.5
 """Noise in the dynamics has erased what a stretch remembers beyond this, so longer ones are cut."""
-_ROW_STEP = 8
-"""Stretches are padded to a multiple of this, so that a few matrix products whiten them all."""
-_GROUP_COST_VALUES = 40_000
-"""Padding a group's columns by this many values costs as much as handling the group by itself."""
+_LONGEST_STEP = 8
+_GROUP_COST_VALUES = 10_000
+"""Stretches are padded to share a matrix product, until the padding has this many values."""
 _BATCH_VALUES = 2**21
 _LEAST_VARIANCE = 0.6
 """Of whitened residuals. They are smaller only in data with less noise than the least assumed."""
@@ -84,14 +82,15 @@ def regress(
     batches = max(1, -(-int(lengths.sum()) // max(_BATCH_VALUES // columns.count, 20 * columns.count)))
     fitted = 0
     for batch in np.array_split(np.arange(len(starts)), batches):
-        groups = [
-            (whitener.design(traces.x, drives, starts[group], used, columns, known), used)
-            for group, used in _by_length(batch, lengths, columns.count)
-        ]
-        batch_gram, residuals = _without_glitches(groups, columns.count, columns.ghosts[i], free)
+        groups = list(_by_length(batch, lengths, columns.count))
+        masks = [used for _, used in groups]
+        design = np.empty((columns.count, sum(used.size for used in masks)))
+        for (group, used), share in zip(groups, _shares(design, masks), strict=True):
+            whitener.fill(share, traces.x, drives, starts[group], used, columns, known)
+        batch_gram, residuals = _without_glitches(design, masks, columns.ghosts[i], free)
         gram += batch_gram
         fitted += len(free)
-        for (_, used), residual in zip(groups, residuals, strict=True):
+        for used, residual in zip(masks, residuals, strict=True):
             rows = used.shape[1]
             products[:rows, :rows] += residual.T @ residual
             covered[:rows, :rows] += used.T @ used
@@ -115,7 +114,8 @@ class _Whitener:
 
     def __init__(self, equation: Equation, advances: Array, i: int) -> None:
         self.i, self.equation = i, equation
-        self.rows = rows = _ROW_STEP * round(_LONGEST_CYCLES * 2 * np.pi / equation.omega / _ROW_STEP + 0.5)
+        longest = _LONGEST_CYCLES * 2 * np.pi / equation.omega
+        self.rows = rows = _LONGEST_STEP * round(longest / _LONGEST_STEP + 0.5)
         forces = equation.forces(advances)
         shapes = equation.noise_shapes(forces[0, i], rows)
         covariance = mix(equation.noise, shapes)
@@ -131,20 +131,20 @@ class _Whitener:
         filters = np.vstack([recurrence, np.roll(recurrence, -1), equation.recurrence_slopes()])
         self.own, self.late, *self.slopes = mix(filters, by_tap)
 
-    def design(
+    def fill(
         self,
+        design: Array,
         x: Array,
         drives: Array | None,
         starts: Indices,
         used: Array,
         columns: Columns,
         known: Array | None,
-    ) -> Array:
-        """Return the columns (columns x stretches x rows) of the stretches that begin at `starts`."""
+    ) -> None:
+        """Fill `design` (columns x stretches x rows) for the stretches that begin at `starts`."""
         rows, i, channels = used.shape[1], self.i, len(x)
         corner = np.s_[..., : rows + TAPS - 1, :rows]
         windows = sliding_window_view(x, rows + TAPS - 1, axis=1)[:, starts - MARGIN]
-        design = np.empty((columns.count, *used.shape))
         for kind, matrices in enumerate((self.links, self.quadratures, self.own)):
             np.matmul(windows, matrices[corner], out=design[kind * channels : (kind + 1) * channels])
         # The first channel of a scan holds the ghost of the scan before.
@@ -162,8 +162,7 @@ class _Whitener:
             own = own - self.equation.noise[0] * residual @ self.own[corner].T
         design[columns.powers] = self._powers(own)
         design[columns.recurrence] = [-own @ slope[corner] for slope in self.slopes]
-        design *= used
-        return design
+        design[:, used == 0] = 0
 
     def _powers(self, own: Array) -> Array:
         """x^2 and x^3 as terms of dx/dt. They take up a soft knee's tail and an amplifier's curvature."""
@@ -189,34 +188,38 @@ def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices
 
 def _by_length(batch: Indices, lengths: Indices, columns: int) -> Iterator[tuple[Indices, Array]]:
     """Group stretches by padded length. With each group comes a matrix that is 0 at the padding, else 1."""
-    padded = -(-lengths[batch] // _ROW_STEP) * _ROW_STEP
-    sizes, done = np.flatnonzero(np.bincount(padded)).tolist(), 0
-    for rows, longer in zip_longest(sizes, sizes[1:]):
-        group = batch[(padded > done) & (padded <= rows)]
-        if longer is None or len(group) * (longer - rows) * columns > _GROUP_COST_VALUES:
-            done = rows
+    ordered = batch[np.argsort(lengths[batch], kind="stable")]
+    counts = np.bincount(lengths[batch]).tolist()
+    start = stop = padding = 0
+    for rows, count in enumerate(counts):
+        stop += count
+        padding += stop - start
+        if padding * columns > _GROUP_COST_VALUES or stop == len(batch):
+            group, start, padding = ordered[start:stop], stop, 0
             yield group, (np.arange(rows) < lengths[group, None]).astype(float)
 
 
-def _gram(design: Array) -> Array:
-    flat = design.reshape(len(design), -1)
-    return flat @ flat.T
+def _shares(flat: Array, masks: list[Array]) -> Iterator[Array]:
+    """Yield each group's part of the last axis, as a view of stretches x rows."""
+    stop = 0
+    for used in masks:
+        start, stop = stop, stop + used.size
+        yield flat[..., start:stop].reshape(*flat.shape[:-1], *used.shape, copy=False)
 
 
 def _without_glitches(
-    groups: list[tuple[Array, Array]], count: int, side: int, free: Indices
+    design: Array, masks: list[Array], side: int, free: Indices
 ) -> tuple[Array, list[Array]]:
     """Blank the stretches that fit far worse than the rest. Return the rest's products and residuals."""
     for last_round in (False, False, True):
-        gram = sum((_gram(design) for design, _ in groups), np.zeros((count, count)))
-        weights = np.zeros(count)
+        gram, weights = design @ design.T, np.zeros(len(design))
         weights[side], weights[free] = 1, -solve(part(gram, free, free), gram[free, side])
-        residuals = [mix(weights, design) for design, _ in groups]
-        glitches = _glitches(residuals, [used for _, used in groups])
+        residuals = list(_shares(weights @ design, masks))
+        glitches = _glitches(residuals, masks)
         if last_round or not any(each.any() for each in glitches):
             break
-        for (design, used), bad in zip(groups, glitches, strict=True):
-            design[:, bad] = used[bad] = 0
+        for share, used, bad in zip(_shares(design, masks), masks, glitches, strict=True):
+            share[:, bad] = used[bad] = 0
     return gram, residuals
 
 
