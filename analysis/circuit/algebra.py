@@ -12,7 +12,7 @@ def solve(gram: Array, products: Array) -> Array:
     """Solve normal equations, or a stack of them, with just enough ridge for empty or repeated columns."""
     ridged = gram.copy()
     diagonals = ridged.reshape(*gram.shape[:-2], -1)[..., :: gram.shape[-1] + 1]
-    diagonals += 1e-12 * diagonals + 1e-30
+    diagonals += 1e-12 * diagonals + 1e-30 * (diagonals == 0)
     return np.asarray(np.linalg.solve(ridged, products))
 
 

@@ -31,6 +31,16 @@ def test_a_pairwise_bench_has_no_triangles(coupling, kind):
     assert (found.type, found.three_body) == (kind, [])
 
 
+@pytest.mark.parametrize("scale", [1e-12, 1e12])
+def test_the_units_change_only_the_weights_of_triangles(scale):
+    x = bench(0.003, triangles=[(0, 2, 5)], three_body_coupling=0.0004)
+    usual, scaled = (fit_three_body(x * factor, 20_000) for factor in (1, scale))
+    np.testing.assert_allclose(scaled.pairwise, usual.pairwise, rtol=1e-4)
+    np.testing.assert_allclose(
+        np.multiply(scaled.three_body, [1, 1, 1, scale**2]), usual.three_body, rtol=1e-4
+    )
+
+
 def test_a_dead_channel_keeps_the_numbering_and_adds_no_triangle():
     x = bench(0.005)
     x[:, 0] = 0
