@@ -19,9 +19,8 @@ from rigapp.gui.live.page import LivePage
 from rigapp.gui.live.plan_editor import PlanEditor
 from rigapp.gui.page import Shell
 from rigapp.gui.tasks import Cancelled
-from rigapp.gui.theme import SERIES
 from rigapp.gui.widgets.controls import button, card, choice, column, label, panel, row, set_tip
-from rigapp.gui.widgets.plot import Plot, Style
+from rigapp.gui.widgets.plot import Plot
 from rigapp.gui.widgets.table import TableCard
 from rigapp.studies.wording import Table
 
@@ -192,9 +191,8 @@ class CheckPage(LivePage):
         from rigapp.checks.wording import calibration_remarks, calibration_table, calibration_verdict
 
         self.plot.set_axes(_TAP, ("K", ""))
-        for k, (name, table) in enumerate(run.calibration.tables.items()):
-            style: Style = "line" if k < len(SERIES) else "dashed"
-            self.plot.set_curve(name, range(len(table.couplings)), table.couplings, style=style)
+        for name, table in run.calibration.tables.items():
+            self.plot.set_curve(name, range(len(table.couplings)), table.couplings)
         self._show(calibration_table(run), calibration_verdict(run), calibration_remarks(run))
 
     def _use_taps(self) -> None:

@@ -117,7 +117,7 @@ class Plot(Figure):
     ) -> Any:
         """Draw the curve of that name, or give it new data. NaN leaves a gap. Returns pyqtgraph's item."""
         if name not in self.curves:
-            self.curves[name] = self._new_curve(name, colour or theme.series(len(self.curves)), style, size)
+            self.curves[name] = self._new_curve(name, colour, style, size)
         self.curves[name].setData(np.asarray(x, float), np.asarray(y, float))
         if self.message:
             self.show_message("")
@@ -151,7 +151,12 @@ class Plot(Figure):
             last_x = x
         return header, zip_longest(*columns)
 
-    def _new_curve(self, name: str, colour: str, style: Style, size: int) -> Any:
+    def _new_curve(self, name: str, colour: str | None, style: Style, size: int) -> Any:
+        # When the colours come round again, lines are dashed and points have another symbol.
+        laps, place = divmod(len(self.curves), len(theme.SERIES))
+        if laps and style == "line" and not colour:
+            style = "dashed"
+        colour = colour or theme.series(place)
         # Only a pen one pixel wide is drawn fast enough for long traces.
         thin = style in ("line", "trace")
         pen = pg.mkPen(colour, width=1 if thin else 1.6)
@@ -164,10 +169,7 @@ class Plot(Figure):
                 pen=None if style == "points" else pen,
                 antialias=not thin,
                 connect="finite",
-                # When the colours come round again, each has another symbol.
-                symbol=_SYMBOLS[sum(divmod(len(self.curves), len(theme.SERIES))) % len(_SYMBOLS)]
-                if "points" in style
-                else None,
+                symbol=_SYMBOLS[(laps + place) % len(_SYMBOLS)] if "points" in style else None,
                 symbolSize=size,
                 symbolPen=None,
                 symbolBrush=colour,
