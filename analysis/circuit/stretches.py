@@ -22,6 +22,7 @@ Indices = NDArray[np.intp]
 _LONGEST_CYCLES = 2.5
 """Noise in the dynamics has erased what a stretch remembers beyond this, so longer ones are cut."""
 _LONGEST_STEP = 8
+"""In samples: that length is rounded up to a multiple of this."""
 _GROUP_COST_VALUES = 10_000
 """Stretches are padded to share a matrix product, until the padding has this many values."""
 _BATCH_VALUES = 2**21
@@ -144,7 +145,7 @@ class _Whitener:
         """Fill `design` (columns x stretches x rows) for the stretches that begin at `starts`."""
         rows, i, channels = used.shape[1], self.i, len(x)
         corner = np.s_[..., : rows + TAPS - 1, :rows]
-        windows = sliding_window_view(x, rows + TAPS - 1, axis=1)[:, starts - MARGIN]
+        windows = _windows(x, starts, rows)
         for kind, matrices in enumerate((self.links, self.quadratures, self.own)):
             np.matmul(windows, matrices[corner], out=design[kind * channels : (kind + 1) * channels])
         # The first channel of a scan holds the ghost of the scan before.
@@ -152,9 +153,7 @@ class _Whitener:
         design[columns.offset] = self.offset[:rows]
         own = windows[i]
         if drives is not None:
-            design[columns.drives] = (
-                sliding_window_view(drives, rows + TAPS - 1, axis=1)[:, starts - MARGIN] @ self.drives[corner]
-            )
+            design[columns.drives] = _windows(drives, starts, rows) @ self.drives[corner]
         if known is not None:
             # The recurrence is fitted to x less its likeliest noise. Fitted to x itself, it would be biased.
             design[columns.powers], design[columns.recurrence] = self._powers(own), 0
@@ -169,6 +168,11 @@ class _Whitener:
         samples = own.shape[1]
         force: Array = self.links[self.i, :samples, : samples - TAPS + 1]
         return np.asarray(np.array([own * own, own * own * own]) @ force)
+
+
+def _windows(series: Array, starts: Indices, rows: int) -> Array:
+    """Return the samples (series x stretches x samples) that so many rows from each start draw on."""
+    return sliding_window_view(series, rows + TAPS - 1, axis=1)[:, starts - MARGIN]
 
 
 def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices]:
