@@ -17,8 +17,8 @@ import numpy as np
 import systems
 from targets import show
 
-from analysis.results import links_of
-from analysis.scoring import roc, score
+from analysis.links.scoring import roc, score
+from analysis.models.wiring import links_of
 from rigapp import analysis
 
 SEED = 9000

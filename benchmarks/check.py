@@ -12,14 +12,14 @@ from contextlib import closing, contextmanager
 import numpy as np
 from targets import best_time_s, show
 
-from analysis.signal_health import health
+from analysis.signals.health import health
 from hardware_sim import Fault, make_wiring, simulate
 from hardware_sim.server import serve
+from rigapp.bench.checks.bench_check import BenchCheck, check_bench
+from rigapp.bench.checks.tap_response import ASTRAY_TAPS
 from rigapp.bench.connection import Bench
 from rigapp.bench.simulation import simulator_settings
-from rigapp.checks.bench_check import BenchCheck, check_bench
-from rigapp.checks.tap_response import ASTRAY_TAPS
-from rigapp.rig_file import make_rig
+from rigapp.storage.rig_file import make_rig
 
 FINDING_OF_FAULT = {
     "dead": "dead",

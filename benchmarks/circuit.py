@@ -10,8 +10,8 @@ from collections import Counter
 import numpy as np
 from targets import best_time_s, show
 
-from analysis.circuit.three_body import fit_three_body
-from analysis.scoring import adjacency
+from analysis.higher_order.circuits import fit_three_body
+from analysis.models.wiring import adjacency
 from hardware_sim.circuits import Circuits
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings

@@ -12,9 +12,9 @@ import numpy as np
 from targets import best_time_s, show
 
 import rigapp
-from rigapp.bench.plan import Plan
 from rigapp.bench.sweeping import sweep
-from rigapp.runs import hdf5
+from rigapp.model.plan import Plan
+from rigapp.storage import hdf5
 
 SPELLINGS = {
     "tabs, 6 decimals": ("%.6f", "\t"),

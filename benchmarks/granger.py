@@ -18,8 +18,8 @@ from scipy.io import loadmat
 from targets import best_time_s, show
 
 import rigapp
-from analysis.results import links_of
-from analysis.scoring import roc, score
+from analysis.links.scoring import roc, score
+from analysis.models.wiring import links_of
 from rigapp import analysis
 
 FIRST_SEED = 13_000

@@ -19,11 +19,11 @@ import recipe
 from targets import show
 from threadpoolctl import threadpool_limits
 
+from analysis.dynamics.synchrony import order_parameter
 from analysis.higher_order import paper
 from analysis.higher_order.motion import Motion, unwrap
 from analysis.higher_order.statistics import CouplingScore, score_couplings
 from analysis.higher_order.terms import families_of
-from analysis.synchronisation import order_parameter
 from hardware_sim.offline import simulate
 from hardware_sim.wiring import make_wiring
 from rigapp import analysis

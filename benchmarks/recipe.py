@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.linear_model import LassoLarsIC, LinearRegression
 
 from analysis.higher_order.results import Interactions
-from analysis.higher_order.statistics import kind_of
+from analysis.models.couplings import kind_of
 
 
 def fit_node(phases, dt, i, adaptive=True):

@@ -18,7 +18,7 @@ from targets import best_time_s, show
 from threadpoolctl import threadpool_limits
 
 import rigapp
-from analysis.functional.symbols import binned, ordinal_patterns
+from analysis.links.similarity.symbols import binned, ordinal_patterns
 from hardware_sim.offline import simulate
 from hardware_sim.wiring import make_wiring
 from rigapp import analysis

@@ -23,8 +23,8 @@ from targets import show
 import rigapp
 from hardware_sim.process import start_simulator
 from rigapp.bench.simulation import simulator_settings
-from rigapp.rig_file import make_rig
-from rigapp.runs.opening import is_run
+from rigapp.storage.opening import is_run
+from rigapp.storage.rig_file import make_rig
 
 SWEEP = rigapp.Plan(taps=range(0, 24, 3), samples=3000)
 FREE = rigapp.Plan(taps=[10], free=True)

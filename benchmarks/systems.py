@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.results import links_of
+from analysis.models.wiring import links_of
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings
 from hardware_sim.wiring import make_wiring

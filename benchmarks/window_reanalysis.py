@@ -29,14 +29,13 @@ import rigapp
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings
 from hardware_sim.wiring import make_wiring
-from rigapp import catalogue
-from rigapp.folders import user_folder
 from rigapp.formats.series import InMemory
 from rigapp.gui import application
 from rigapp.gui.main_window import MainWindow
 from rigapp.gui.reanalysis.workspace import VIEWS, Workspace
-from rigapp.runs import hdf5
-from rigapp.runs.opening import StoredRun
+from rigapp.storage import catalogue, hdf5
+from rigapp.storage.folders import user_folder
+from rigapp.storage.opening import StoredRun
 
 FIRST_PICTURE = """
 import gc

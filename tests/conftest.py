@@ -53,7 +53,7 @@ def bench_with():
     from hardware_sim.server import serve
     from rigapp.bench.connection import Bench
     from rigapp.bench.simulation import simulator_settings
-    from rigapp.rig_file import make_rig
+    from rigapp.storage.rig_file import make_rig
 
     with ExitStack() as stack:
 

@@ -9,7 +9,7 @@ import typer
 
 import rigapp
 from rigapp.cli.app import app
-from rigapp.rig_file import parse_rig
+from rigapp.storage.rig_file import parse_rig
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

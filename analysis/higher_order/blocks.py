@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.higher_order.results import Interactions
-from analysis.higher_order.statistics import kind_of
+from analysis.models.couplings import kind_of
 
 
 def join_blocks(results: Sequence[Interactions], samples: Sequence[int]) -> Interactions:

@@ -11,9 +11,9 @@ from scipy import linalg
 
 from analysis.higher_order.motion import Motion
 from analysis.higher_order.results import Harmonic, Interactions
-from analysis.higher_order.statistics import kind_of
 from analysis.higher_order.terms import Regression, Terms, residuals
-from analysis.signals import Array
+from analysis.models.couplings import kind_of
+from analysis.signals.sampling import Array
 
 
 @dataclass(frozen=True)

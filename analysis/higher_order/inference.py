@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 from numpy.typing import ArrayLike
 
-from analysis.circuit.three_body import fit_three_body
 from analysis.errors import AnalysisError
 from analysis.higher_order import paper, spike_and_slab
+from analysis.higher_order.circuits import fit_three_body
 from analysis.higher_order.equations import undetermined
 from analysis.higher_order.methods import MAX_HARMONICS, METHODS
 from analysis.higher_order.motion import Motion, unwrap
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.terms import Family, families_of
 from analysis.higher_order.validity import FEWEST_SAMPLES, why_no_oscillation, why_not_phases
-from analysis.observables import hilbert_phases
-from analysis.signals import Array, Progress, as_samples_by_channels, no_progress
+from analysis.signals.observables import hilbert_phases
+from analysis.signals.sampling import Array, Progress, as_samples_by_channels, no_progress
 
 MAX_OSCILLATORS = 300
 """Screening takes time as the cube of this."""

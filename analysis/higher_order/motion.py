@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.signals import Array
+from analysis.signals.sampling import Array
 
 TURN = 2 * np.pi
 

@@ -11,7 +11,7 @@ from scipy import fft
 
 from analysis.higher_order.motion import Motion
 from analysis.higher_order.validity import noise_floor
-from analysis.signals import Array
+from analysis.signals.sampling import Array
 
 _FEWEST_BINS = 12
 _WHITE_WITHIN = np.log(1.25)

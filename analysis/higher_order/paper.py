@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from analysis.errors import AnalysisError
-from analysis.functional.thresholds import discoveries
+from analysis.fitting.lars import lasso_by_bic
 from analysis.higher_order.equations import (
     Equation,
     all_residuals,
@@ -17,13 +17,13 @@ from analysis.higher_order.equations import (
     solve,
     undetermined,
 )
-from analysis.higher_order.lars import lasso_by_bic
 from analysis.higher_order.motion import TURN, Motion
 from analysis.higher_order.results import Interactions
-from analysis.higher_order.statistics import kind_of
 from analysis.higher_order.terms import Family, L, Regression, regress, terms_on
 from analysis.higher_order.validity import FEWEST_SAMPLES, noise_floor, residual_colour, why_undecided
-from analysis.signals import Array, Progress
+from analysis.links.similarity.thresholds import discoveries
+from analysis.models.couplings import kind_of
+from analysis.signals.sampling import Array, Progress
 
 MAX_TERMS = 11_000
 """Three square matrices of this size take 2.7 GiB."""

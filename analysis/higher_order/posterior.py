@@ -14,9 +14,9 @@ from scipy import special
 from analysis.higher_order.equations import Equation
 from analysis.higher_order.sampler import Indices, sweep
 from analysis.higher_order.search import Survey
-from analysis.higher_order.statistics import candidates
 from analysis.higher_order.terms import Family, J, L
-from analysis.signals import Array, Progress
+from analysis.models.couplings import candidates
+from analysis.signals.sampling import Array, Progress
 
 _BURN_IN, _SWEEPS = 60, 300
 _DENSITY_PRIOR = (0.3, 2.0)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from analysis.higher_order.statistics import Kind, Pair, Triple, candidates, dominant_kind, z_statistic
+from analysis.higher_order.statistics import dominant_kind, z_statistic
+from analysis.models.couplings import Kind, Pair, Triple, candidates
 
 InteractionType = Kind | Literal["undetermined"]
 

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.signals import Array
+from analysis.signals.sampling import Array
 
 Indices = NDArray[np.intp]
 

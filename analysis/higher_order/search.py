@@ -28,7 +28,7 @@ from analysis.higher_order.terms import (
     summed_gradients,
     terms_on,
 )
-from analysis.signals import Array, Progress
+from analysis.signals.sampling import Array, Progress
 
 _ALL_TERMS_UP_TO = 400
 _SCREENED = 200

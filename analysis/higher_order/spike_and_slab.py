@@ -11,10 +11,10 @@ from analysis.higher_order.motion import make_uniform, strides
 from analysis.higher_order.posterior import sample
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.search import Survey, survey, without_needless_kind
-from analysis.higher_order.statistics import kind_of
 from analysis.higher_order.terms import Family, L
 from analysis.higher_order.validity import why_undecided
-from analysis.signals import Array, Progress, share
+from analysis.models.couplings import kind_of
+from analysis.signals.sampling import Array, Progress, share
 
 NAME = "spike-and-slab"
 

@@ -3,13 +3,10 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Protocol
 
-from analysis.scoring import matthews
-
-Pair = tuple[int, int, float]
-Triple = tuple[int, int, int, float]
-Kind = Literal["pairwise", "three-body", "mixture", "none"]
+from analysis.links.scoring import matthews
+from analysis.models.couplings import Kind, Pair, Triple, candidates, kind_of
 
 _Z_AT_5_PERCENT = 1.959964
 
@@ -50,17 +47,6 @@ class CouplingScore:
     @property
     def mean_squared_error(self) -> float:
         return self.squared_error / max(self.possible, 1)
-
-
-def candidates(oscillators: int) -> tuple[int, int]:
-    """How many directed pairwise and three-body couplings are possible."""
-    return oscillators * (oscillators - 1), oscillators * math.comb(oscillators - 1, 2)
-
-
-def kind_of(pairwise: bool, three_body: bool) -> Kind:
-    if pairwise:
-        return "mixture" if three_body else "pairwise"
-    return "three-body" if three_body else "none"
 
 
 def z_statistic(pairs: int, triples: int, oscillators: int) -> float:

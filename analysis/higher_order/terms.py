@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.linalg.blas import dsyrk
 
 from analysis.higher_order.motion import Motion
-from analysis.signals import Array
+from analysis.signals.sampling import Array
 
 Terms = NDArray[np.intp]
 J, L, HARMONIC, COSINE = range(4)

@@ -8,7 +8,7 @@ from scipy.sparse import csgraph
 
 from analysis.higher_order.motion import TURN, Motion
 from analysis.higher_order.results import Interactions
-from analysis.signals import Array
+from analysis.signals.sampling import Array
 
 RESOLUTION = 0.002
 """No standard error is taken to be under this share of an oscillator's whole drift. Below it, the error of

@@ -17,10 +17,10 @@ from hardware_sim.control import SimulatorControl
 from hardware_sim.process import start_simulator
 from rigapp.bench.simulation import simulator_settings
 from rigapp.errors import RigappError
-from rigapp.recording import Volts
-from rigapp.rig import Rig
-from rigapp.rig_file import RigSource, load_rig
-from rigapp.runs.log import UNPARKED
+from rigapp.model.log import UNPARKED
+from rigapp.model.recording import Volts
+from rigapp.model.rig import Rig
+from rigapp.storage.rig_file import RigSource, load_rig
 
 _LONGEST_READ_S = 0.5
 _SILENCE_S, _SILENCE_SAMPLES = 0.005, 64

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from rigapp.runs.log import Event, Take
+from rigapp.model.log import Event, Take
 
 if TYPE_CHECKING:
-    from rigapp.runs.ownership import Disk
+    from rigapp.storage.ownership import Disk
 
 State = Literal["starting", "settling", "recording", "paused", "recovering", "parking", "finalising", "ended"]
 

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.signal_health import Health, health, worst
+from analysis.signals.health import Health, health, worst
 from rigapp.bench.connection import Bench
-from rigapp.bench.plan import Plan
-from rigapp.calibration import calibration_of
-from rigapp.rig_file import rig_text
-from rigapp.runs.journal import JournalWriter, journal_of
-from rigapp.runs.log import Event, EventKind, RunLog, Take, now
+from rigapp.model.calibration import calibration_of
+from rigapp.model.log import Event, EventKind, RunLog, Take, now
+from rigapp.model.plan import Plan
+from rigapp.storage.journal import JournalWriter, journal_of
+from rigapp.storage.rig_file import rig_text
 
 _EXAMINED_SAMPLES = 30_000
 _EXAMINED_EVERY_S = 10.0

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from drivers.errors import DeviceError, DeviceLostError, OverrunError
 from rigapp.bench.connection import ATTEMPTS, Bench, Block
 from rigapp.bench.controls import Controls
 from rigapp.bench.recorder import Recorder
 from rigapp.errors import RigappError
-from rigapp.runs.log import Ending, RunLog, Take, now
-from rigapp.runs.ownership import check_room
+from rigapp.model.log import Ending, RunLog, Take, now
+from rigapp.storage.ownership import check_room
 
 _DISK_LOOK_S = 2.0
 

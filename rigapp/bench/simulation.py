@@ -2,7 +2,7 @@
 
 from hardware_sim.faults import Fault as Fault
 from hardware_sim.settings import BenchSettings, CircuitSettings, Link
-from rigapp.rig import Rig, links_from_zero
+from rigapp.model.rig import Rig, links_from_zero
 
 
 def simulated_links(rig: Rig) -> list[Link]:

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from drivers.errors import DeviceError
 from drivers.instruments import Supply, SupplyReading
-from rigapp.runs.log import EventKind
+from rigapp.model.log import EventKind
 
 _POLL_S = 1.0
 _LOGGED_EVERY_S = 60.0

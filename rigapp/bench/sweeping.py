@@ -8,21 +8,21 @@ from pathlib import Path
 
 from wakepy import keep
 
-from analysis.signal_health import health
-from analysis.signals import Progress, no_progress
+from analysis.signals.health import health
+from analysis.signals.sampling import Progress, no_progress
 from rigapp.bench.connection import Bench, open_bench
 from rigapp.bench.controls import Controls
-from rigapp.bench.plan import NOMINAL_FREQUENCY_HZ, Plan, cost
 from rigapp.bench.recorder import Recorder, new_log
 from rigapp.bench.run import Run
 from rigapp.errors import RigappError
-from rigapp.recording import Recording
-from rigapp.rig import Rig
-from rigapp.rig_file import RigSource, differences, load_rig, parse_rig
-from rigapp.runs.finalising import finalise
-from rigapp.runs.log import RunLog
-from rigapp.runs.opening import StoredRun, open_run, require_run
-from rigapp.runs.ownership import check_room, new_run, owning
+from rigapp.model.log import RunLog
+from rigapp.model.plan import NOMINAL_FREQUENCY_HZ, Plan, cost
+from rigapp.model.recording import Recording
+from rigapp.model.rig import Rig
+from rigapp.storage.finalising import finalise
+from rigapp.storage.opening import StoredRun, open_run, require_run
+from rigapp.storage.ownership import check_room, new_run, owning
+from rigapp.storage.rig_file import RigSource, differences, load_rig, parse_rig
 
 FilePath = str | PathLike[str]
 # These have no bearing on what is measured, and may need mending between an interruption and its resume.

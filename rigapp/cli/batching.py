@@ -14,13 +14,13 @@ from rigapp.cli.console import JsonOption, print_json, progress_bar, say
 from rigapp.cli.option_groups import Command, option, option_group
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
-from rigapp.studies.scope import Scope, Span, parse_steps
+from rigapp.model.scope import Scope, Span, parse_steps
 from rigapp.studies.wording import counted
 
 if TYPE_CHECKING:
-    from rigapp.studies.batch import Workers
+    from rigapp.compute.batch import Workers
+    from rigapp.output.gathering import Outlet
     from rigapp.studies.documents import Study
-    from rigapp.studies.gathering import Outlet
 
 FilesArgument = Annotated[
     list[Path], typer.Argument(metavar="FILE...", help="Recordings, data files, or folders of them.")
@@ -38,7 +38,7 @@ class Batch:
     as_json: bool
 
     def workers(self) -> "Workers":
-        from rigapp.studies.batch import Workers
+        from rigapp.compute.batch import Workers
 
         return Workers(jobs=self.jobs, scheduler=self.scheduler, cache=not self.no_cache)
 
@@ -95,9 +95,9 @@ def run_batch(
     One file is printed as the lines of `describe`, and several as a tidy table. `outlet(count)` is
     given each result too. `outputs` are the paths that it writes, which are not taken for recordings.
     """
+    from rigapp.compute.batch import Failure, attempt
+    from rigapp.output.gathering import JsonList, TidyTable
     from rigapp.studies.archive import each_recording, recordings_in
-    from rigapp.studies.batch import Failure, attempt
-    from rigapp.studies.gathering import JsonList, TidyTable
 
     if batch.table:
         _refuse_to_replace_data(batch.table)

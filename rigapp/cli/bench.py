@@ -17,8 +17,8 @@ commands = typer.Typer()
 @commands.command()
 def init(file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("rig.toml")) -> None:
     """Write a commented rig file."""
-    from rigapp.rig import Rig
-    from rigapp.rig_file import write_rig
+    from rigapp.model.rig import Rig
+    from rigapp.storage.rig_file import write_rig
 
     write_rig(Rig(), file)
     say(f'Wrote {file}, which describes the simulated rig. For a card in this PC, set address = "local".')

@@ -36,8 +36,8 @@ def check(
     This judges its signals, wiring, potentiometers and supply. The exit status is 1 if there is a fault.
     Advice, and what cannot be verified, leave it at 0.
     """
-    from rigapp.checks.bench_check import check_bench
-    from rigapp.checks.wording import check_lines
+    from rigapp.bench.checks.bench_check import check_bench
+    from rigapp.bench.checks.wording import check_lines
 
     with _at_bench("Checking", rig, fast, seed) as (bench, progress):
         result = check_bench(bench, progress)
@@ -61,8 +61,8 @@ def calibrate(
     seed: SeedOption = None,
 ) -> None:
     """Make a tap table for each potentiometer. Run it again to go on where it stopped."""
-    from rigapp.checks import calibrating
-    from rigapp.checks.wording import calibration_lines
+    from rigapp.bench.checks import calibrating
+    from rigapp.bench.checks.wording import calibration_lines
 
     out = out or (None if rig else Path("simulated.calibration.json"))
     with _at_bench("Calibrating", rig, fast, seed) as (bench, progress):
@@ -84,8 +84,8 @@ def scan(
     rig: RigOption = None, as_json: JsonOption = False, fast: FastOption = False, seed: SeedOption = None
 ) -> None:
     """Suggest the taps of a sweep. They span the range between independence and synchrony."""
-    from rigapp.checks.quick_scan import quick_scan
-    from rigapp.checks.wording import scan_lines
+    from rigapp.bench.checks.quick_scan import quick_scan
+    from rigapp.bench.checks.wording import scan_lines
 
     with _at_bench("Scanning", rig, fast, seed) as (bench, progress):
         result = quick_scan(bench, progress)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from rigapp.rig import Rig
+    from rigapp.model.rig import Rig
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
 RigOption = Annotated[Path | None, typer.Option("--rig", help="The rig file. Without it, the simulated rig.")]
@@ -26,7 +26,7 @@ def say(message: str) -> None:
 
 def open_rig(file: Path | None) -> "Rig":
     """Load the rig of `--rig`, and say so where it is simulated."""
-    from rigapp.rig_file import load_rig
+    from rigapp.storage.rig_file import load_rig
 
     rig = load_rig(file)
     if rig.starts_simulator:

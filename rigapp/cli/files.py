@@ -10,7 +10,7 @@ from rigapp.cli.method_options import Choice, chooses_method
 from rigapp.cli.reading import reads_data
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
-from rigapp.studies.scope import parse_steps
+from rigapp.model.scope import parse_steps
 
 commands = typer.Typer()
 
@@ -21,8 +21,8 @@ FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A recording,
 @reads_data
 def info(file: FileArgument, as_json: JsonOption = False, *, reading: ReadOptions) -> None:
     """Show the channels, rate and steps of a recording."""
-    from rigapp.formats import description
     from rigapp.formats.loading import load
+    from rigapp.output import description
 
     recording = load(file, **vars(reading))
     if as_json:
@@ -53,8 +53,8 @@ def export(
     reading: ReadOptions,
 ) -> None:
     """Write a recording's signals or network in another format."""
-    from rigapp.formats import exporting
     from rigapp.formats.loading import load
+    from rigapp.output import exporting
 
     try:
         kept = None if steps is None else parse_steps(steps)

@@ -10,10 +10,10 @@ from rigapp.cli.batching import Batch, FilesArgument, in_batches, run_batch
 from rigapp.cli.console import say
 from rigapp.cli.reading import reads_data
 from rigapp.formats.options import ReadOptions
-from rigapp.studies.scope import Scope
+from rigapp.model.scope import Scope
 
 if TYPE_CHECKING:
-    from rigapp.recording import Recording
+    from rigapp.model.recording import Recording
     from rigapp.studies.interaction_types import InteractionStudy
 
 commands = typer.Typer()
@@ -49,7 +49,7 @@ def interactions(
     batch: Batch,
 ) -> None:
     """Tell pairwise from three-body coupling. The couplings are listed too."""
-    from rigapp.formats.exporting import refuse_taken_name
+    from rigapp.output.exporting import refuse_taken_name
     from rigapp.studies import interaction_types
     from rigapp.studies.archive import recordings_in
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from analysis.errors import AnalysisError
-from analysis.functional.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
-from analysis.methods import METHODS
+from analysis.links.methods import METHODS
+from analysis.links.similarity.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
 from rigapp.cli.option_groups import option, option_group
 from rigapp.errors import RigappError
-from rigapp.studies.command_line import flag
+from rigapp.output.command_line import flag
 
 _WIDEST_MEASURE = "mi"
 """It has every option of the other measures."""

@@ -12,10 +12,10 @@ from rigapp.cli.console import JsonOption, SeedOption, print_json, progress_bar,
 from rigapp.cli.method_options import Choice, chooses_layers, chooses_method
 from rigapp.cli.reading import FirstNodeOption, reads_data
 from rigapp.formats.options import ReadOptions
-from rigapp.studies.scope import Scope
+from rigapp.model.scope import Scope
 
 if TYPE_CHECKING:
-    from rigapp.recording import Recording
+    from rigapp.model.recording import Recording
 
 commands = typer.Typer()
 
@@ -136,8 +136,8 @@ def report(
     batch: Batch,
 ) -> None:
     """Write a report. It is one self-contained HTML page, with its figures also as PDF, SVG and CSV."""
-    from rigapp.reports.report import Report
-    from rigapp.reports.report_files import figures_folder
+    from rigapp.output.report import Report
+    from rigapp.output.report_files import figures_folder
     from rigapp.studies.network_wording import headline
     from rigapp.studies.survey import survey
 
@@ -163,7 +163,7 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """Sweep the simulated rig, infer and report. This takes about a minute."""
-    from rigapp.reports import demonstration
+    from rigapp.output import demonstration
     from rigapp.studies.network_wording import describe
 
     folder = out or demonstration.unused_folder()

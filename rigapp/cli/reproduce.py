@@ -30,8 +30,8 @@ def reproduce(
 
     Run it again with the same folder to resume, or to add realisations.
     """
-    from rigapp.reproduce.account import PAGE
-    from rigapp.reproduce.papers import reproduce_paper
+    from rigapp.papers.account import PAGE
+    from rigapp.papers.papers import reproduce_paper
     from rigapp.studies.wording import number
 
     with progress_bar("Reproducing") as progress:
@@ -61,8 +61,8 @@ def kuramoto(
     seed: _Seed = 0,
 ) -> None:
     """The 2015 paper's Kuramoto oscillators on a random network."""
-    from analysis.phase_models.kuramoto import simulate_kuramoto
-    from rigapp.reproduce.model_files import check_model_path, write_phase_model
+    from analysis.models.kuramoto import simulate_kuramoto
+    from rigapp.papers.model_files import check_model_path, write_phase_model
 
     check_model_path(out)
     with progress_bar("Simulating") as progress:
@@ -98,8 +98,8 @@ def higher_order(
     seed: _Seed = 0,
 ) -> None:
     """The 2025 paper's oscillators, with pairwise and three-body couplings."""
-    from analysis.phase_models.three_body import simulate_phases
-    from rigapp.reproduce.model_files import check_model_path, write_phase_model
+    from analysis.models.three_body import simulate_phases
+    from rigapp.papers.model_files import check_model_path, write_phase_model
 
     check_model_path(out)
     data = simulate_phases(

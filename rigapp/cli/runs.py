@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rigapp.bench.plan import Order, Plan, cost, parse_taps, parse_values
 from rigapp.cli.console import (
     FastOption,
     JsonOption,
@@ -19,10 +18,11 @@ from rigapp.cli.console import (
 )
 from rigapp.errors import RigappError
 from rigapp.interrupts import on_interrupt
+from rigapp.model.plan import Order, Plan, cost, parse_taps, parse_values
 from rigapp.studies.wording import counted, origin
 
 if TYPE_CHECKING:
-    from rigapp.recording import Recording
+    from rigapp.model.recording import Recording
 
 commands = typer.Typer()
 
@@ -99,7 +99,7 @@ def record(
 @commands.command()
 def finalise(run: Annotated[Path, typer.Argument(help="An interrupted run, such as run.h5.")]) -> None:
     """Make an interrupted run a plain HDF5 file. Other programs can then read it, and it still resumes."""
-    from rigapp.runs.finalising import finalise_interrupted
+    from rigapp.storage.finalising import finalise_interrupted
 
     say(f"{finalise_interrupted(run)} is a plain HDF5 file.")
 

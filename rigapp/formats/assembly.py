@@ -16,7 +16,7 @@ from rigapp.formats.holes import refuse_holes
 from rigapp.formats.options import ReadOptions, refuse_if_too_wide
 from rigapp.formats.selection import Selection, listed, positions
 from rigapp.formats.series import InMemory, Series, Source, present, taken
-from rigapp.recording import Recording, Step, Volts
+from rigapp.model.recording import Recording, Step, Volts
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from rigapp.errors import RigappError
 from rigapp.formats import labels
 from rigapp.formats.ramps import FEW_ROWS, Ramp, fit_ramp, rate_of
 from rigapp.formats.selection import position_of_name
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 _ROWS_GLANCED_AT = 1000
 _SETTLE = "Say which with --time-column {} or --time-column none."

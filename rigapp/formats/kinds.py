@@ -6,7 +6,7 @@ from typing import Literal
 
 from rigapp.formats.arrays.contents import Contents
 from rigapp.formats.options import ReadOptions
-from rigapp.recording import Recording
+from rigapp.model.recording import Recording
 
 Kind = Literal["text", "workbook", "npy", "npz", "matlab", "hdf5", "tdms"]
 
@@ -46,7 +46,7 @@ def own_run(path: Path) -> Recording | None:
     """Open the path if it names one of our runs, which may so far exist only as a journal."""
     if path.is_file() and kind_of(path) != "hdf5":
         return None
-    from rigapp.runs.opening import is_run, open_run
+    from rigapp.storage.opening import is_run, open_run
 
     return open_run(path) if is_run(path) else None
 

@@ -14,7 +14,7 @@ from rigapp.formats.options import Decimal, Direction, ReadOptions
 from rigapp.formats.selection import select
 from rigapp.formats.series import Series
 from rigapp.formats.timing import Timing, settled_rate_hz
-from rigapp.recording import Recording
+from rigapp.model.recording import Recording
 
 __all__ = ["SUFFIXES", "find_recordings", "load"]
 
@@ -114,6 +114,6 @@ def _in_folder(top: Path) -> list[Path]:
 def _run_name(path: Path) -> Path:
     if path.suffix != ".journal":
         return path
-    from rigapp.runs.opening import run_name
+    from rigapp.storage.opening import run_name
 
     return run_name(path)

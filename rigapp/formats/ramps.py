@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 FEW_ROWS = 20
 """In fewer rows than this, a signal can rise all the way by chance."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
 from rigapp.formats.series import taken
-from rigapp.recording import Recording, Volts
+from rigapp.model.recording import Recording, Volts
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 Source = Callable[[int, int], Volts]
 

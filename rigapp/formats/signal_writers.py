@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from rigapp.formats import labels
 from rigapp.formats.arrays import exported
 from rigapp.formats.arrays.contents import Values
 from rigapp.formats.tables import write_rows
-from rigapp.recording import Recording, Volts
+from rigapp.model.recording import Recording, Volts
 
 _BLOCK_VALUES = 2**20
 MAT_5_BYTES = 2**27

@@ -12,7 +12,7 @@ import numpy as np
 from rigapp.errors import RigappError
 from rigapp.formats.errors import FileError
 from rigapp.formats.options import ReadOptions
-from rigapp.recording import Recording, Step, Volts
+from rigapp.model.recording import Recording, Step, Volts
 
 log = logging.getLogger(__name__)
 

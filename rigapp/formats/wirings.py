@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from analysis.results import Link
+from analysis.models.wiring import Link
 from rigapp.errors import RigappError
 from rigapp.formats.arrays.contents import Contents
 from rigapp.formats.errors import naming, parsing
@@ -14,7 +14,7 @@ from rigapp.formats.options import MAX_CHANNELS, ReadOptions
 from rigapp.formats.selection import Selection, links_among, listed, position_of_name
 from rigapp.formats.text.lines import read_as_utf8
 from rigapp.formats.wiring_tables import Graph, graph_of_rows, rows_of
-from rigapp.recording import Recording
+from rigapp.model.recording import Recording
 
 _MAX_TEXT_BYTES = 64 * MAX_CHANNELS**2
 

@@ -10,11 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QStackedWidget
 
-from analysis.signals import Progress
-from rigapp import catalogue
-from rigapp.bench.plan import size_text
-from rigapp.catalogue import Entry
-from rigapp.folders import user_folder
+from analysis.signals.sampling import Progress
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, card, column, label, panel, row, set_tip
@@ -22,6 +18,10 @@ from rigapp.gui.widgets.network import NetworkView
 from rigapp.gui.widgets.notice import Notice
 from rigapp.gui.widgets.quantities import channels_text, length_text
 from rigapp.gui.widgets.table import Formats, RowTable
+from rigapp.model.plan import size_text
+from rigapp.storage import catalogue
+from rigapp.storage.catalogue import Entry
+from rigapp.storage.folders import user_folder
 from rigapp.studies.wording import counted
 
 _HEADER = ("Name", "Date", "Kind", "Origin", "State", "Steps", "Taps", "Length", "Size", "Notes")

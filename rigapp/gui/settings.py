@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-from rigapp.folders import user_folder
+from rigapp.storage.folders import user_folder
 
 
 class Settings:

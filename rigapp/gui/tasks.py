@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 
 Result = TypeVar("Result")
 

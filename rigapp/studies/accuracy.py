@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
-from analysis.results import links_of
-from analysis.scoring import best_threshold, score
+from analysis.links.scoring import best_threshold, score
+from analysis.models.wiring import links_of
 from rigapp.studies.network_results import NetworkStudy, StepNetwork
 from rigapp.studies.steps import axis_of
 

@@ -9,12 +9,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
-from analysis.signals import Progress, no_progress
+from analysis.signals.sampling import Progress, no_progress
+from rigapp.compute.batch import Failure, Workers, attempt, outcome, workers_or_default
 from rigapp.errors import RigappError
 from rigapp.formats.loading import find_recordings, load
 from rigapp.formats.options import ReadOptions
-from rigapp.recording import Recording
-from rigapp.studies.batch import Failure, Workers, attempt, outcome, workers_or_default
+from rigapp.model.recording import Recording
 
 Result = TypeVar("Result")
 

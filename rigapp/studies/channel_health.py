@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from statistics import median
 
-from analysis.signal_health import CircuitHealth, Finding, Status, health, worst
-from analysis.signals import Progress, share
-from rigapp.recording import Recording
-from rigapp.studies.batch import Failure, Workers
-from rigapp.studies.blocks import over_blocks
-from rigapp.studies.scope import Scope
+from analysis.signals.health import CircuitHealth, Finding, Status, health, worst
+from analysis.signals.sampling import Progress, share
+from rigapp.compute.batch import Failure, Workers
+from rigapp.compute.blocks import over_blocks
+from rigapp.model.recording import Recording
+from rigapp.model.scope import Scope
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,15 +12,15 @@ from analysis.higher_order import inference
 from analysis.higher_order.blocks import join_blocks
 from analysis.higher_order.equations import undetermined
 from analysis.higher_order.results import Interactions
-from analysis.signals import Progress, no_progress
+from analysis.signals.sampling import Progress, no_progress
+from rigapp.compute.batch import Failure, Workers
+from rigapp.compute.blocks import over_blocks
 from rigapp.errors import RigappError
-from rigapp.formats.hif import Hyperedge, write_hif
 from rigapp.formats.tables import write_csv
-from rigapp.recording import Recording, Volts
-from rigapp.studies.batch import Failure, Workers
-from rigapp.studies.blocks import over_blocks
+from rigapp.model.recording import Recording, Volts
+from rigapp.model.scope import WHOLE, Scope
+from rigapp.output.hif import Hyperedge, write_hif
 from rigapp.studies.documents import Row, jsonable
-from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.steps import AtStep, place
 from rigapp.studies.wording import aligned, counted, title_line
 
@@ -118,7 +118,7 @@ class InteractionStudy:
         check_suffix(path)
         chosen = self.richest_step if step is None else self.steps[step]
         if path.suffix.lower() in FIGURE_SUFFIXES:
-            from rigapp.reports.hypergraph import save_hypergraph
+            from rigapp.output.hypergraph import save_hypergraph
 
             save_hypergraph(path, chosen, self.channels)
         elif path.suffix.lower() == ".csv":

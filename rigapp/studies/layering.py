@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from analysis.functional.layers import Layer, combine_layers, infer_layers
-from analysis.functional.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
-from analysis.results import Inference
-from analysis.signals import Progress, no_progress
-from rigapp.recording import Recording, Volts
+from analysis.links.results import Inference
+from analysis.links.similarity.layers import Layer, combine_layers, infer_layers
+from analysis.links.similarity.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
+from analysis.signals.sampling import Progress, no_progress
+from rigapp.compute.batch import Failure, Workers
+from rigapp.compute.blocks import over_blocks
+from rigapp.model.recording import Recording, Volts
+from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies import network_wording
-from rigapp.studies.batch import Failure, Workers
-from rigapp.studies.blocks import over_blocks
 from rigapp.studies.documents import jsonable
 from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.networks import Truth, gather, intended_links, scored
-from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.wording import aligned
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from analysis.methods import METHODS
-from analysis.pooling import Pooled
-from analysis.results import Inference, Link, Verdict
-from analysis.scoring import Score
-from analysis.signals import Array
-from analysis.wiring_check import WiringCheck
+from analysis.links.methods import METHODS
+from analysis.links.pooling import Pooled
+from analysis.links.results import Inference, Verdict
+from analysis.links.scoring import Score
+from analysis.links.wiring_check import WiringCheck
+from analysis.models.wiring import Link
+from analysis.signals.sampling import Array
 from rigapp.studies.documents import Row, jsonable
 from rigapp.studies.steps import AtStep
 from rigapp.studies.wording import named_links

@@ -8,19 +8,20 @@ from os import PathLike
 
 import numpy as np
 
-from analysis import inference
-from analysis.pooling import Pooled, pool
-from analysis.results import Inference, Link, links_of
-from analysis.scoring import Links, adjacency, best_threshold, score
-from analysis.signals import Array, Progress, no_progress
-from analysis.wiring_check import check_wiring
+from analysis.links import inference
+from analysis.links.pooling import Pooled, pool
+from analysis.links.results import Inference
+from analysis.links.scoring import best_threshold, score
+from analysis.links.wiring_check import check_wiring
+from analysis.models.wiring import Link, Links, adjacency, links_of
+from analysis.signals.sampling import Array, Progress, no_progress
+from rigapp.compute.batch import Failure, Workers
+from rigapp.compute.blocks import over_blocks
 from rigapp.errors import RigappError
 from rigapp.formats.wirings import load_wiring
-from rigapp.recording import Recording
-from rigapp.studies.batch import Failure, Workers
-from rigapp.studies.blocks import over_blocks
+from rigapp.model.recording import Recording
+from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies.network_results import NetworkStudy, StepNetwork
-from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.steps import place
 
 Truth = Links | str | PathLike[str]

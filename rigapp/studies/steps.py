@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rigapp.recording import Recording
+from rigapp.model.recording import Recording
 from rigapp.studies.documents import Row
 
 

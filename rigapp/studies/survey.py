@@ -7,18 +7,18 @@ from functools import partial
 from typing import Any, TypeVar
 
 from analysis.errors import AnalysisError
-from analysis.functional.layers import Layer
-from analysis.methods import METHODS
-from analysis.signals import Progress, no_progress
-from rigapp.recording import Recording
-from rigapp.studies.batch import Workers, workers_or_default
-from rigapp.studies.blocks import longest_of, stretches
+from analysis.links.methods import METHODS
+from analysis.links.similarity.layers import Layer
+from analysis.signals.sampling import Progress, no_progress
+from rigapp.compute.batch import Workers, workers_or_default
+from rigapp.compute.blocks import longest_of, stretches
+from rigapp.model.recording import Recording
+from rigapp.model.scope import WHOLE, Scope, Span
 from rigapp.studies.channel_health import ChannelHealth, channel_health
 from rigapp.studies.documents import Row
 from rigapp.studies.layering import layers
 from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.networks import Truth, infer
-from rigapp.studies.scope import WHOLE, Scope, Span
 from rigapp.studies.synchronisation import SynchronyStudy, synchrony
 
 Result = TypeVar("Result")

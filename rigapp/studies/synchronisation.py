@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from analysis import synchronisation
-from analysis.signals import Progress, no_progress
-from analysis.synchronisation import Hysteresis, Synchrony, hysteresis
-from rigapp.recording import Recording, Volts
-from rigapp.studies.batch import Failure, Workers
-from rigapp.studies.blocks import over_blocks
+from analysis.dynamics import synchrony as synchronisation
+from analysis.dynamics.synchrony import Hysteresis, Synchrony, hysteresis
+from analysis.signals.sampling import Progress, no_progress
+from rigapp.compute.batch import Failure, Workers
+from rigapp.compute.blocks import over_blocks
+from rigapp.model.recording import Recording, Volts
+from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies.documents import Row, jsonable
-from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.steps import AtStep, axis_of, place
 from rigapp.studies.wording import aligned, number, title_line
 

@@ -6,16 +6,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from analysis.link_changes import LinkHistory, history, window_bounds, window_samples
-from analysis.results import Inference, Verdict
-from analysis.signals import Progress, as_samples_by_channels, no_progress
+from analysis.links.changes import LinkHistory, history, window_bounds, window_samples
+from analysis.links.results import Inference, Verdict
+from analysis.signals.sampling import Progress, as_samples_by_channels, no_progress
+from rigapp.compute.batch import Failure, Task, Workers, attempt, workers_or_default
+from rigapp.compute.blocks import Stretch, block_samples, chosen_steps, longest_of, stretches
 from rigapp.errors import RigappError
-from rigapp.recording import Recording
-from rigapp.studies.batch import Failure, Task, Workers, attempt, workers_or_default
-from rigapp.studies.blocks import Stretch, block_samples, chosen_steps, longest_of, stretches
+from rigapp.model.recording import Recording
+from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies.documents import Row, jsonable
 from rigapp.studies.networks import inference_of
-from rigapp.studies.scope import WHOLE, Scope
 from rigapp.studies.steps import AtStep, place
 from rigapp.studies.wording import counted, named_links, number, title_line
 

@@ -9,7 +9,7 @@ from hardware_sim.bench import SimulatedBench
 from hardware_sim.faults import Fault
 from hardware_sim.scpi import serve_instruments
 from rigapp.bench.simulation import simulator_settings
-from rigapp.rig_file import make_rig
+from rigapp.storage.rig_file import make_rig
 
 
 @pytest.fixture

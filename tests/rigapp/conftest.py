@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from rigapp.formats.series import InMemory
-from rigapp.recording import Recording, Step
+from rigapp.model.recording import Recording, Step
 
 FIVE_LINKS = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.formats.labels import Setting
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 Values = NDArray[Any]
 

@@ -9,7 +9,7 @@ import numpy as np
 from rigapp.formats.arrays.contents import Contents, SideBySide
 from rigapp.formats.errors import naming, parsing
 from rigapp.formats.series import Source
-from rigapp.recording import Recording, Step, Volts
+from rigapp.model.recording import Recording, Step, Volts
 
 DESCRIPTION = "rigapp"
 SIGNALS = "signals"

@@ -11,7 +11,7 @@ from rigapp.formats.text.dialect import is_comment, is_missing, trimmed
 from rigapp.formats.text.lines import Lines
 from rigapp.formats.text.plain import fill_plain_rows
 from rigapp.formats.text.shape import Shape
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 _FAULTS_KEPT = 100_000
 _DAY_S = 86_400

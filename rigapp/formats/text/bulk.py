@@ -12,7 +12,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 _SPACE, _TAB, _CR, _LF, _QUOTE = b' \t\r\n"'
 _PLUS, _MINUS, _POINT, _COMMA, _ZERO, _NINE, _A, _E, _Z = b"+-.,09aez"

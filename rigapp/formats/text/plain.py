@@ -12,7 +12,7 @@ import numpy as np
 from rigapp.formats.text.dialect import SPACES
 from rigapp.formats.text.lines import Lines
 from rigapp.formats.text.shape import Shape
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 BULK_FROM_BYTES = 200_000
 """Less is read cell by cell in a few hundredths of a second."""

@@ -11,9 +11,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 import rigapp
-from analysis.signals import Progress
-from rigapp.bench.plan import parse_taps
-from rigapp.calibration import Source
+from analysis.signals.sampling import Progress
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage
 from rigapp.gui.live.plan_editor import PlanEditor
@@ -22,13 +20,15 @@ from rigapp.gui.tasks import Cancelled
 from rigapp.gui.widgets.controls import button, card, choice, column, label, panel, row, set_tip
 from rigapp.gui.widgets.plot import Plot
 from rigapp.gui.widgets.table import TableCard
+from rigapp.model.calibration import Source
+from rigapp.model.plan import parse_taps
 from rigapp.studies.wording import Table
 
 if TYPE_CHECKING:
+    from rigapp.bench.checks.bench_check import BenchCheck
+    from rigapp.bench.checks.calibrating import CalibrationRun
+    from rigapp.bench.checks.quick_scan import QuickScan
     from rigapp.bench.connection import Bench
-    from rigapp.checks.bench_check import BenchCheck
-    from rigapp.checks.calibrating import CalibrationRun
-    from rigapp.checks.quick_scan import QuickScan
 
 Result = TypeVar("Result")
 
@@ -118,7 +118,7 @@ class CheckPage(LivePage):
         def work(bench: "Bench", progress: Progress) -> Result:
             result = job(bench, progress)
             # Loading the checks takes too long for the window's own thread, which words their results.
-            importlib.import_module("rigapp.checks.wording")
+            importlib.import_module("rigapp.bench.checks.wording")
             return result
 
         def ended() -> None:
@@ -166,7 +166,7 @@ class CheckPage(LivePage):
             self.plot.show_message("Nothing could be measured.")
 
     def _show_check(self, check: "BenchCheck") -> None:
-        from rigapp.checks.wording import check_remarks, check_table, check_verdict
+        from rigapp.bench.checks.wording import check_remarks, check_table, check_verdict
 
         self.plot.set_axes(_TAP, ("Link strength", "1/s"))
         for circuit in check.circuits:
@@ -175,7 +175,7 @@ class CheckPage(LivePage):
         self._show(check_table(check), check_verdict(check), check_remarks(check))
 
     def _show_scan(self, scan: "QuickScan") -> None:
-        from rigapp.checks.wording import scan_table, scan_verdict
+        from rigapp.bench.checks.wording import scan_table, scan_verdict
 
         taps = [point.tap for point in scan.points]
         self.plot.set_axes(_TAP, ("Synchrony", ""))
@@ -188,7 +188,7 @@ class CheckPage(LivePage):
         self.use_button.setEnabled(bool(self._taps))
 
     def _show_calibration(self, run: "CalibrationRun") -> None:
-        from rigapp.checks.wording import calibration_remarks, calibration_table, calibration_verdict
+        from rigapp.bench.checks.wording import calibration_remarks, calibration_table, calibration_verdict
 
         self.plot.set_axes(_TAP, ("K", ""))
         for name, table in run.calibration.tables.items():

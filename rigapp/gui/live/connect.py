@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QLineEdit, QListWidget
 
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage
@@ -17,8 +17,8 @@ from rigapp.gui.page import Shell
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, panel, row, set_tip
-from rigapp.rig import Rig
-from rigapp.rig_file import changed, load_rig, parse_rig, rig_text, save_rig, usual_calibration
+from rigapp.model.rig import Rig
+from rigapp.storage.rig_file import changed, load_rig, parse_rig, rig_text, save_rig, usual_calibration
 
 if TYPE_CHECKING:
     from drivers.card import DetectedCard

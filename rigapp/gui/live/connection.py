@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from threadpoolctl import threadpool_limits
 
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
+from rigapp.bench.live.feed import Feed
 from rigapp.errors import DeviceError, RigappError
 from rigapp.gui.page import Shell
 from rigapp.gui.tasks import Cancelled
-from rigapp.live.feed import Feed
-from rigapp.rig import Rig
+from rigapp.model.rig import Rig
 
 if TYPE_CHECKING:
     from rigapp.bench.connection import Bench
-    from rigapp.live.station import Station
+    from rigapp.bench.live.station import Station
 
 Result = TypeVar("Result")
 _FRAME_MS = 25
@@ -60,7 +60,7 @@ class Connection(QObject):
 
     def open_bench(self, rig: Rig) -> None:
         def connect() -> Feed:
-            from rigapp.live.station import Station
+            from rigapp.bench.live.station import Station
 
             return Station(rig)
 
@@ -68,8 +68,8 @@ class Connection(QObject):
 
     def replay(self, path: Path) -> None:
         def play() -> Feed:
+            from rigapp.bench.live.replay import Replay
             from rigapp.formats.loading import load
-            from rigapp.live.replay import Replay
 
             return Replay(load(path))
 
@@ -136,7 +136,7 @@ class Connection(QObject):
             self._close_opened()
             self._opened = open_feed()
             # The window's own thread needs these from now on, and loading them would stall it.
-            for module in ("analysis.synchronisation", "rigapp.runs.naming"):
+            for module in ("analysis.dynamics.synchrony", "rigapp.storage.naming"):
                 importlib.import_module(module)
             # BLAS's threads spin while they wait, on the cores that the reader and the drawing need.
             threadpool_limits(1, "blas")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from analysis.signal_health import Health
+from analysis.signals.health import Health
 from rigapp.gui import theme
 from rigapp.gui.widgets.controls import as_tip
 from rigapp.gui.widgets.plot import Plot

@@ -6,9 +6,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QDoubleSpinBox
 
-from analysis.methods import METHODS
-from analysis.results import Inference
-from analysis.signals import Progress
+from analysis.links.methods import METHODS
+from analysis.links.results import Inference
+from analysis.signals.sampling import Progress
+from rigapp.bench.live.feed import Feed
 from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.coupling_bar import CouplingBar
@@ -20,7 +21,6 @@ from rigapp.gui.widgets.controls import card, column, label, panel, row, scrolli
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.method_panel import MethodPanel
 from rigapp.gui.widgets.network import NetworkView
-from rigapp.live.feed import Feed
 from rigapp.studies.wording import counted
 
 _MOST_FINDINGS = 8

@@ -5,7 +5,8 @@ from typing import Any
 from PySide6.QtCore import QByteArray, QSignalBlocker
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
-from analysis.signal_health import Health, health
+from analysis.signals.health import Health, health
+from rigapp.bench.live.feed import Feed
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.coupling_bar import CouplingBar
 from rigapp.gui.live.health_views import HealthLights, Trim
@@ -23,7 +24,6 @@ from rigapp.gui.live.portraits import (
 from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets.controls import card, choice, column, label, panel, row
-from rigapp.live.feed import Feed
 
 _EXAMINED_SAMPLES = 12_000
 _SCENE_SAMPLES = 8192

@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 
 from analysis.errors import AnalysisError
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.page import Page, Shell
 

@@ -6,12 +6,12 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QWidget
 
-from rigapp.bench.plan import ORDERS, Plan, cost, parse_taps, parse_values, values_text
 from rigapp.errors import RigappError
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, choice, column, label, row, set_tip
 from rigapp.gui.widgets.form import form_layout
-from rigapp.rig import Rig
+from rigapp.model.plan import ORDERS, Plan, cost, parse_taps, parse_values, values_text
+from rigapp.model.rig import Rig
 from rigapp.studies.wording import counted
 
 PRESETS = {

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyqtgraph as pg
 
-from analysis.portraits import cycle_peaks, delay_portrait, spectrum_db
+from analysis.dynamics.portraits import cycle_peaks, delay_portrait, spectrum_db
+from rigapp.bench.live.feed import Feed
 from rigapp.gui import theme
 from rigapp.gui.widgets.plot import Plot
-from rigapp.live.feed import Feed
-from rigapp.recording import Volts
+from rigapp.model.recording import Volts
 
 _ORBIT_SAMPLES = 1500
 _PHASE_SAMPLES = 2048
@@ -85,7 +85,7 @@ class Pair(Portrait):
         self.set_ranges(_square(scene), _square(scene))
 
     def update_curves(self, scene: Scene) -> None:
-        from analysis.skew import remove_skew
+        from analysis.signals.skew import remove_skew
 
         feed, recent = scene.feed, scene.volts[-_ORBIT_SAMPLES:]
         aligned = remove_skew(recent, feed.rate_hz, feed.delays_s)
@@ -149,8 +149,8 @@ class PhaseWheel(Portrait):
             self.box.addItem(new, ignoreBounds=True)
 
     def update_curves(self, scene: Scene) -> None:
-        from analysis.observables import hilbert_phases
-        from analysis.synchronisation import order_parameter
+        from analysis.dynamics.synchrony import order_parameter
+        from analysis.signals.observables import hilbert_phases
 
         phases = hilbert_phases(scene.volts[-_PHASE_SAMPLES:], scene.feed.rate_hz, scene.feed.delays_s)
         points = np.exp(1j * phases[-1])

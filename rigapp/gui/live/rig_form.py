@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QTabWidget
 
 from rigapp.gui.widgets.controls import card, label, scrolling
 from rigapp.gui.widgets.form import Entry, OptionsForm, caption, form_layout
-from rigapp.rig import Rig
-from rigapp.rig_file import changed
+from rigapp.model.rig import Rig
+from rigapp.storage.rig_file import changed
 
 # Lists of lists and of faults have editors of their own, or are kept as the file has them.
 _NOT_IN_FORM = ("wiring", "links", "triangles", "faults", "parts")

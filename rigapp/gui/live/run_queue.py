@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QWidget
 
-from rigapp.bench.plan import Plan
 from rigapp.gui.widgets.controls import button, column, label, row, set_tip
+from rigapp.model.plan import Plan
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QProgressBar, QSpinBox
 
 from rigapp.bench.controls import Controls, Status
-from rigapp.bench.plan import duration_text, size_text
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
-from rigapp.runs.log import Event
+from rigapp.model.log import Event
+from rigapp.model.plan import duration_text, size_text
 
 _IDLE = "No run is going. Make a plan, and press Start."
 

@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QLineEdit
 
 import rigapp
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from rigapp.bench.controls import Controls
-from rigapp.bench.plan import Plan
 from rigapp.errors import RigappError
-from rigapp.folders import user_folder
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage, Pace
 from rigapp.gui.live.plan_editor import PlanEditor
@@ -24,8 +22,10 @@ from rigapp.gui.live.sweep_curves import SweepCurves
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, card, column, label, panel, row, set_tip
-from rigapp.recording import Recording
-from rigapp.runs.log import Event, RunLog
+from rigapp.model.log import Event, RunLog
+from rigapp.model.plan import Plan
+from rigapp.model.recording import Recording
+from rigapp.storage.folders import user_folder
 
 if TYPE_CHECKING:
     from rigapp.bench.connection import Bench
@@ -34,13 +34,13 @@ Job = Callable[["Bench", Controls, Progress], Recording]
 
 
 def _log_of(path: Path) -> RunLog:
-    from rigapp.runs.opening import StoredRun
+    from rigapp.storage.opening import StoredRun
 
     return StoredRun(path).log
 
 
 def _fresh_path(folder: Path, name: str) -> Path:
-    from rigapp.runs.naming import fresh_path
+    from rigapp.storage.naming import fresh_path
 
     return fresh_path(folder, name)
 
@@ -104,7 +104,7 @@ class SweepPage(LivePage):
     def follow_feed(self) -> None:
         if station := self.connection.station:
             self.editor.set_rig(station.bench.rig)
-            from rigapp.runs.naming import interrupted_runs
+            from rigapp.storage.naming import interrupted_runs
 
             folder = self.folder
             self.shell.tasks.start(
@@ -153,7 +153,7 @@ class SweepPage(LivePage):
 
     def save_recent(self) -> None:
         def save(progress: Progress) -> Path:
-            from rigapp.live.recent import save_recent
+            from rigapp.bench.live.recent import save_recent
 
             assert station
             return save_recent(station, _fresh_path(folder, "last 30 s"))

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
+from rigapp.bench.live.feed import Feed
 from rigapp.gui import theme
 from rigapp.gui.live.page import Follower
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets.controls import row
 from rigapp.gui.widgets.plot import Plot
-from rigapp.live.feed import Feed
-from rigapp.recording import Volts
-from rigapp.runs.log import Take
+from rigapp.model.log import Take
+from rigapp.model.recording import Volts
 
 _ANALYSED_SAMPLES = 30_000
 _MOST_WAITING = 30

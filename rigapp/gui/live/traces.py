@@ -7,15 +7,15 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QScrollBar
 
-from analysis.portraits import last_rise
+from analysis.dynamics.portraits import last_rise
+from rigapp.bench.live.feed import Feed
+from rigapp.bench.live.history import History
 from rigapp.gui import theme
 from rigapp.gui.live.page import Pace
 from rigapp.gui.widgets.controls import button, choice, clipped_label, column, label, set_tip
 from rigapp.gui.widgets.figure import Table
 from rigapp.gui.widgets.plot import Plot
-from rigapp.live.feed import Feed
-from rigapp.live.history import History
-from rigapp.outline import Outline, Trace
+from rigapp.output.outline import Outline, Trace
 
 _SPANS_S = {
     "5 ms": 0.005,

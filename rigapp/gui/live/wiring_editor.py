@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from analysis.results import Link
+from analysis.models.wiring import Link
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.matrix import MatrixView
 from rigapp.gui.widgets.network import NetworkView

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED, explain
 from rigapp.gui.page import Shell
 

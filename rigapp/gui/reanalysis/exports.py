@@ -12,7 +12,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 import rigapp
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED, RigappError
 from rigapp.formats.tables import write_csv
 from rigapp.gui.reanalysis.computation import NotReady, cached_study

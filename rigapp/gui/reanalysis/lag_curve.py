@@ -1,8 +1,8 @@
 """The similarity of one pair of channels against the lag between them."""
 
-from analysis.methods import METHODS
-from analysis.results import Link
-from analysis.signals import Array
+from analysis.links.methods import METHODS
+from analysis.models.wiring import Link
+from analysis.signals.sampling import Array
 from rigapp.errors import RigappError
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, NotReady, Waiting
@@ -34,7 +34,7 @@ class LagCurve(Plot):
 
         def work(progress: object) -> tuple[Array, Array]:
             from analysis import lag_curve
-            from rigapp.studies.blocks import blocks
+            from rigapp.compute.blocks import blocks
 
             if not (kept := blocks(recording, step, subject.scope())):
                 raise RigappError("All of this step is left out.")

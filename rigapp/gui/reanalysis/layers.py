@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QCheckBox
 
-from analysis.functional.options import MEASURES, OBSERVABLES, Rule, SimilarityOptions
-from analysis.scoring import adjacency
+from analysis.links.similarity.options import MEASURES, OBSERVABLES, Rule, SimilarityOptions
+from analysis.models.wiring import adjacency
 from rigapp.errors import RigappError
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk

@@ -6,8 +6,8 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 
-from analysis.results import Link
-from analysis.signals import Array
+from analysis.models.wiring import Link
+from analysis.signals.sampling import Array
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.computation import Computation, cached_study
 from rigapp.gui.reanalysis.desk import Desk

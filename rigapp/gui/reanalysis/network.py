@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.results import Link, links_of
-from analysis.scoring import best_threshold, roc, score
-from analysis.signals import Array
+from analysis.links.scoring import best_threshold, roc, score
+from analysis.models.wiring import Link, links_of
+from analysis.signals.sampling import Array
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.lag_curve import MEASURES, LagCurve

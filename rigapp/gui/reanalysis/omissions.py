@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QWidget
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.subject import Subject
 from rigapp.gui.widgets.controls import as_tip, button, column, label, set_tip
-from rigapp.studies.scope import Span
+from rigapp.model.scope import Span
 
 _LINE = 21
 

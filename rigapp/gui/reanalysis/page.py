@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
-from rigapp.catalogue import is_plain_folder
 from rigapp.errors import EXPLAINED, explain
 from rigapp.formats.options import ReadOptions
 from rigapp.gui.page import Page, Shell
@@ -15,6 +14,7 @@ from rigapp.gui.shortcuts import Listing
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, column
 from rigapp.gui.widgets.notice import Notice
+from rigapp.storage.catalogue import is_plain_folder
 
 if TYPE_CHECKING:
     from rigapp.gui.reanalysis.subject import Subject

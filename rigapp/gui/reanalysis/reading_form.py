@@ -11,7 +11,7 @@ from rigapp.errors import EXPLAINED
 from rigapp.formats.options import ReadOptions
 from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, row
 from rigapp.gui.widgets.form import OptionsForm, caption
-from rigapp.studies.command_line import flag
+from rigapp.output.command_line import flag
 
 _FIELD_OF_FLAG = {flag(name): name for name in vars(ReadOptions())}
 _FLAG = re.compile(r"--[a-z]+(?:-[a-z]+)*")

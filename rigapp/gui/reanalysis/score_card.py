@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from analysis.scoring import Score
+from analysis.links.scoring import Score
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, column, label, row
 from rigapp.studies.wording import number

@@ -15,10 +15,10 @@ from rigapp.gui.reanalysis.trace_plot import MOST_LANES, TracePlot
 from rigapp.gui.reanalysis.view import View
 from rigapp.gui.shortcuts import Shortcut
 from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_tip
-from rigapp.outline import Outline, Trace
-from rigapp.recording import Step
-from rigapp.studies.command_line import command_line
-from rigapp.studies.scope import Span
+from rigapp.model.recording import Step
+from rigapp.model.scope import Span
+from rigapp.output.command_line import command_line
+from rigapp.output.outline import Outline, Trace
 
 _FIRST_SAMPLES, _FEWEST_SAMPLES = 1500, 8
 _BAR_STEPS = 10**9

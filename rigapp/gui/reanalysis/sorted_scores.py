@@ -5,9 +5,9 @@ import pyqtgraph as pg
 from pyqtgraph.GraphicsScene.mouseEvents import MouseDragEvent
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 
-from analysis.results import Link
-from analysis.scoring import adjacency, pair_values
-from analysis.signals import Array
+from analysis.links.scoring import pair_values
+from analysis.models.wiring import Link, adjacency
+from analysis.signals.sampling import Array
 from rigapp.gui import theme
 from rigapp.gui.widgets.figure import Table
 from rigapp.gui.widgets.plot import Plot

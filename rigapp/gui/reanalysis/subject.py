@@ -8,9 +8,9 @@ from typing import Any
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
 from rigapp.formats.selection import Selection, select
-from rigapp.recording import Recording
-from rigapp.studies.command_line import command_line
-from rigapp.studies.scope import Scope, Span
+from rigapp.model.recording import Recording
+from rigapp.model.scope import Scope, Span
+from rigapp.output.command_line import command_line
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -5,7 +5,7 @@ import numpy as np
 from rigapp.gui import theme
 from rigapp.gui.widgets.figure import Table
 from rigapp.gui.widgets.plot import Plot
-from rigapp.outline import Trace
+from rigapp.output.outline import Trace
 
 MOST_LANES = 32
 _TIME = ("Time", "s")

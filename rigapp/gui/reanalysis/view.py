@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 import rigapp
-from analysis.signals import Progress
+from analysis.signals.sampling import Progress
 from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.shortcuts import Shortcut, bind

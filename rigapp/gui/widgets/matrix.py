@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from analysis.results import Link
+from analysis.models.wiring import Link
 from rigapp.gui import theme
 from rigapp.gui.widgets.drawing import Drawing, write
 from rigapp.gui.widgets.figure import Table

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from analysis.methods import METHODS
+from analysis.links.methods import METHODS
 from rigapp.errors import EXPLAINED
 from rigapp.gui.widgets.controls import choice, column, label
 from rigapp.gui.widgets.form import OptionsForm

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from analysis.results import Link
+from analysis.models.wiring import Link
 from rigapp.gui import theme
 from rigapp.gui.widgets.drawing import Drawing, write
 from rigapp.gui.widgets.figure import Table

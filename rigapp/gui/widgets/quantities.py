@@ -2,7 +2,7 @@
 
 import pyqtgraph as pg
 
-from rigapp.bench.plan import duration_text
+from rigapp.model.plan import duration_text
 from rigapp.studies.wording import counted
 
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LassoLarsIC, LinearRegression
 
 from analysis import AnalysisError, hilbert_phases, interactions, signal_interactions, simulate_phases
-from analysis.higher_order.lars import lasso_by_bic
+from analysis.fitting.lars import lasso_by_bic
 from analysis.higher_order.statistics import CouplingScore, score_couplings, weights_side_by_side
 from hardware_sim.offline import simulate
 

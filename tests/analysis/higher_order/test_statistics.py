@@ -4,7 +4,8 @@ from sklearn.metrics import matthews_corrcoef
 
 from analysis.higher_order.blocks import join_blocks
 from analysis.higher_order.results import Interactions
-from analysis.higher_order.statistics import dominant_kind, kind_of, score_couplings, z_statistic
+from analysis.higher_order.statistics import dominant_kind, score_couplings, z_statistic
+from analysis.models.couplings import kind_of
 
 
 def result(pairwise=(), three_body=(), **fields):

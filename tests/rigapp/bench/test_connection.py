@@ -6,7 +6,7 @@ import pytest
 import rigapp
 from drivers.card import Card, find_cards
 from rigapp import DeviceError, RigappError
-from rigapp.rig_file import make_rig
+from rigapp.storage.rig_file import make_rig
 
 
 @pytest.mark.parametrize(

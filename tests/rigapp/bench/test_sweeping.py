@@ -7,8 +7,8 @@ import pytest
 import rigapp
 from hardware_sim.bench import SimulatedBench
 from rigapp import Controls, Plan, RigappError
-from rigapp.rig import Rig
-from rigapp.rig_file import changed
+from rigapp.model.rig import Rig
+from rigapp.storage.rig_file import changed
 
 SHORT = Plan(taps=[0, 20, 60], samples=3000)
 EXACT = {"converter": {"noise_v": 0, "gain_error": 0, "offset_v": 0, "ghosting": 0}}

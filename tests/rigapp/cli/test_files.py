@@ -7,8 +7,8 @@ import pytest
 
 import rigapp
 from rigapp.bench.controls import Controls
-from rigapp.bench.plan import Plan
 from rigapp.bench.sweeping import sweep
+from rigapp.model.plan import Plan
 
 NOTE = "=SUM(A1), lead 5 moved"
 

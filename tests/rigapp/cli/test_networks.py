@@ -11,10 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 import rigapp
-from analysis import inference
+from analysis.links import inference
 from rigapp.cli.app import app
 from rigapp.formats.options import ReadOptions
-from rigapp.studies.command_line import command_line
+from rigapp.output.command_line import command_line
 
 QUICK = ["--rate", "20000", "--method", "cc", "--threshold", "paper"]
 

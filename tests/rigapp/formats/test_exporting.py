@@ -9,7 +9,7 @@ import pytest
 import scipy.io
 
 import rigapp
-from analysis.scoring import best_threshold
+from analysis.links.scoring import best_threshold
 from rigapp import Recording, RigappError, Step
 from rigapp.formats import signal_writers
 from rigapp.formats.series import InMemory

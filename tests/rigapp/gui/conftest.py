@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from drivers.card_facts import CardFacts
-from rigapp.bench.plan import Plan
 from rigapp.gui import application
 from rigapp.gui.main_window import MainWindow
-from rigapp.runs import hdf5
-from rigapp.runs.log import Event, RunLog, Take
+from rigapp.model.log import Event, RunLog, Take
+from rigapp.model.plan import Plan
+from rigapp.storage import hdf5
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 import pytest
 
-from rigapp.calibration import load_calibration
 from rigapp.gui.live.pages import make_pages
+from rigapp.model.calibration import load_calibration
 
 PATIENCE_MS = 200_000
 

@@ -4,10 +4,10 @@ from PySide6.QtCore import Qt
 
 import rigapp
 from rigapp import Plan
-from rigapp.folders import user_folder
 from rigapp.gui.live.pages import make_pages
 from rigapp.gui.widgets import dialogs
-from rigapp.rig_file import load_rig
+from rigapp.storage.folders import user_folder
+from rigapp.storage.rig_file import load_rig
 
 PATIENCE_MS = 90_000
 SHORT = Plan(taps=[0, 15], samples=8000)

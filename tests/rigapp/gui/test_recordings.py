@@ -3,10 +3,9 @@ import shutil
 import pytest
 from PySide6.QtCore import Qt
 
-from rigapp import catalogue
-from rigapp.folders import user_folder
-from rigapp.runs import opening
-from rigapp.runs.ownership import owning
+from rigapp.storage import catalogue, opening
+from rigapp.storage.folders import user_folder
+from rigapp.storage.ownership import owning
 
 
 @pytest.fixture

@@ -5,10 +5,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from rigapp.errors import RigappError
-from rigapp.folders import user_folder
 from rigapp.gui import theme
 from rigapp.gui.page import Page
 from rigapp.gui.widgets import dialogs
+from rigapp.storage.folders import user_folder
 
 
 class Counter(Page):

@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage
 
-from analysis.methods import METHODS
+from analysis.links.methods import METHODS
 from rigapp.errors import RigappError
 from rigapp.gui import theme
 from rigapp.gui.widgets.form import OptionsForm, caption

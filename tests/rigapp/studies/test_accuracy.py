@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.results import Inference
+from analysis.links.results import Inference
 from rigapp.studies.accuracy import curve, tuned
 from rigapp.studies.networks import gather, scored
 

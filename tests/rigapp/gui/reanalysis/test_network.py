@@ -8,8 +8,8 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 import rigapp
-from analysis import inference
-from analysis.scoring import best_threshold
+from analysis.links import inference
+from analysis.links.scoring import best_threshold
 from rigapp.gui.widgets import dialogs
 
 WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 
 import rigapp
 from rigapp.formats import loading
-from rigapp.studies.scope import Span
+from rigapp.model.scope import Span
 
 
 def test_the_keys_step_through_a_sweep_and_the_traces_are_its_samples(app, qtbot, opened, sweep, tmp_path):

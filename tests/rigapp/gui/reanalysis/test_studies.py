@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 import rigapp
-from analysis.phase_models.three_body import simulate_phases
+from analysis.models.three_body import simulate_phases
 from rigapp.formats.series import InMemory
 
 WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]

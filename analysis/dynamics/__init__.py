@@ -1,0 +1,1 @@
+"""Synchrony, portraits, bifurcations, Lyapunov exponents and stability."""

@@ -1,0 +1,1 @@
+"""Regression, model selection and error bars, shared by the methods."""

@@ -1,0 +1,31 @@
+"""Steps on small matrices. A fit takes thousands, so NumPy's general forms would cost more than the sums."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.signals.sampling import Array
+
+
+def solve(gram: Array, products: Array) -> Array:
+    """Solve normal equations, or a stack of them, with just enough ridge for empty or repeated columns."""
+    ridged = gram.copy()
+    diagonals = ridged.reshape(*gram.shape[:-2], -1)[..., :: gram.shape[-1] + 1]
+    diagonals += 1e-12 * diagonals + 1e-30 * (diagonals == 0)
+    return np.asarray(np.linalg.solve(ridged, products))
+
+
+def part(matrix: Array, rows: NDArray[Any], columns: NDArray[Any]) -> Array:
+    """`matrix[np.ix_(rows, columns)]`."""
+    return np.asarray(matrix[rows][:, columns])
+
+
+def mix(weights: Array, matrices: Array) -> Array:
+    """Weighted sums of matrices: `np.tensordot(weights, matrices, 1)`."""
+    return (weights @ matrices.reshape(len(matrices), -1)).reshape(*weights.shape[:-1], *matrices.shape[1:])
+
+
+def middle(values: Array) -> float:
+    """The median, or the lower of the two in the middle."""
+    return float(np.sort(values)[(len(values) - 1) // 2])

@@ -1,0 +1,73 @@
+"""An input that was not recorded and reaches many channels.
+
+Every channel's past then tells a little about the input, so every channel helps to predict every other. The
+input also makes the residuals correlate, and the false coefficients follow the same pattern as those
+correlations do. That pattern is fitted and taken out.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.links.granger.influences import Influences, partial_correlations
+from analysis.links.granger.regression import chi_squares
+from analysis.signals.sampling import Array
+
+_FEWEST_CHANNELS = 4
+_ROUNDS = 15
+# How far the pattern may be off for one pair, as a share of it.
+_MISFIT = 0.3
+# Even a slow input shows no more than this much more plainly with a delay than at the same instant.
+_MOST_DELAYED = 5.0
+# The coefficients are left alone unless the pattern takes the usual pair's chi-square down to this share.
+_LEAST_HELP = 0.75
+
+
+def without_common_drive(influences: Influences) -> Influences | None:
+    """Return the influences less what a common input explains, or None if there is no sign of one."""
+    channels, rows = len(influences.noise), influences.rows
+    if channels < _FEWEST_CHANNELS:
+        return None
+    off = ~np.eye(channels, dtype=bool)
+    loadings = _loadings(influences.residual_correlations)
+    aligned = (influences.instantaneous * np.sign(np.outer(loadings, loadings)))[off]
+    # An input reaches even the pairs that are least alike, while links leave those as noise, whose lower
+    # quartile is -0.67 with a standard error of 1.36 / sqrt(pairs). The signs chosen add 2 / sqrt(channels).
+    if np.quantile(aligned, 0.25) + 0.67 < np.hypot(3 * 1.36 / np.sqrt(off.sum() / 2), 2 / np.sqrt(channels)):
+        return None
+    modelled = np.where(off, np.outer(loadings, loadings), 1.0)
+    inverse = np.linalg.inv(modelled)
+    noise = influences.noise
+    pattern = -inverse / inverse.diagonal()[:, None] * np.outer(noise, 1 / noise) * off
+
+    coefficients, precisions = influences.coefficients, influences.precisions
+    shape = np.zeros(coefficients.shape[-1])
+    weights = np.ones_like(pattern)
+    # Least absolute deviations, so that real links do not bend the fit.
+    for _ in range(_ROUNDS):
+        pulls = np.einsum("ij,ijab,ijb->a", weights * pattern, precisions, coefficients)
+        shape = np.linalg.solve(np.tensordot(weights * pattern**2, precisions, 2), pulls)
+        left = coefficients - pattern[..., None] * shape
+        weights = 1 / np.sqrt(1 + chi_squares(left, precisions))
+    delayed = np.abs(pattern) * np.sqrt(precisions @ shape @ shape)
+    if np.median(delayed[off]) > _MOST_DELAYED * np.median(aligned):
+        return None
+    explained = partial_correlations(modelled) * np.sqrt(rows)
+    at_once = np.maximum(np.abs(influences.instantaneous - explained) - _MISFIT * np.abs(explained), 0)
+    cleared = replace(influences, instantaneous=at_once)
+    before, after = (np.median(chi_squares(values, precisions)[off]) for values in (coefficients, left))
+    if after > _LEAST_HELP * before:
+        return cleared
+    doubt = _MISFIT**2 * (pattern**2 + np.median(pattern[off] ** 2))
+    covariances = influences.covariances + doubt[..., None, None] * np.outer(shape, shape)
+    return replace(cleared, coefficients=left, covariances=covariances)
+
+
+def _loadings(correlations: Array) -> Array:
+    """Return each channel's correlation with the one factor that best explains the `correlations`."""
+    reduced = correlations.copy()
+    for _ in range(_ROUNDS):
+        variances, axes = np.linalg.eigh(reduced)
+        loadings: Array = np.clip(axes[:, -1] * np.sqrt(variances[-1]), -0.999, 0.999)
+        np.fill_diagonal(reduced, loadings**2)
+    return loadings

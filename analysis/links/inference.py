@@ -1,0 +1,66 @@
+"""The one entry to every link inference method."""
+
+import dataclasses
+import importlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.errors import AnalysisError
+from analysis.links.methods import METHODS
+from analysis.links.results import Inference
+from analysis.signals.sampling import Progress, no_progress
+from analysis.signals.screening import SYNCHRONY_REMEDY, Screening, screen
+
+
+def infer(
+    x: ArrayLike,
+    rate_hz: float,
+    method: str = "auto",
+    *,
+    delays_s: ArrayLike | None = None,
+    names: Sequence[str] | None = None,
+    progress: Progress = no_progress,
+    **options: object,
+) -> Inference:
+    """Infer the network behind `x` (samples x channels).
+
+    `delays_s` gives each channel's lag behind the sample clock, where it is known. `options` are the
+    fields of `METHODS[method].options`. Dead, constant and duplicated channels are named and left out.
+    """
+    if method not in METHODS:
+        raise AnalysisError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    entry = METHODS[method]
+    allowed = [field.name for field in dataclasses.fields(entry.options)]
+    if unknown := [name for name in options if name not in allowed]:
+        raise AnalysisError(
+            f"Method {method} has no option {unknown[0]}. It takes {', '.join(allowed) or 'none'}."
+        )
+    chosen = entry.options(**options)
+    screening = screen(x, rate_hz, delays_s, names, pairwise=entry.functional)
+    count = len(screening.signals.positions)
+    if count < 2:
+        result = Inference(method=method, verdict="undetermined", scores=np.zeros((count, count)), links=[])
+    else:
+        result = importlib.import_module(entry.module).infer(screening.signals, chosen, progress)
+    return as_screened(result, screening)
+
+
+def as_screened(result: Inference, screening: Screening) -> Inference:
+    """Number a method's result by the caller's channels, and void its links where the data cannot decide."""
+    reason = screening.obstacle
+    # A method that measures its errors can tell for itself how much the last differences still show.
+    if reason is None and screening.synchronised and (result.errors is None or result.verdict != "ok"):
+        reason = f"The circuits are synchronised, so a link looks like any other pair. {SYNCHRONY_REMEDY}"
+    positions = screening.signals.positions.tolist()
+    return dataclasses.replace(
+        result,
+        verdict="undetermined" if reason else result.verdict,
+        reason=reason or result.reason,
+        links=[] if reason else [(positions[i], positions[j]) for i, j in result.links],
+        scores=screening.spread(result.scores),
+        strengths=None if result.strengths is None else screening.spread(result.strengths),
+        errors=None if result.errors is None else screening.spread(result.errors),
+        left_out=screening.left_out | {positions[k]: why for k, why in result.left_out.items()},
+    )

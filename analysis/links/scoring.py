@@ -1,0 +1,127 @@
+"""How well an inferred network matches the true wiring. Links are undirected throughout."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from analysis.errors import AnalysisError
+from analysis.models.wiring import Link, Links, adjacency, links_of
+from analysis.signals.sampling import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """A figure is None where it is undefined, such as the TPR of a wiring with no links."""
+
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    true_negatives: int
+    tpr: float | None
+    fpr: float | None
+    density_error: float
+    """The inferred link density less the true one."""
+    mcc: float
+    """Matthews' correlation: 1 for the exact wiring, and otherwise 0 where it is undefined."""
+    auc: float | None
+    """The chance that a link outscores a pair that is not linked. None without scores."""
+    missing: list[Link]
+    extra: list[Link]
+
+    @property
+    def errors(self) -> int:
+        return self.false_positives + self.false_negatives
+
+
+@dataclass(frozen=True, kw_only=True)
+class Roc:
+    """The rates when the pairs that score above each threshold are links, from no link to all."""
+
+    thresholds: Array
+    tpr: Array
+    fpr: Array
+    auc: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BestThreshold:
+    """The threshold that comes nearest to TPR 1 and FPR 0. It needs the truth, so it is no inference."""
+
+    threshold: float
+    n: float
+    """The same threshold, in standard deviations above the mean score."""
+    tpr: float
+    fpr: float
+
+
+def pair_values(scores: ArrayLike) -> Array:
+    """Return each pair's higher score of its two directions, in the order of `numpy.triu_indices`."""
+    matrix = np.asarray(scores, float)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise AnalysisError(f"Scores must be channels x channels, but these have shape {matrix.shape}.")
+    values: Array = np.maximum(matrix, matrix.T)[np.triu_indices(len(matrix), 1)]
+    if not np.isfinite(values).all():
+        raise AnalysisError("Scores must be finite, but some are NaN or infinite.")
+    return values
+
+
+def score(links: Links, truth: Links, channels: int, scores: ArrayLike | None = None) -> Score:
+    """Compare `links` with the `truth` among that many channels. The matrix of `scores` adds the AUC."""
+    found, wired = adjacency(links, channels), adjacency(truth, channels)
+    if scores is not None and np.shape(scores) != wired.shape:
+        raise AnalysisError(f"Scores must be {channels} x {channels}, not of shape {np.shape(scores)}.")
+    missing, extra = links_of(wired & ~found), links_of(found & ~wired)
+    pairs = math.comb(channels, 2)
+    tp, fp, fn = int((found & wired).sum()) // 2, len(extra), len(missing)
+    tn = pairs - tp - fp - fn
+    return Score(
+        true_positives=tp,
+        false_positives=fp,
+        false_negatives=fn,
+        true_negatives=tn,
+        tpr=tp / (tp + fn) if tp + fn else None,
+        fpr=fp / (fp + tn) if fp + tn else None,
+        density_error=(fp - fn) / max(pairs, 1),
+        mcc=matthews(tp, fp, fn, tn),
+        auc=roc(scores, links_of(wired)).auc if scores is not None and 0 < tp + fn < pairs else None,
+        missing=missing,
+        extra=extra,
+    )
+
+
+def roc(scores: ArrayLike, truth: Links) -> Roc:
+    """Return the receiver operating characteristic of a matrix of scores. Thresholds lie between scores."""
+    values = pair_values(scores)
+    wired = pair_values(adjacency(truth, np.shape(scores)[0])) > 0
+    if wired.all() or not wired.any():
+        raise AnalysisError("A ROC curve needs a wiring with at least one link and one pair without.")
+    levels, level_of_pair = np.unique(values, return_inverse=True)
+
+    def rate(chosen: NDArray[np.bool_]) -> Array:
+        counts = np.bincount(level_of_pair[chosen], minlength=len(levels))[::-1]
+        return np.concatenate(([0.0], counts.cumsum() / counts.sum()))
+
+    tpr, fpr = rate(wired), rate(~wired)
+    rising = np.concatenate(([np.nextafter(levels[0], -np.inf)], (levels[:-1] + levels[1:]) / 2, levels[-1:]))
+    return Roc(thresholds=rising[::-1], tpr=tpr, fpr=fpr, auc=float(np.trapezoid(tpr, fpr)))
+
+
+def best_threshold(scores: ArrayLike, truth: Links) -> BestThreshold:
+    """Tune the threshold against the truth, as the 2015 paper does."""
+    curve, values = roc(scores, truth), pair_values(scores)
+    best = int(np.hypot(1 - curve.tpr, curve.fpr).argmin())
+    threshold = float(curve.thresholds[best])
+    return BestThreshold(
+        threshold=threshold,
+        n=float((threshold - values.mean()) / values.std()) if values.std() else 0.0,
+        tpr=float(curve.tpr[best]),
+        fpr=float(curve.fpr[best]),
+    )
+
+
+def matthews(tp: int, fp: int, fn: int, tn: int) -> float:
+    """Matthews' correlation coefficient. Where it is undefined, 1 for an exact result and otherwise 0."""
+    spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    return (tp * tn - fp * fn) / spread if spread else float(fp + fn == 0)

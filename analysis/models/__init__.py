@@ -1,0 +1,1 @@
+"""The circuit's equation, and the two papers' phase oscillator models."""

@@ -1,1 +1,0 @@
-"""The two papers' phase oscillator models, as sources of data whose couplings are known."""

@@ -1,0 +1,1 @@
+"""One executor, local or on a Dask cluster, and one cache."""

@@ -1,0 +1,1 @@
+"""The rig, plans, recordings and logs, as data with no behaviour on disk or card."""

@@ -1,0 +1,1 @@
+"""rigapp's own files: the journal and HDF5 file of a run, the rig file, and the catalogue."""

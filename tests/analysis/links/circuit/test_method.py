@@ -1,0 +1,179 @@
+from functools import cache
+
+import numpy as np
+import pytest
+
+import analysis
+from analysis.models.wiring import adjacency
+from hardware_sim.offline import simulate
+from hardware_sim.settings import CircuitSettings, ConverterSettings, Parts
+from hardware_sim.wiring import make_wiring
+
+RATE_HZ = 20_000.0
+LINKS = make_wiring(circuits=8, seed=5)
+LINKED = adjacency(LINKS, 8)
+
+
+@cache
+def bench(coupling, samples=10_000, rate_hz=RATE_HZ, **design):
+    circuits = CircuitSettings(count=8, **{"tolerance": 0.1, **design})
+    card = ConverterSettings(ghosting=0.01, offset_v=0.1)
+    return simulate(
+        LINKS, coupling, samples=samples, rate_hz=rate_hz, seed=5, circuits=circuits, converter=card
+    )
+
+
+def renumbered(order):
+    """The links among the channels `order`, by their new positions."""
+    return [(int(i), int(j)) for i, j in np.argwhere(np.triu(LINKED[np.ix_(order, order)]))]
+
+
+@pytest.mark.parametrize("coupling", [0.001, 0.005, 0.02, 0.05])
+def test_finds_the_wiring_and_its_strengths(coupling):
+    result = analysis.infer(bench(coupling), RATE_HZ)
+    assert (result.method, result.verdict, result.links) == ("circuit", "ok", LINKS)
+    assert "holds" in result.choice
+    assert np.median(abs(result.strengths[LINKED] / (1e4 * coupling) - 1)) < 0.05
+    unlinked = ~LINKED & ~np.eye(8, dtype=bool)
+    assert abs(result.strengths[unlinked] / result.errors[unlinked]).max() < 4
+
+
+@pytest.mark.parametrize("tolerance", [0.0, 0.1])
+def test_uncoupled_circuits_give_no_links_even_at_one_frequency(tolerance):
+    result = analysis.infer(bench(0.0, tolerance=tolerance), RATE_HZ, "circuit")
+    assert (result.verdict, result.links) == ("ok", [])
+
+
+def test_learns_the_parts_and_the_cards_errors():
+    parts = Parts(a3=7000, delta=8.0, knee_v=2.5)
+    found = analysis.infer(bench(0.005, parts=parts, tolerance=0.01), RATE_HZ, "circuit").parameters
+    assert found["a3_per_s"] == pytest.approx(7000, rel=0.03)
+    assert found["b_per_s"] == pytest.approx(1400, rel=0.05)
+    assert found["knee_above_mean_v"] == pytest.approx(2.5, rel=0.1)
+    assert found["estimated_skew_s"] == pytest.approx(1 / (8 * RATE_HZ), rel=0.2)
+    assert found["ghosting"] == pytest.approx(0.01, rel=0.1)
+    assert found["card_noise_v"] == pytest.approx(0.01, rel=0.1)
+
+
+def test_stated_delays_are_used():
+    result = analysis.infer(bench(0.02), RATE_HZ, delays_s=np.arange(8) / (8 * RATE_HZ))
+    assert result.links == LINKS
+    assert "estimated_skew_s" not in result.parameters
+
+
+@pytest.mark.parametrize("rate_hz", [8_000.0, 100_000.0])
+def test_other_sample_rates(rate_hz):
+    result = analysis.infer(bench(0.01, 20_000, rate_hz), rate_hz, "circuit")
+    assert result.links == LINKS
+    assert np.median(result.strengths[LINKED]) == pytest.approx(100, rel=0.05)
+
+
+def test_a_long_recording_is_more_exact():
+    short, long = (analysis.infer(bench(0.0005, n), RATE_HZ) for n in (10_000, 100_000))
+    assert long.links == LINKS
+    assert long.errors.mean() < 0.8 * short.errors.mean()
+
+
+def test_units_polarity_time_scale_and_channel_order_do_not_matter():
+    order = [5, 0, 7, 2, 1, 6, 4, 3]
+    result = analysis.infer(7 - 3000 * bench(0.02)[:, order], RATE_HZ / 1000)
+    assert result.links == renumbered(order)
+    assert result.strengths.max() == pytest.approx(0.2, rel=0.1)
+
+
+def test_hum_and_glitches_are_survived():
+    x = bench(0.005) + 0.4 * np.sin(2 * np.pi * 50.2 * np.arange(10_000) / RATE_HZ)[:, None]
+    x[np.arange(8) * 1111 + 500, np.arange(8)] -= 4
+    result = analysis.infer(x, RATE_HZ)
+    assert (result.method, result.links) == ("circuit", LINKS)
+
+
+def test_each_direction_is_measured_on_its_own():
+    result = analysis.infer(bench((0.0, *[0.005] * 7)), RATE_HZ)
+    assert result.links == LINKS
+    assert abs(result.strengths[0]).max() < 5
+    np.testing.assert_allclose(result.strengths[LINKED[0], 0], 50, rtol=0.1)
+
+
+def test_an_unrecorded_neighbour_does_not_become_a_link():
+    hub = LINKED.sum(axis=0).argmax()
+    kept = np.delete(np.arange(8), hub)
+    result = analysis.infer(bench(0.01, 30_000, tolerance=0.01)[:, kept], RATE_HZ)
+    assert result.links == renumbered(kept)
+    assert result.parameters["driven_from_outside"].count("column") == LINKED[hub].sum()
+
+
+@pytest.mark.parametrize(
+    ("coupling", "samples", "words"), [(0.3, 10_000, "synchronised"), (0.0003, 3000, "Raise the coupling")]
+)
+def test_says_when_the_data_cannot_decide(coupling, samples, words):
+    result = analysis.infer(bench(coupling, samples, tolerance=0.01), RATE_HZ, "circuit")
+    assert (result.verdict, result.links) == ("undetermined", [])
+    assert words in result.reason
+    assert result.scores.any()
+
+
+def test_one_inverted_channel_is_not_taken_for_a_wiring():
+    result = analysis.infer(bench(0.005) * [1, 1, -1, 1, 1, 1, 1, 1], RATE_HZ)
+    assert result.verdict == "undetermined"
+    assert "inverted" in result.reason
+
+
+def test_a_channel_that_is_no_circuit_gets_no_links():
+    t = np.arange(10_000)
+    x = np.column_stack([bench(0.005), 2.0 * (t % 400 < 30), t / 2000])
+    assert analysis.infer(x, RATE_HZ).links == LINKS
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_auto_leaves_a_filtered_y_rig_to_granger(sign):
+    x = sign * bench(0.03, 10_000, 30_000.0, tolerance=0.01, coupled="y", recorded="y", filter_hz=1500.0)
+    chosen = analysis.infer(x, 30_000)
+    assert chosen.method == "granger"
+    assert "does not hold" in chosen.choice
+    forced = analysis.infer(x, 30_000, "circuit")
+    assert forced.verdict == "undetermined"
+    assert "granger" in forced.reason
+
+
+@pytest.mark.parametrize("samples", [100, 300, 5000])
+def test_auto_leaves_noise_and_sines_to_granger(samples):
+    noise = np.random.default_rng(0).standard_normal((samples, 4))
+    sines = np.sin(np.outer(np.arange(samples), [0.3, 0.32, 0.35, 0.4]))
+    for x in (noise, noise.cumsum(axis=0), sines + 0.01 * noise, sines):
+        assert analysis.infer(x, 1.0).method == "granger"
+
+
+def test_auto_leaves_the_measured_ring_to_granger(outside_data):
+    from scipy.io import loadmat
+
+    x = loadmat(outside_data / "ring32" / "ring32.mat")["ts"].T[:8000, :10]
+    assert analysis.infer(x, 100_000).method == "granger"
+
+
+def test_progress_rises_and_can_cancel():
+    told = []
+    analysis.infer(bench(0.005), RATE_HZ, progress=told.append)
+    assert told == sorted(told)
+    assert 0.5 < told[-1] <= 1
+
+    def cancel(fraction):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        analysis.infer(bench(0.005), RATE_HZ, progress=cancel)
+
+
+@pytest.mark.filterwarnings("error")
+def test_signals_of_any_shape_are_declined_without_a_numerical_fault():
+    t, random = np.arange(2000)[:, None], np.random.default_rng(0)
+    for x in (
+        random.random((2000, 3)) < 0.002,
+        t > [500, 900, 1500],
+        (t * [0.05, 0.051, 0.06]) % 1,
+        (-1.0) ** t + 0.01 * random.standard_normal((2000, 3)),
+        bench(0.005)[:, :3] * (abs(np.arange(10_000) - 5000) > 2000)[:, None],
+    ):
+        result = analysis.infer(x, RATE_HZ, "circuit")
+        assert result.verdict == "undetermined"
+        assert np.isfinite(result.scores).all()
