@@ -12,6 +12,7 @@ from .links.methods import METHODS as METHODS
 from .links.pooling import Pooled as Pooled
 from .links.pooling import pool as pool
 from .links.results import Inference as Inference
+from .links.results import RuledOut as RuledOut
 from .links.scoring import Score as Score
 from .links.scoring import score as score
 from .links.similarity.layers import combine_layers as combine_layers

@@ -10,22 +10,26 @@ from numpy.typing import ArrayLike
 from analysis.errors import AnalysisError
 from analysis.links.methods import METHODS
 from analysis.links.results import Inference
-from analysis.signals.sampling import Progress, no_progress
+from analysis.models.wiring import Link
+from analysis.signals.sampling import Array, Progress, no_progress
 from analysis.signals.screening import SYNCHRONY_REMEDY, Screening, screen
 
 
 def infer(
-    x: ArrayLike,
+    x: ArrayLike | Sequence[ArrayLike],
     rate_hz: float,
     method: str = "auto",
     *,
     delays_s: ArrayLike | None = None,
     names: Sequence[str] | None = None,
+    inputs: ArrayLike | Sequence[ArrayLike] | None = None,
+    bench: bool = False,
     progress: Progress = no_progress,
     **options: object,
 ) -> Inference:
-    """Infer the network behind `x` (samples x channels).
+    """Infer the network behind `x`: samples x channels, or trials of that as a list or a 3-D array.
 
+    `inputs` are recorded drives, laid out like `x`. `bench` allows advice on taps, rails and wires.
     `delays_s` gives each channel's lag behind the sample clock, where it is known. `options` are the
     fields of `METHODS[method].options`. Dead, constant and duplicated channels are named and left out.
     """
@@ -38,7 +42,7 @@ def infer(
             f"Method {method} has no option {unknown[0]}. It takes {', '.join(allowed) or 'none'}."
         )
     chosen = entry.options(**options)
-    screening = screen(x, rate_hz, delays_s, names, pairwise=entry.functional)
+    screening = screen(x, rate_hz, delays_s, names, pairwise=entry.functional, inputs=inputs, bench=bench)
     count = len(screening.signals.positions)
     if count < 2:
         result = Inference(method=method, verdict="undetermined", scores=np.zeros((count, count)), links=[])
@@ -54,13 +58,26 @@ def as_screened(result: Inference, screening: Screening) -> Inference:
     if reason is None and screening.synchronised and (result.errors is None or result.verdict != "ok"):
         reason = f"The circuits are synchronised, so a link looks like any other pair. {SYNCHRONY_REMEDY}"
     positions = screening.signals.positions.tolist()
+
+    def renumbered(links: list[Link]) -> list[Link]:
+        return [] if reason else [(positions[i], positions[j]) for i, j in links]
+
+    def spread(matrix: Array | None, fill: float = 0.0) -> Array | None:
+        return None if matrix is None else screening.spread(matrix, fill)
+
     return dataclasses.replace(
         result,
         verdict="undetermined" if reason else result.verdict,
         reason=reason or result.reason,
-        links=[] if reason else [(positions[i], positions[j]) for i, j in result.links],
+        links=renumbered(result.links),
+        sure_links=renumbered(result.sure_links),
+        open_pairs=renumbered(result.open_pairs),
+        directed_links=renumbered(result.directed_links),
+        ruled_out=None if reason else result.ruled_out,
         scores=screening.spread(result.scores),
-        strengths=None if result.strengths is None else screening.spread(result.strengths),
-        errors=None if result.errors is None else screening.spread(result.errors),
+        strengths=spread(result.strengths),
+        errors=spread(result.errors),
+        lags_s=spread(result.lags_s),
+        p_values=spread(result.p_values, 1.0),
         left_out=screening.left_out | {positions[k]: why for k, why in result.left_out.items()},
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,6 +26,12 @@ class Signals:
     """Each channel's column in the caller's array, which is the likely scan order."""
     names: tuple[str, ...]
     """What to call each channel in a message."""
+    joins: tuple[int, ...] = ()
+    """The first sample of each trial but the first. Nothing carries over a join."""
+    inputs: Array | None = None
+    """Recorded drives, samples x inputs. They may act on any channel, and are no nodes."""
+    bench: bool = False
+    """Whether the signals are a bench's, so that advice on taps, rails and wires makes sense."""
 
 
 def no_progress(fraction: float) -> None:
@@ -48,6 +55,31 @@ def channel_names(names: Sequence[str] | None, channels: int) -> list[str]:
     if len(names) != channels:
         raise AnalysisError(f"There are {len(names)} names for {channels} channels. Give one for each.")
     return list(names)
+
+
+def join_trials(x: ArrayLike | Sequence[ArrayLike]) -> tuple[NDArray[Any], tuple[int, ...]]:
+    """Put a list of trials, or trials x samples x channels, end to end, and return the joins too."""
+    if not (isinstance(x, list | tuple | np.ndarray) and np.iterable(x) and len(x) and np.ndim(x[0]) == 2):
+        return np.asarray(x), ()
+    trials = [np.asarray(trial) for trial in x]
+    for k, trial in enumerate(trials):
+        if trial.shape[1:] != trials[0].shape[1:]:
+            raise AnalysisError(
+                f"Every trial must be samples x the same channels, but trial 0 has shape {trials[0].shape} "
+                f"and trial {k} has {trial.shape}."
+            )
+    return np.concatenate(trials), tuple(np.cumsum([len(trial) for trial in trials[:-1]]).tolist())
+
+
+def as_inputs(inputs: ArrayLike | Sequence[ArrayLike], samples: int) -> Array:
+    """Return recorded drives as samples x inputs, for signals of so many `samples` in all."""
+    values = join_trials(inputs)[0]
+    if values.ndim not in (1, 2) or len(values) != samples:
+        raise AnalysisError(
+            f"inputs must be samples x inputs, in the same trials as the {samples} samples of the signals, "
+            f"but have shape {values.shape}."
+        )
+    return as_samples_by_channels(values.reshape(samples, -1), min_channels=0)
 
 
 def as_samples_by_channels(x: ArrayLike, *, min_channels: int = 2) -> Array:

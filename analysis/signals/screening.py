@@ -7,7 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.signals.health import CircuitHealth, health
-from analysis.signals.sampling import Array, Signals, as_samples_by_channels, channel_names
+from analysis.signals.sampling import (
+    Array,
+    Signals,
+    as_inputs,
+    as_samples_by_channels,
+    channel_names,
+    join_trials,
+)
 from analysis.signals.skew import checked_delays_s
 
 SYNCHRONY_REMEDY = "Lower the coupling until their signals differ, or sweep it up from zero."
@@ -38,26 +45,29 @@ class Screening:
     """Why no method can decide on these signals, and what to change."""
     synchronised: bool
 
-    def spread(self, matrix: Array) -> Array:
-        """Return a matrix over the channels that took part as one over all, with zeros for the others."""
-        whole = np.zeros((self.channels, self.channels))
+    def spread(self, matrix: Array, fill: float = 0.0) -> Array:
+        """Return a matrix over the channels that took part as one over all, with `fill` for the others."""
+        whole = np.full((self.channels, self.channels), fill)
         whole[np.ix_(self.signals.positions, self.signals.positions)] = matrix
         return whole
 
 
 def screen(
-    x: ArrayLike,
+    x: ArrayLike | Sequence[ArrayLike],
     rate_hz: float,
     delays_s: ArrayLike | None = None,
     names: Sequence[str] | None = None,
     *,
     pairwise: bool = False,
+    inputs: ArrayLike | Sequence[ArrayLike] | None = None,
+    bench: bool = False,
 ) -> Screening:
     """Check the input, and leave out dead, constant and duplicated channels.
 
     A channel that is a mixture of others is left out too, unless the method only compares them `pairwise`.
     """
-    values = as_samples_by_channels(x)
+    joined, joins = join_trials(x)
+    values = as_samples_by_channels(joined)
     samples, channels = values.shape
     names = channel_names(names, channels)
     circuits = health(values, rate_hz, names=names).circuits
@@ -92,6 +102,9 @@ def screen(
             delays_s=None if delays is None else delays[kept],
             positions=kept,
             names=tuple(names[k] for k in kept),
+            joins=joins,
+            inputs=None if inputs is None else as_inputs(inputs, samples),
+            bench=bench,
         ),
         left_out=left_out,
         obstacle=obstacle,
