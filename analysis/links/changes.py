@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +63,7 @@ def track_links(
     delays_s: ArrayLike | None = None,
     names: Sequence[str] | None = None,
     progress: Progress = no_progress,
-    **options: object,
+    **options: Any,
 ) -> LinkHistory:
     """Infer the network in windows that overlap by half, and locate each link that is cut or made.
 
