@@ -70,11 +70,11 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
     look.traces.view.viewport().installEventFilter(counter)
     # Inference rests while its page is hidden. Here it must not.
     connection.frame.connect(infer.draw_frame)
-    wait_until(lambda: connection.station and not connection.busy)
+    wait_until(lambda: connection.bench_feed and not connection.busy)
     look.coupling.tap.setValue(15)
     wait_until(lambda: "as intended" in infer.verdict.text())
-    simulator, delays_s = connection.station.bench.simulator, []
-    for i, j in connection.station.wiring[:CUTS]:
+    simulator, delays_s = connection.bench_feed.bench.simulator, []
+    for i, j in connection.bench_feed.wiring[:CUTS]:
         simulator.inject(Fault("cut-link", i + 1, j + 1))
         ticks_s = wait_until(lambda link=(i, j): infer.network.kinds[link] == "missing")
         delays_s.append(ticks_s[-1] - ticks_s[0])

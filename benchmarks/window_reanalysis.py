@@ -53,7 +53,7 @@ class Driver:
     """Acts on a window, and waits in its event loop for the picture."""
 
     def __init__(self) -> None:
-        with patch.object(application, "make_pages", lambda shell: []):
+        with patch.object(application, "live_pages", lambda shell: []):
             self.window: MainWindow = application.make_window()
         self.window.show_page("Reanalyse")
         self.window.show()
@@ -202,10 +202,10 @@ def views(driver: Driver, path: Path, name: str, titles: list[str]) -> None:
     scores = workspace.view.sorted
     levels = np.quantile(scores.values, np.linspace(0.5, 1, 20))
     show(f"{name}: a move of the threshold", driver.median_ms(scores.line.setValue, levels), "ms", at_most=33)
-    steps = len(workspace.desk.subject.whole.steps)
+    steps = len(workspace.choices.opened.whole.steps)
     show(
         f"{name}: the next step",
-        driver.median_ms(workspace.desk.go_to, [*range(steps)] * 3),
+        driver.median_ms(workspace.choices.go_to, [*range(steps)] * 3),
         "ms",
         at_most=100,
     )

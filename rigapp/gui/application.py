@@ -9,8 +9,15 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from rigapp.errors import RigappError
-from rigapp.gui.live.pages import make_pages
+from rigapp.gui.live.check import CheckPage
+from rigapp.gui.live.connection import Connection
+from rigapp.gui.live.infer import InferPage
+from rigapp.gui.live.look import LookPage
+from rigapp.gui.live.page import LivePage
+from rigapp.gui.live.rig_page import ConnectPage
+from rigapp.gui.live.sweep import SweepPage
 from rigapp.gui.main_window import MainWindow
+from rigapp.gui.page import Shell
 from rigapp.gui.reanalysis.page import ReanalysePage
 from rigapp.gui.recordings import RecordingsPage
 from rigapp.interrupts import on_interrupt
@@ -25,7 +32,7 @@ def make_window(rig: Path | None = None) -> MainWindow:
     window.recording_requested.connect(reanalyse.open)
     reanalyse.opened.connect(recordings.remember)
     reanalyse.folder_given.connect(recordings.add_folder)
-    window.add_pages([*make_pages(window.shell), recordings, reanalyse])
+    window.add_pages([*live_pages(window.shell), recordings, reanalyse])
     return window
 
 
@@ -101,3 +108,18 @@ class Collector(QObject):
             # What an import makes lives for ever, and walking it all would stall a full round for 0.2 s.
             self._modules = len(sys.modules)
             gc.freeze()
+
+
+def live_pages(shell: Shell) -> list[LivePage]:
+    """The pages that share one connection to the bench."""
+    connection = Connection(shell)
+    connect = ConnectPage(shell, connection)
+    look, infer, sweep = (
+        LookPage(shell, connection),
+        InferPage(shell, connection),
+        SweepPage(shell, connection),
+    )
+    pages: list[LivePage] = [connect, look, CheckPage(shell, connection, sweep.editor), infer, sweep]
+    for page in pages:
+        page.shown.connect(connect.connect_once)
+    return pages

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFrame, QMainWindow, QStackedWidget, QTabBar
 
@@ -16,10 +16,9 @@ from rigapp.gui.settings import Settings
 from rigapp.gui.shortcuts import Listing, add_shortcut, keys_of, shortcut_dialog
 from rigapp.gui.tasks import Tasks
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.banner import Banner
 from rigapp.gui.widgets.controls import as_tip, button, column, label, panel, row
-from rigapp.gui.widgets.source import SourceBadge
-from rigapp.gui.widgets.task_bar import TaskBar
+from rigapp.gui.widgets.messages import STATUS_HEIGHT, Banner
+from rigapp.gui.widgets.status import SourceBadge, TaskBar
 
 # What is left of a 1366 x 768 screen beside a task bar and a title bar.
 FIRST_SIZE = (1340, 690)
@@ -43,7 +42,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self, rig_path: Path | None = None) -> None:
         super().__init__()
-        settings, banner = Settings(), Banner()
+        settings, banner = Settings(), Banner(self)
         theme.apply(settings.get("dark", theme.system_is_dark()))
         self.shell = Shell(
             tasks=Tasks(self, banner.error),
@@ -53,19 +52,23 @@ class MainWindow(QMainWindow):
             rig_path=rig_path,
             open_recording=self.recording_requested.emit,
             show_page=self.show_page,
-            show_status=lambda text: self.statusBar().showMessage(text, _STATUS_MS),
+            show_status=self._show_status,
         )
         self.pages: dict[str, Page] = {}
         self._may_ask, self._closed = True, False
         self._tabs, self._stack = QTabBar(expanding=False, usesScrollButtons=False), QStackedWidget()
         self._tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._tabs.currentChanged.connect(self._stack.setCurrentIndex)
-        body = column(self._make_header(), banner, (self._stack, 1))
+        body = column(self._make_header(), (self._stack, 1))
         body.setSpacing(0)
         self.setCentralWidget(panel(body))
         self.task_bar = TaskBar(self.shell.tasks)
-        self.statusBar().addPermanentWidget(self.task_bar)
-        self.statusBar().setFixedHeight(26)
+        self.remark = label(role="muted")
+        self._remark_expiry = QTimer(self, singleShot=True, interval=_STATUS_MS)
+        self._remark_expiry.timeout.connect(self.remark.clear)
+        for part in (self.remark, self.task_bar):
+            self.statusBar().addPermanentWidget(part)
+        self.statusBar().setFixedHeight(STATUS_HEIGHT)
         self._warned.connect(banner.warning)
         self._warnings = _Relay(self._warned.emit)
         logging.getLogger("rigapp.formats").addHandler(self._warnings)
@@ -161,6 +164,12 @@ class MainWindow(QMainWindow):
         self.shell.open_recording(paths[0])
         if len(paths) > 1:
             self.shell.show_status(f"Opened the first of {len(paths)} files. Drop their folder to open all.")
+
+    def _show_status(self, text: str) -> None:
+        self.remark.setText(
+            self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.width() // 2)
+        )
+        self._remark_expiry.start()
 
     def _make_header(self) -> QFrame:
         theme.set_role(self._tabs, "pages")

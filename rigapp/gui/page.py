@@ -23,8 +23,8 @@ from PySide6.QtWidgets import QWidget
 from rigapp.gui.settings import Settings
 from rigapp.gui.shortcuts import Listing, add_shortcut, keys_of
 from rigapp.gui.tasks import Tasks
-from rigapp.gui.widgets.banner import Banner
-from rigapp.gui.widgets.source import SourceBadge
+from rigapp.gui.widgets.messages import Banner
+from rigapp.gui.widgets.status import SourceBadge
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,8 @@ from analysis.signals.sampling import Progress
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, card, column, label, panel, row, set_tip
+from rigapp.gui.widgets.messages import Notice
 from rigapp.gui.widgets.network import NetworkView
-from rigapp.gui.widgets.notice import Notice
 from rigapp.gui.widgets.quantities import channels_text, length_text
 from rigapp.gui.widgets.table import Formats, RowTable
 from rigapp.model.plan import size_text

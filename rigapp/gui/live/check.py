@@ -89,11 +89,13 @@ class CheckPage(LivePage):
         self.follow_feed()
 
     def follow_feed(self) -> None:
-        self._clear(_NOTHING_YET if self.connection.station else "This page needs a card or the simulator.")
+        self._clear(
+            _NOTHING_YET if self.connection.bench_feed else "This page needs a card or the simulator."
+        )
         self.follow_busy()
 
     def follow_busy(self) -> None:
-        free = self.connection.station is not None and not self.connection.busy
+        free = self.connection.bench_feed is not None and not self.connection.busy
         for control in (self.check_button, self.scan_button, self.calibrate_button):
             control.setEnabled(free)
 

@@ -37,7 +37,7 @@ class Connection(QObject):
         super().__init__()
         self._shell = shell
         self.feed: Feed | None = None
-        self.station: Station | None = None
+        self.bench_feed: Station | None = None
         """The feed, if it is a bench."""
         self.busy: str | None = None
         """The work that has the bench to itself."""
@@ -96,8 +96,8 @@ class Connection(QObject):
         ended: Callable[[], object] = lambda: None,
     ) -> None:
         """Give the bench to `job`. A cancel calls `abort`, and is waited out. `ended` follows any outcome."""
-        station = self.station
-        if station is None:
+        bench_feed = self.bench_feed
+        if bench_feed is None:
             raise RigappError("This needs a bench. Connect to a card or the simulator first.")
         self._claim(title)
 
@@ -108,7 +108,7 @@ class Connection(QObject):
                 nonlocal fraction
                 progress(fraction := part)
 
-            future = station.submit(lambda bench: job(bench, advance))
+            future = bench_feed.submit(lambda bench: job(bench, advance))
             while not wait([future], _POLL_S).done:
                 try:
                     progress(fraction)
@@ -166,7 +166,7 @@ class Connection(QObject):
         self.busy_changed.emit()
 
     def _show(self, feed: Feed | None, *, bench: bool = False) -> None:
-        self.feed, self.station = feed, cast("Station | None", feed if bench else None)
+        self.feed, self.bench_feed = feed, cast("Station | None", feed if bench else None)
         if feed is None:
             self._timer.stop()
             self._shell.source.set_source("none")

@@ -46,13 +46,13 @@ class CouplingBar(QFrame):
 
     def refresh(self) -> None:
         feed, busy = self._connection.feed, self._connection.busy
-        free = self._connection.station is not None and busy in (None, _MOVING)
+        free = self._connection.bench_feed is not None and busy in (None, _MOVING)
         for control in (self.slider, self.tap, self.home, self.park):
             control.setEnabled(free)
         if not free:
             self._wanted = None
         if feed is None or feed.tap is None:
-            until = " until homed" * (self._connection.station is not None)
+            until = " until homed" * (self._connection.bench_feed is not None)
             self.reading.setText(f"Coupling: unknown{until}")
             return
         coupling = "" if feed.coupling is None else f", K = {feed.coupling:.4f}"

@@ -14,7 +14,7 @@ from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.coupling_bar import CouplingBar
 from rigapp.gui.live.page import Follower, LivePage
-from rigapp.gui.live.sabotage import Sabotage
+from rigapp.gui.live.simulated_faults import SimulatedFaults
 from rigapp.gui.page import Shell
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import card, column, label, panel, row, scrolling, set_tip
@@ -62,13 +62,13 @@ class InferPage(LivePage):
             "Scores", tip="The influence of the column's circuit on the row's. Dots are links."
         )
         self.network = NetworkView("Network")
-        self.sabotage = Sabotage(shell, connection)
+        self.faults = SimulatedFaults(shell, connection)
         side = scrolling(
             panel(
                 column(
                     card("Method", self.method, row(label("From the last"), (self.seconds, 1))),
                     (card("", self.verdict, self.findings, self.choice, None), 1),
-                    self.sabotage,
+                    self.faults,
                 )
             )
         )
@@ -129,7 +129,7 @@ class InferPage(LivePage):
         as_intended = ", as intended" * (feed.wiring is not None and not findings)
         self.verdict.setText(counted(len(result.links), "link") + as_intended if decided else "Undetermined")
         set_role(self.verdict, "heading" if decided else "warning")
-        if findings and self.connection.station and feed.tap is None:
+        if findings and self.connection.bench_feed and feed.tap is None:
             findings = [_UNHOMED]
         told = [result.reason or "", *result.left_out.values(), *([] if functional else findings)]
         self.findings.setText("\n\n".join([text for text in told if text][:_MOST_FINDINGS]))

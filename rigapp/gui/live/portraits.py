@@ -34,12 +34,12 @@ class Portrait(Plot):
 
     def __init__(self, title: str, tip: str, *, legend: bool = False) -> None:
         super().__init__(title, ("", ""), ("", ""), legend=legend, tip=tip)
-        self._subject: object = None
+        self._shown: object = None
 
     def show_scene(self, scene: Scene) -> None:
         """Axes are set once for each choice of circuits, since ones that keep moving cannot be read."""
-        if self._subject != (subject := (scene.feed, scene.first, scene.second)):
-            self._subject = subject
+        if self._shown != (shown := (scene.feed, scene.first, scene.second)):
+            self._shown = shown
             self.clear()
             self.prepare(scene)
         self.update_curves(scene)

@@ -102,8 +102,8 @@ class SweepPage(LivePage):
         return question if self.run.controls else None
 
     def follow_feed(self) -> None:
-        if station := self.connection.station:
-            self.editor.set_rig(station.bench.rig)
+        if bench_feed := self.connection.bench_feed:
+            self.editor.set_rig(bench_feed.bench.rig)
             from rigapp.storage.naming import interrupted_runs
 
             folder = self.folder
@@ -112,7 +112,7 @@ class SweepPage(LivePage):
             )
 
     def follow_busy(self) -> None:
-        connected = self.connection.station is not None
+        connected = self.connection.bench_feed is not None
         for control in (self.start_button, self.resume_button, self.record_button):
             control.setEnabled(connected and not self.connection.busy)
         self.recent_button.setEnabled(connected)
@@ -155,10 +155,10 @@ class SweepPage(LivePage):
         def save(progress: Progress) -> Path:
             from rigapp.bench.live.recent import save_recent
 
-            assert station
-            return save_recent(station, _fresh_path(folder, "last 30 s"))
+            assert bench_feed
+            return save_recent(bench_feed, _fresh_path(folder, "last 30 s"))
 
-        station, folder = self.connection.station, self.folder
+        bench_feed, folder = self.connection.bench_feed, self.folder
         self.shell.tasks.start("Saving the last 30 s", save, self._tell_saved)
 
     def _start(self, run: QueuedRun, refused: Callable[[], None] = lambda: None) -> None:
@@ -176,9 +176,9 @@ class SweepPage(LivePage):
 
         controls = Controls(on_event=self._events.put)
         with self.shell.banner.catching():
-            if (station := self.connection.station) and not (plan.free or self.connection.busy):
-                rig = station.bench.rig
-                self.curves.begin(station, [rig.coupling.at(tap) for tap in plan.step_taps(rig)])
+            if (bench_feed := self.connection.bench_feed) and not (plan.free or self.connection.busy):
+                rig = bench_feed.bench.rig
+                self.curves.begin(bench_feed, [rig.coupling.at(tap) for tap in plan.step_taps(rig)])
                 controls.on_step = self.curves.keep
             self.connection.on_bench(
                 f"Recording {path.name}",

@@ -15,8 +15,8 @@ import rigapp
 from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED, RigappError
 from rigapp.formats.tables import write_csv
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import NotReady, cached_study
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.view import Export, View
 from rigapp.gui.widgets import dialogs
 
@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 class ExportMenu(QMenu):
     """Filled as it opens, with what the view in front can give."""
 
-    def __init__(self, parent: QWidget, desk: Desk, current: Callable[[], View]) -> None:
+    def __init__(self, parent: QWidget, choices: Choices, current: Callable[[], View]) -> None:
         super().__init__(parent)
-        self._desk, self._current = desk, current
+        self._choices, self._current = choices, current
         self.aboutToShow.connect(self.fill)
 
     def fill(self) -> None:
@@ -39,15 +39,15 @@ class ExportMenu(QMenu):
             self.addAction(f"{export.text}…", partial(self._save, export))
 
     def write_report(self) -> None:
-        subject, chosen = self._desk.subject, self._desk.method.keywords()
+        opened, chosen = self._choices.opened, self._choices.method.keywords()
 
         def write(path: Path, progress: Progress) -> None:
-            cached_study("write_report", subject.recording, path, scope=subject.scope(), **chosen)(progress)
+            cached_study("write_report", opened.recording, path, scope=opened.scope(), **chosen)(progress)
 
         self._save(Export("", "-report.html", write))
 
     def _exports(self) -> Iterator[Export]:
-        view, subject = self._current(), self._desk.subject
+        view, opened = self._current(), self._choices.opened
         with suppress(NotReady, *EXPLAINED):
             study, name = view.study(), "-" + view.title.lower().replace(" ", "-")
             marks = {"caveat": view.caveat()} if view.caveat() else {}
@@ -57,13 +57,13 @@ class ExportMenu(QMenu):
         yield Export(
             "The samples (CSV, MAT, NPZ, HDF5, TDMS)",
             "-samples.csv",
-            lambda path, progress: rigapp.export(subject.recording, path, progress=progress),
+            lambda path, progress: rigapp.export(opened.recording, path, progress=progress),
             "Samples (*.csv *.mat *.npz *.h5 *.tdms)",
             replaces=False,
         )
 
     def _save(self, export: Export) -> None:
-        shell, source = self._desk.shell, self._desk.subject.path
+        shell, source = self._choices.shell, self._choices.opened.path
         name = source.stem + export.ending
         path = dialogs.file_to_save(self._current(), "Export", name, export.kinds, replaces=export.replaces)
         if not path:

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
 from rigapp.gui.widgets.quantities import channels_text, length_text
@@ -16,9 +16,9 @@ _ORIGINS = {True: "Simulated", False: "Measured", None: "Imported"}
 
 
 class FileCard(QWidget):
-    def __init__(self, desk: Desk, ask_how_to_read: Callable[[], None]) -> None:
+    def __init__(self, choices: Choices, ask_how_to_read: Callable[[], None]) -> None:
         super().__init__()
-        self._desk = desk
+        self._choices = choices
         self.name, self.facts = clipped_label(role="heading"), label(role="muted", wrap=True)
         wiring = button("Wiring", "Load the true wiring. It serves for scoring only, never for inference.")
         menu = QMenu(self)
@@ -32,12 +32,12 @@ class FileCard(QWidget):
         self.setLayout(column(lines, row(reading, wiring)))
 
     def refresh(self) -> None:
-        subject, whole = self._desk.subject, self._desk.subject.whole
+        opened, whole = self._choices.opened, self._choices.opened.whole
         seconds = sum(step.samples for step in whole.steps) / whole.rate_hz
         wiring = "not known" if whole.wiring is None else counted(len(whole.wiring), "link")
-        self.name.setText(subject.path.name)
+        self.name.setText(opened.path.name)
         set_tip(
-            self.name, f"{subject.path}\nWiring from {subject.truth_path or 'the recording, if it has one'}"
+            self.name, f"{opened.path}\nWiring from {opened.truth_path or 'the recording, if it has one'}"
         )
         self.facts.setText(
             f"{_ORIGINS[whole.simulated]}{', unfinished (F5 reads on)' * (not whole.complete)}\n"
@@ -48,16 +48,18 @@ class FileCard(QWidget):
     def choose_truth(self, first_node: int | None = None) -> None:
         from rigapp.formats.wirings import load_wiring
 
-        desk = self._desk
+        choices = self._choices
         if not (path := dialogs.file_to_open(self, "Load the true wiring")):
             return
-        whole = desk.subject.whole
+        whole = choices.opened.whole
 
         def take(wiring: list[tuple[int, int]]) -> None:
-            if desk.subject.whole is whole:
+            if choices.opened.whole is whole:
                 wired = replace(whole, wiring=wiring)
-                desk.set_subject(replace(desk.subject, whole=wired, truth_path=path, first_node=first_node))
+                choices.set_opened(
+                    replace(choices.opened, whole=wired, truth_path=path, first_node=first_node)
+                )
 
-        desk.shell.tasks.start(
+        choices.shell.tasks.start(
             "Reading the wiring", lambda _: load_wiring(path, whole, first_node=first_node), take
         )

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from analysis.higher_order.methods import METHODS
 from rigapp.gui import theme
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import Computation, cached_study
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.verdict import Verdict
 from rigapp.gui.reanalysis.view import Export, View, draw_sweep
@@ -31,15 +31,15 @@ class InteractionsView(View):
     title, hint = "Interaction type", "Pairwise or three-body coupling, with the hypergraph"
     steps = "one or all"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._study: Computation[InteractionStudy] = desk.computation()
-        self._path = desk.subject.path
+    def __init__(self, choices: Choices) -> None:
+        super().__init__(choices)
+        self._study: Computation[InteractionStudy] = choices.computation()
+        self._path = choices.opened.path
         self._couplings: list[tuple[int, ...]] = []
         self.method = choice(METHODS, "\n".join(f"{name}: {summary}" for name, summary in METHODS.items()))
-        self.method.currentIndexChanged.connect(desk.changed)
+        self.method.currentIndexChanged.connect(choices.changed)
         self._summary, self.options = label(role="muted", wrap=True), OptionsForm(_Options)
-        self.options.changed.connect(desk.changed)
+        self.options.changed.connect(choices.changed)
         self.controls = panel(column(self.method, self._summary, self.options))
         self.verdict = Verdict()
         self.hypergraph = NetworkView(
@@ -54,12 +54,12 @@ class InteractionsView(View):
         self.setLayout(column(self.verdict, (self._panes, 1)))
 
     def study(self) -> "InteractionStudy":
-        subject, step, chosen = self.desk.subject, self.desk.chosen_step, self._keywords()
-        work = cached_study("interactions", subject.recording, scope=subject.scope(step), **chosen)
+        opened, step, chosen = self.choices.opened, self.choices.chosen_step, self._keywords()
+        work = cached_study("interactions", opened.recording, scope=opened.scope(step), **chosen)
         return self._study.answer((step, chosen), "Fitting pairwise and three-body couplings", work)
 
     def command(self) -> str:
-        return self.desk.subject.command("interactions", self.desk.chosen_step, **self._keywords())
+        return self.choices.opened.command("interactions", self.choices.chosen_step, **self._keywords())
 
     def exports(self) -> list[Export]:
         study = self.study()
@@ -72,9 +72,9 @@ class InteractionsView(View):
         ]
 
     def refresh(self) -> None:
-        if self._path != self.desk.subject.path:
+        if self._path != self.choices.opened.path:
             # That one file holds phases says nothing of the next.
-            self._path = self.desk.subject.path
+            self._path = self.choices.opened.path
             self.options.set_values({"phases": False})
         self._summary.setText(f"{METHODS[self.method.currentText()]}.")
         study = self.study()

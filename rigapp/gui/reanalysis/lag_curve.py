@@ -5,8 +5,8 @@ from analysis.models.wiring import Link
 from analysis.signals.sampling import Array
 from rigapp.errors import RigappError
 from rigapp.gui import theme
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import Computation, NotReady, Waiting
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.widgets.plot import Plot
 
 MEASURES = {"cc": "Correlation", "mi": "Mutual information (nats)", "miop": "Ordinal MI (nats)"}
@@ -14,12 +14,14 @@ _EMPTY = "Click a pair in the matrix, the network or the sorted scores to see it
 
 
 class LagCurve(Plot):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, choices: Choices) -> None:
         tip = "By the chosen measure, or by correlation for the other methods. Of a long step, one block."
         super().__init__("Lag curve", ("Lag", "s"), ("Correlation", ""), empty=_EMPTY, tip=tip)
-        self._desk = desk
+        self._choices = choices
         self._asked: tuple[Link | None, int] = None, 0
-        self._curve: Computation[tuple[Array, Array]] = desk.computation(lambda: self.show_pair(*self._asked))
+        self._curve: Computation[tuple[Array, Array]] = choices.computation(
+            lambda: self.show_pair(*self._asked)
+        )
 
     def show_pair(self, pair: Link | None, step: int) -> None:
         self._asked = pair, step
@@ -27,8 +29,8 @@ class LagCurve(Plot):
             self.set_title("Lag curve")
             self.show_message(_EMPTY)
             return
-        subject, chosen = self._desk.subject, self._desk.method.keywords()
-        recording = subject.recording
+        opened, chosen = self._choices.opened, self._choices.method.keywords()
+        recording = opened.recording
         if not METHODS[chosen["method"]].functional:
             chosen = {"method": "cc"}
 
@@ -36,7 +38,7 @@ class LagCurve(Plot):
             from analysis import lag_curve
             from rigapp.compute.blocks import blocks
 
-            if not (kept := blocks(recording, step, subject.scope())):
+            if not (kept := blocks(recording, step, opened.scope())):
                 raise RigappError("All of this step is left out.")
             x = recording.steps[step].read(*max(kept, key=lambda block: block[1] - block[0]))
             return lag_curve(x, recording.rate_hz, *pair, delays_s=recording.delays_s, **chosen)

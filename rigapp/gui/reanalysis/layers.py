@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QCheckBox
 from analysis.links.similarity.options import MEASURES, OBSERVABLES, Rule, SimilarityOptions
 from analysis.models.wiring import adjacency
 from rigapp.errors import RigappError
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import Computation, cached_study
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.verdict import Verdict
 from rigapp.gui.reanalysis.view import Export, View, network_export
@@ -27,22 +27,22 @@ class LayersView(View):
     title, hint = "Layers", "Vote or intersect the functional networks of several observables and measures"
     steps = "one or all"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._study: Computation[LayeredStudy] = desk.computation()
+    def __init__(self, choices: Choices) -> None:
+        super().__init__(choices)
+        self._study: Computation[LayeredStudy] = choices.computation()
         self._layers: dict[str, NetworkStudy] = {}
         self.ticks = {name: QCheckBox(name) for name in (*MEASURES, *OBSERVABLES)}
         for tick in self.ticks.values():
             tick.setChecked(True)
         for name, tick in self.ticks.items():
             set_tip(tick, f"Include the layers of {name}")
-            tick.toggled.connect(desk.changed)
+            tick.toggled.connect(choices.changed)
         self.rule = Entry(
             "rule", Rule, "vote keeps the links that most layers find, intersect those that all do"
         )
-        self.rule.edited.connect(desk.changed)
+        self.rule.edited.connect(choices.changed)
         self.options = OptionsForm(SimilarityOptions, skip=("observable",))
-        self.options.changed.connect(desk.changed)
+        self.options.changed.connect(choices.changed)
         rule = form_layout()
         rule.addRow(label("Rule"), self.rule.editor)
         ticks = [row(*(self.ticks[name] for name in names)) for names in (MEASURES, OBSERVABLES)]
@@ -58,13 +58,13 @@ class LayersView(View):
         self.setLayout(column(self.verdict, (Panes([self.network, self.votes], [self.layer, self.table]), 1)))
 
     def study(self) -> "LayeredStudy":
-        subject, step, chosen = self.desk.subject, self.desk.chosen_step, self._keywords()
-        work = cached_study("layers", subject.recording, scope=subject.scope(step), **chosen)
+        opened, step, chosen = self.choices.opened, self.choices.chosen_step, self._keywords()
+        work = cached_study("layers", opened.recording, scope=opened.scope(step), **chosen)
         return self._study.answer((step, chosen), "Comparing the layers", work)
 
     def command(self) -> str:
-        subject = self.desk.subject
-        return subject.command("layers", self.desk.chosen_step, **self._keywords(), **subject.truth_keywords)
+        opened = self.choices.opened
+        return opened.command("layers", self.choices.chosen_step, **self._keywords(), **opened.truth_keywords)
 
     def exports(self) -> list[Export]:
         return [network_export(self.study())]

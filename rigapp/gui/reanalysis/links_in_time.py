@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from analysis.models.wiring import Link
 from analysis.signals.sampling import Array
 from rigapp.gui import theme
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import Computation, cached_study
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.verdict import Verdict
 from rigapp.gui.reanalysis.view import View
@@ -92,13 +92,13 @@ class LinksInTimeView(View):
     title, hint = "Links in time", "Infer in sliding windows, and locate a link that was cut or made"
     uses_method = True
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._study: Computation[TrackStudy] = desk.computation()
+    def __init__(self, choices: Choices) -> None:
+        super().__init__(choices)
+        self._study: Computation[TrackStudy] = choices.computation()
         self._history: StepHistory | None = None
         tip = "How long a window lasts. By default, about 400 cycles."
         self.length = Entry("window_s", float | None, tip)
-        self.length.edited.connect(desk.changed)
+        self.length.edited.connect(choices.changed)
         form = form_layout()
         form.addRow(label("Window (s)", tip=tip), self.length.editor)
         self.controls = panel(form)
@@ -119,12 +119,12 @@ class LinksInTimeView(View):
         self.setLayout(column(self.verdict, (figures, 1)))
 
     def study(self) -> "TrackStudy":
-        subject, step, chosen = self.desk.subject, self.desk.step, self._keywords()
-        work = cached_study("track_links", subject.recording, scope=subject.scope(step), **chosen)
+        opened, step, chosen = self.choices.opened, self.choices.step, self._keywords()
+        work = cached_study("track_links", opened.recording, scope=opened.scope(step), **chosen)
         return self._study.answer((step, chosen), "Following the links", work)
 
     def command(self) -> str:
-        return self.desk.subject.command("track", self.desk.step, **self._keywords())
+        return self.choices.opened.command("track", self.choices.step, **self._keywords())
 
     def refresh(self) -> None:
         study = self.study()
@@ -160,7 +160,7 @@ class LinksInTimeView(View):
         matrices = [
             (w.strengths if measured else w.scores) if w.verdict == "ok" else None for w in history.windows
         ]
-        names = self.desk.subject.recording.channels
+        names = self.choices.opened.recording.channels
         self.course.set_title(f"{names[i]} and {names[j]}")
         self.course.set_axes(_TIME, ("Strength", "1/s") if measured else ("Score", ""))
         self.course.clear()
@@ -170,13 +170,13 @@ class LinksInTimeView(View):
         self.network.select((i, j))
 
     def _keywords(self) -> dict[str, Any]:
-        return {**self.desk.method.keywords(), "window_s": self.length.get()}
+        return {**self.choices.method.keywords(), "window_s": self.length.get()}
 
     def _show_moment(self) -> None:
         if not (history := self._history):
             return
         nearest = int(np.abs(history.times_s - self.timeline.cursor_line.value()).argmin())
-        window, recording = history.windows[nearest], self.desk.subject.recording
+        window, recording = history.windows[nearest], self.choices.opened.recording
         decided = window.verdict == "ok"
         self.network.set_title(f"Network at {history.times_s[nearest]:.5g} s")
         self.network.set_caption("" if decided else "This window is undetermined")

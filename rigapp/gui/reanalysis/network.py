@@ -9,7 +9,7 @@ from analysis.links.scoring import best_threshold, roc, score
 from analysis.models.wiring import Link, links_of
 from analysis.signals.sampling import Array
 from rigapp.gui import theme
-from rigapp.gui.reanalysis.desk import Desk
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.lag_curve import MEASURES, LagCurve
 from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.score_card import ScoreCard
@@ -39,8 +39,8 @@ class NetworkInferenceView(View):
         Shortcut("R", "Go back to the method's threshold", lambda self: self.card.reset.click()),
     )
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, choices: Choices) -> None:
+        super().__init__(choices)
         self._study: NetworkStudy
         self._scores: Array
         self._context: tuple[object, ...] = ()
@@ -51,12 +51,12 @@ class NetworkInferenceView(View):
         self.matrix = MatrixView(
             "Scores", tip="Row i, column j: the influence of j on i. A dot marks a link."
         )
-        self.strengths = button("Strengths", "Show the measured coupling", desk.changed.emit, "quiet")
+        self.strengths = button("Strengths", "Show the measured coupling", choices.changed.emit, "quiet")
         self.strengths.setCheckable(True)
         self.matrix.tools.addWidget(self.strengths)
         self.network = NetworkView("Network", tip="Drawn over the true wiring, where that is known")
         self.card = ScoreCard(self.tune, self.reset)
-        self.sorted, self.lag_curve = SortedScores(), LagCurve(desk)
+        self.sorted, self.lag_curve = SortedScores(), LagCurve(choices)
         self.roc = Plot("ROC", ("False positive rate", ""), ("True positive rate", ""), legend=True)
         self.roc.set_ranges((0, 1), (0, 1))
         self.sorted.dragged.connect(self.cut_by_hand)
@@ -76,10 +76,10 @@ class NetworkInferenceView(View):
         return self._by_hand
 
     def refresh(self) -> None:
-        desk = self.desk
-        study = self._study = desk.networks(desk.chosen_step)
+        choices = self.choices
+        study = self._study = choices.networks(choices.chosen_step)
         self._scores = study.scores
-        context = (study.path, study.channels, study.method, study.options, desk.chosen_step is None)
+        context = (study.path, study.channels, study.method, study.options, choices.chosen_step is None)
         if context != self._context:
             # Another method's scores are on another scale.
             self._by_hand, self._tuned = None, False
@@ -100,16 +100,16 @@ class NetworkInferenceView(View):
         self._show_pair()
 
     def command(self) -> str:
-        desk, subject = self.desk, self.desk.subject
+        choices, opened = self.choices, self.choices.opened
         cut = self.cut if self.isVisible() else None
-        return subject.command(
-            "infer", desk.chosen_step, **desk.method.keywords(), **subject.truth_keywords, cut=cut
+        return opened.command(
+            "infer", choices.chosen_step, **choices.method.keywords(), **opened.truth_keywords, cut=cut
         )
 
     def study(self) -> "NetworkStudy":
         from rigapp.studies.networks import cut_at
 
-        study = self.desk.networks(self.desk.chosen_step)
+        study = self.choices.networks(self.choices.chosen_step)
         return study if self.cut is None else cut_at(study, self.cut)
 
     def caveat(self) -> str:
@@ -123,7 +123,7 @@ class NetworkInferenceView(View):
 
     def choose_pair(self, i: int, j: int) -> None:
         self.pair = (i, j)
-        with self.desk.shell.banner.catching():
+        with self.choices.shell.banner.catching():
             self._show_pair()
 
     def cut_by_hand(self, value: float) -> None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QWidget
 
-from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.subject import Subject
+from rigapp.gui.reanalysis.choices import Choices
+from rigapp.gui.reanalysis.open_recording import OpenRecording
 from rigapp.gui.widgets.controls import as_tip, button, column, label, set_tip
 from rigapp.model.scope import Span
 
@@ -14,10 +14,10 @@ _LINE = 21
 
 
 class Omissions(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, choices: Choices) -> None:
         super().__init__()
-        self._desk = desk
-        self._shown: Subject | None = None
+        self._choices = choices
+        self._shown: OpenRecording | None = None
         self.channels = QListWidget()
         self.channels.setFlow(QListView.Flow.LeftToRight)
         self.channels.setWrapping(True)
@@ -31,23 +31,23 @@ class Omissions(QWidget):
         self.setLayout(column(self.channels, self._hint, self.spans, self.put_back))
 
     def refresh(self) -> None:
-        subject, before = self._desk.subject, self._shown
-        if subject is before:
+        opened, before = self._choices.opened, self._shown
+        if opened is before:
             return
-        self._shown = subject
+        self._shown = opened
         with QSignalBlocker(self.channels):
-            if before is None or before.whole.channels != subject.whole.channels:
-                self._list_channels(subject.whole.channels)
+            if before is None or before.whole.channels != opened.whole.channels:
+                self._list_channels(opened.whole.channels)
             for k in range(self.channels.count()):
-                state = Qt.CheckState.Unchecked if k in subject.left_out else Qt.CheckState.Checked
+                state = Qt.CheckState.Unchecked if k in opened.left_out else Qt.CheckState.Checked
                 self.channels.item(k).setCheckState(state)
         self.spans.clear()
-        self.spans.addItems([_in_words(span, len(subject.whole.steps)) for span in subject.spans])
-        self.spans.setCurrentRow(len(subject.spans) - 1)
-        self.spans.setFixedHeight(min(len(subject.spans), 4) * self.spans.sizeHintForRow(0) + 6)
-        self._hint.setVisible(not subject.spans)
+        self.spans.addItems([_in_words(span, len(opened.whole.steps)) for span in opened.spans])
+        self.spans.setCurrentRow(len(opened.spans) - 1)
+        self.spans.setFixedHeight(min(len(opened.spans), 4) * self.spans.sizeHintForRow(0) + 6)
+        self._hint.setVisible(not opened.spans)
         for part in (self.spans, self.put_back):
-            part.setVisible(bool(subject.spans))
+            part.setVisible(bool(opened.spans))
 
     def _list_channels(self, names: list[str]) -> None:
         self.channels.clear()
@@ -62,12 +62,12 @@ class Omissions(QWidget):
     def _take_ticks(self) -> None:
         items = map(self.channels.item, range(self.channels.count()))
         unticked = frozenset(k for k, item in enumerate(items) if item.checkState() != Qt.CheckState.Checked)
-        self._desk.set_subject(replace(self._desk.subject, left_out=unticked))
+        self._choices.set_opened(replace(self._choices.opened, left_out=unticked))
 
     def _put_span_back(self) -> None:
-        subject, chosen = self._desk.subject, self.spans.currentRow()
-        spans = tuple(span for k, span in enumerate(subject.spans) if k != chosen)
-        self._desk.set_subject(replace(subject, spans=spans))
+        opened, chosen = self._choices.opened, self.spans.currentRow()
+        spans = tuple(span for k, span in enumerate(opened.spans) if k != chosen)
+        self._choices.set_opened(replace(opened, spans=spans))
 
 
 def _in_words(span: Span, steps: int) -> str:

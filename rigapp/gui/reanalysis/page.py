@@ -13,11 +13,11 @@ from rigapp.gui.reanalysis.reading_form import ReadingForm, fields_named_in
 from rigapp.gui.shortcuts import Listing
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, column
-from rigapp.gui.widgets.notice import Notice
+from rigapp.gui.widgets.messages import Notice
 from rigapp.storage.catalogue import is_plain_folder
 
 if TYPE_CHECKING:
-    from rigapp.gui.reanalysis.subject import Subject
+    from rigapp.gui.reanalysis.open_recording import OpenRecording
     from rigapp.gui.reanalysis.workspace import Workspace
 
 _EMPTY = (
@@ -53,10 +53,11 @@ class ReanalysePage(Page):
     def open(self, path: Path, reading: ReadOptions | None = None) -> None:
         path, options = path.absolute(), reading or ReadOptions()
 
-        def work(progress: object) -> "Subject":
-            from rigapp.gui.reanalysis import subject, workspace  # noqa: F401 (so that `_show` does not wait)
+        def work(progress: object) -> "OpenRecording":
+            from rigapp.gui.reanalysis import workspace  # noqa: F401 (so that `_show` does not wait)
+            from rigapp.gui.reanalysis.open_recording import open_recording
 
-            return subject.open_subject(path, options)
+            return open_recording(path, options)
 
         def failed(error: Exception) -> None:
             if is_plain_folder(path):
@@ -105,21 +106,21 @@ class ReanalysePage(Page):
         self._stack.setCurrentWidget(self.reading_form)
         self.reading_form.ask(path, reading, problem)
 
-    def _show(self, subject: "Subject") -> None:
+    def _show(self, opened: "OpenRecording") -> None:
         if self.workspace:
-            self.workspace.open(subject)
+            self.workspace.open(opened)
             self._show_what_is_open()
         else:
             # Made at first use, so that the window does not wait for it.
             from rigapp.gui.reanalysis.workspace import Workspace
 
-            self.workspace = Workspace(self.shell, subject, self._state)
+            self.workspace = Workspace(self.shell, opened, self._state)
             self.workspace.reading_requested.connect(self._ask)
             self.workspace.reread_requested.connect(self.open)
             self._stack.addWidget(self.workspace)
             # Showing it makes the first view, and the two together would hold the window up.
             QTimer.singleShot(0, self, self._show_what_is_open)
-        self.opened.emit(subject.path)
+        self.opened.emit(opened.path)
 
     def _show_what_is_open(self) -> None:
         self.notice.say(*_EMPTY)

@@ -10,11 +10,12 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QScrollBar
 
 from rigapp.gui import theme
-from rigapp.gui.reanalysis.desk import Desk
-from rigapp.gui.reanalysis.trace_plot import MOST_LANES, TracePlot
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.view import View
 from rigapp.gui.shortcuts import Shortcut
 from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_tip
+from rigapp.gui.widgets.figure import Table
+from rigapp.gui.widgets.plot import Plot
 from rigapp.model.recording import Step
 from rigapp.model.scope import Span
 from rigapp.output.command_line import command_line
@@ -22,6 +23,10 @@ from rigapp.output.outline import Outline, Trace
 
 _FIRST_SAMPLES, _FEWEST_SAMPLES = 1500, 8
 _BAR_STEPS = 10**9
+
+
+MOST_LANES = 32
+_TIME = ("Time", "s")
 
 
 class SignalsView(View):
@@ -35,8 +40,8 @@ class SignalsView(View):
         Shortcut("Right", "Scroll on", lambda self: self.scroll_by(0.25)),
     )
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, choices: Choices) -> None:
+        super().__init__(choices)
         self.plot = TracePlot()
         self.plot.box.sigXRangeChanged.connect(self._read)
         self._steps: list[Step] = []
@@ -63,7 +68,9 @@ class SignalsView(View):
         self.plot.tools.addWidget(self.own_scales)
         self.mark = button("Mark a span", "Choose a span to leave out of the analysis (M)", self._show_marker)
         self.mark.setCheckable(True)
-        self.leave_out = button("Leave it out", "Of this step", lambda: self._leave_out(desk.step), "primary")
+        self.leave_out = button(
+            "Leave it out", "Of this step", lambda: self._leave_out(choices.step), "primary"
+        )
         self.leave_out_of_all = button(
             "…of every step", "Leave it out of each", lambda: self._leave_out(None)
         )
@@ -83,13 +90,13 @@ class SignalsView(View):
         return start_s, stop_s
 
     def refresh(self) -> None:
-        desk, whole = self.desk, self.desk.subject.whole
+        choices, whole = self.choices, self.choices.opened.whole
         same_file = whole.steps is self._steps
-        if not same_file or desk.step != self._step:
-            self._steps, self._step = whole.steps, desk.step
+        if not same_file or choices.step != self._step:
+            self._steps, self._step = whole.steps, choices.step
             # Nothing is read until the span to show has settled.
             self._outline, self._summarising = None, False
-            desk.shell.tasks.cancel("outline")
+            choices.shell.tasks.cancel("outline")
             self.plot.start(whole.channels, whole.rate_hz)
             self.lanes.setMaximum(max(0, len(whole.channels) - MOST_LANES))
             self.lanes.setVisible(self.lanes.maximum() > 0)
@@ -100,12 +107,12 @@ class SignalsView(View):
                 self.mark.setChecked(False)
                 self._show_marker()
                 self.show_span(0, _FIRST_SAMPLES / whole.rate_hz)
-            self._outline = Outline(whole.steps[desk.step], len(whole.channels))
+            self._outline = Outline(whole.steps[choices.step], len(whole.channels))
         self._shade_spans()
         self._read()
 
     def command(self) -> str:
-        return command_line("info", self.desk.subject.path, reading=self.desk.subject.reading_of_kept)
+        return command_line("info", self.choices.opened.path, reading=self.choices.opened.reading_of_kept)
 
     def show_span(self, start_s: float, stop_s: float) -> None:
         self.plot.box.setXRange(start_s, stop_s, padding=0)
@@ -122,8 +129,8 @@ class SignalsView(View):
 
     @property
     def _duration_s(self) -> float:
-        whole = self.desk.subject.whole
-        return whole.steps[self.desk.step].samples / whole.rate_hz
+        whole = self.choices.opened.whole
+        return whole.steps[self.choices.step].samples / whole.rate_hz
 
     def _follow_bar(self, value: int) -> None:
         start_s, stop_s = self.span_s
@@ -144,8 +151,8 @@ class SignalsView(View):
         if self._reading:
             return
         self._reading = True
-        first, last = (int(time_s * self.desk.subject.whole.rate_hz) for time_s in self.span_s)
-        self.desk.shell.tasks.start(
+        first, last = (int(time_s * self.choices.opened.whole.rate_hz) for time_s in self.span_s)
+        self.choices.shell.tasks.start(
             "Reading the traces",
             lambda progress: outline.trace(first, last + 2),
             lambda trace: self._draw(outline, trace),
@@ -160,26 +167,26 @@ class SignalsView(View):
         if outline is not self._outline:
             return
         self.plot.show_trace(
-            trace, self.desk.subject.left_out, self.lanes.value(), self.own_scales.isChecked()
+            trace, self.choices.opened.left_out, self.lanes.value(), self.own_scales.isChecked()
         )
         self.note.setText(
             self._health() if trace.exact else "Drawn from short pieces until the whole step has been read."
         )
         if not trace.exact and not self._summarising:
             self._summarising = True
-            self.desk.shell.tasks.start(
+            self.choices.shell.tasks.start(
                 "Reading the whole step", outline.summarise, lambda _: self._read(), key="outline"
             )
 
     def _health(self) -> str:
-        log = self.desk.subject.whole.log
-        health = log.steps[self.desk.step].health if log else None
+        log = self.choices.opened.whole.log
+        health = log.steps[self.choices.step].health if log else None
         return f"When recorded: {health.summary()}" if health else ""
 
     def _fail(self, error: Exception) -> None:
         self._reading = False
         self.plot.clear()
-        self.desk.shell.banner.error(error)
+        self.choices.shell.banner.error(error)
         if self._moved_meanwhile:
             self._read()
 
@@ -188,21 +195,21 @@ class SignalsView(View):
         self.marker.setRegion(np.interp((0.4, 0.6), (0, 1), (start_s, stop_s)))
         self.marker.setVisible(marking)
         self.leave_out.setVisible(marking)
-        self.leave_out_of_all.setVisible(marking and len(self.desk.subject.whole.steps) > 1)
+        self.leave_out_of_all.setVisible(marking and len(self.choices.opened.whole.steps) > 1)
 
     def _leave_out(self, step: int | None) -> None:
-        subject = self.desk.subject
-        digits = math.ceil(math.log10(subject.whole.rate_hz))
-        with self.desk.shell.banner.catching():
+        opened = self.choices.opened
+        digits = math.ceil(math.log10(opened.whole.rate_hz))
+        with self.choices.shell.banner.catching():
             start_s, stop_s = (round(float(time_s), digits) for time_s in self.marker.getRegion())
-            self.desk.set_subject(replace(subject, spans=(*subject.spans, Span(start_s, stop_s, step))))
+            self.choices.set_opened(replace(opened, spans=(*opened.spans, Span(start_s, stop_s, step))))
             self.mark.click()
 
     def _shade_spans(self) -> None:
         while self._shades:
             self.plot.box.removeItem(self._shades.pop())
-        for span in self.desk.subject.spans:
-            if span.step in (None, self.desk.step):
+        for span in self.choices.opened.spans:
+            if span.step in (None, self.choices.step):
                 shade = pg.LinearRegionItem(
                     (span.start_s, span.stop_s),
                     movable=False,
@@ -212,3 +219,58 @@ class SignalsView(View):
                 shade.setZValue(5)
                 self.plot.box.addItem(shade, ignoreBounds=True)
                 self._shades.append(shade)
+
+
+class TracePlot(Plot):
+    def __init__(self) -> None:
+        super().__init__("Signals", _TIME, ("Channel", ""), tip="Drag to scroll. The wheel zooms.")
+        self.trace: Trace | None = None
+        self._names: list[str] = []
+        self._rate_hz, self._lane_v, self._middles_v = 1.0, 0.0, np.zeros(0)
+        self.box.setMouseEnabled(y=False)
+        self.box.disableAutoRange()
+        self.box.sigRangeChangedManually.disconnect()
+
+    def start(self, names: list[str], rate_hz: float) -> None:
+        self._lane_v, self._rate_hz, self.trace = 0.0, rate_hz, None
+        if names != self._names:
+            self.clear()
+            self._names = names
+
+    def show_trace(self, trace: Trace, left_out: frozenset[int], first: int, own_scales: bool) -> None:
+        """Draw the channels from `first` on, all on one scale unless each is to fill its own lane."""
+        if not len(trace.values):
+            return
+        self.trace = trace
+        low, high = trace.values.min(axis=0), trace.values.max(axis=0)
+        kept = [k for k in range(len(low)) if k not in left_out] or slice(None)
+        widest = float((high - low)[kept].max()) or 1.0
+        # The scale holds still while the user scrolls, unless the traces no longer suit it.
+        suits = 0.3 * self._lane_v < widest <= self._lane_v
+        if not suits or np.abs((low + high) / 2 - self._middles_v)[kept].max() > self._lane_v / 4:
+            self._lane_v, self._middles_v = float(f"{1.15 * widest:.2g}"), (low + high) / 2
+        if own_scales:
+            heights = (trace.values - (low + high) / 2) / np.where(high > low, 1.15 * (high - low), 1)
+        else:
+            heights = (trace.values - self._middles_v) / self._lane_v
+        scale = "each on its own scale" if own_scales else f"{self._lane_v:g} V apart"
+        self.set_axes(_TIME, (f"Channel, {scale}", ""))
+        shown = range(len(self._names))[first : first + MOST_LANES]
+        self.name_ticks("left", [-k for k in shown], [self._names[k][:16] for k in shown])
+        self.box.setYRange(0.45 - shown.stop, 0.55 - first, padding=0)
+        for k in shown:
+            # A channel that is left out may be wild, and must not cover the others.
+            lane = heights[:, k].clip(-1, 1) - k
+            curve = self.set_curve(
+                self._names[k], trace.positions / self._rate_hz, lane, colour=theme.series(k), style="trace"
+            )
+            curve.setOpacity(0.2 if k in left_out else 1)
+        for k, name in enumerate(self._names):
+            if name in self.curves:
+                self.curves[name].setVisible(k in shown)
+
+    def numbers(self) -> Table:
+        header = ["Time (s)", *(f"{name} (V)" for name in self._names)]
+        if self.trace is None:
+            return header, []
+        return header, np.column_stack([self.trace.positions / self._rate_hz, self.trace.values]).tolist()

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from rigapp.gui import theme
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import NotReady
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.verdict import Verdict
 from rigapp.gui.reanalysis.view import NO_TRUTH, View, draw_sweep
@@ -22,8 +22,8 @@ class SweepView(View):
     title, hint = "Against coupling", "Links, accuracy and measured strength at each step of a sweep"
     steps, uses_method = "all", True
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, choices: Choices) -> None:
+        super().__init__(choices)
         self.verdict = Verdict()
         self.links = Plot("Links found", _K, ("Links", ""), legend=True)
         self.accuracy = Plot("Against the true wiring", _K, ("Rate", ""), legend=True)
@@ -35,13 +35,13 @@ class SweepView(View):
         self.setLayout(column(self.verdict, (Panes(*rows), 1)))
 
     def study(self) -> "NetworkStudy":
-        if len(self.desk.subject.whole.steps) == 1:
+        if len(self.choices.opened.whole.steps) == 1:
             raise NotReady("This recording has one step", "Open a sweep to see results against the coupling.")
-        return self.desk.networks()
+        return self.choices.networks()
 
     def command(self) -> str:
-        subject = self.desk.subject
-        return subject.command("infer", **self.desk.method.keywords(), **subject.truth_keywords)
+        opened = self.choices.opened
+        return opened.command("infer", **self.choices.method.keywords(), **opened.truth_keywords)
 
     def refresh(self) -> None:
         study = self.study()
@@ -76,5 +76,5 @@ class SweepView(View):
         self.verdict.say(f"From all steps: {headline(study)}", *doubts(study), doubtful=True)
 
     def _show_step(self, step: int) -> None:
-        self.desk.go_to(step)
-        self.desk.view_requested.emit("Network")
+        self.choices.go_to(step)
+        self.choices.view_requested.emit("Network")

@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from rigapp.gui import theme
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import Computation, cached_study
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.panes import Panes
 from rigapp.gui.reanalysis.verdict import Verdict
 from rigapp.gui.reanalysis.view import View, draw_sweep
@@ -26,9 +26,9 @@ _QUANTITIES = {
 class SynchronyView(View):
     title, hint = "Synchrony", "Order parameter, synchronisation error, phase locking and hysteresis"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self._study: Computation[SynchronyStudy] = desk.computation()
+    def __init__(self, choices: Choices) -> None:
+        super().__init__(choices)
+        self._study: Computation[SynchronyStudy] = choices.computation()
         self.verdict = Verdict()
         self.plots = {
             name: Plot(title, ("Step", ""), axis, legend=True) for name, (title, axis) in _QUANTITIES.items()
@@ -39,12 +39,12 @@ class SynchronyView(View):
         self.setLayout(column(self.verdict, (self._panes, 1)))
 
     def study(self) -> "SynchronyStudy":
-        subject = self.desk.subject
-        work = cached_study("synchrony", subject.recording, scope=subject.scope())
-        return self._study.answer(subject, "Measuring synchrony", work)
+        opened = self.choices.opened
+        work = cached_study("synchrony", opened.recording, scope=opened.scope())
+        return self._study.answer(opened, "Measuring synchrony", work)
 
     def command(self) -> str:
-        return self.desk.subject.command("synchrony")
+        return self.choices.opened.command("synchrony")
 
     def refresh(self) -> None:
         study = self.study()
@@ -52,7 +52,7 @@ class SynchronyView(View):
         from rigapp.studies.synchronisation import hysteresis_sentence
 
         axis = axis_of(study.steps)
-        here = [k for k, step in enumerate(study.steps) if step.position == self.desk.step]
+        here = [k for k, step in enumerate(study.steps) if step.position == self.choices.step]
         self._panes.show_row(0, len(study.steps) > 1)
         for name, plot in self.plots.items():
             values = [getattr(step, name) for step in study.steps]
@@ -69,7 +69,7 @@ class SynchronyView(View):
         details = (hysteresis_sentence(study) or one_way, *study.failures)
         if not here:
             for figure in (self.locking, self.frequencies):
-                figure.show_message(study.failed_steps[self.desk.step])
+                figure.show_message(study.failed_steps[self.choices.step])
             self.verdict.say("This step could not be measured.", *details, doubtful=True)
             return
         step, positions = study.steps[here[0]], range(len(study.channels))

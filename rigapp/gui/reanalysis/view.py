@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 import rigapp
 from analysis.signals.sampling import Progress
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import NotReady
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.shortcuts import Shortcut, bind
 from rigapp.gui.widgets.plot import Plot
 
@@ -43,15 +43,15 @@ class View(QWidget):
     uses_method = False
     shortcuts: Sequence[Shortcut] = ()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, choices: Choices) -> None:
         super().__init__()
-        self.desk = desk
+        self.choices = choices
         self.controls: QWidget | None = None
         """Its own settings, which stand in the side panel."""
         bind(self, self.shortcuts)
 
     def refresh(self) -> None:
-        """Show what the desk asks for, or raise `NotReady` or an error that says why not."""
+        """Show what the choices asks for, or raise `NotReady` or an error that says why not."""
         raise NotImplementedError
 
     def command(self) -> str:

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar, QWidget
 from rigapp.errors import EXPLAINED
 from rigapp.formats.options import ReadOptions
 from rigapp.gui.page import Shell
+from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import NotReady, Waiting
-from rigapp.gui.reanalysis.desk import Desk
 from rigapp.gui.reanalysis.exports import ExportMenu
 from rigapp.gui.reanalysis.file_card import FileCard
 from rigapp.gui.reanalysis.interactions import InteractionsView
@@ -22,15 +22,15 @@ from rigapp.gui.reanalysis.layers import LayersView
 from rigapp.gui.reanalysis.links_in_time import LinksInTimeView
 from rigapp.gui.reanalysis.network import NetworkInferenceView
 from rigapp.gui.reanalysis.omissions import Omissions
+from rigapp.gui.reanalysis.open_recording import OpenRecording
 from rigapp.gui.reanalysis.signals import SignalsView
 from rigapp.gui.reanalysis.step_bar import StepBar
-from rigapp.gui.reanalysis.subject import Subject
 from rigapp.gui.reanalysis.sweep import SweepView
 from rigapp.gui.reanalysis.synchrony import SynchronyView
 from rigapp.gui.reanalysis.view import View
 from rigapp.gui.shortcuts import Shortcut, bind
 from rigapp.gui.widgets.controls import as_tip, button, card, column, panel, row, scrolling
-from rigapp.gui.widgets.notice import Notice
+from rigapp.gui.widgets.messages import Notice
 
 VIEWS: tuple[type[View], ...] = (
     SignalsView,
@@ -63,19 +63,19 @@ class Workspace(QWidget):
         Shortcut("F5", "Read the file again", lambda self: self.read_again()),
     )
 
-    def __init__(self, shell: Shell, subject: Subject, state: dict[str, Any]) -> None:
+    def __init__(self, shell: Shell, opened: OpenRecording, state: dict[str, Any]) -> None:
         super().__init__()
-        desk = self.desk = Desk(self, shell, subject)
+        choices = self.choices = Choices(self, shell, opened)
         self.views: dict[str, View] = {}
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for position, kind in enumerate(VIEWS):
             self.tabs.setTabToolTip(self.tabs.addTab(kind.title), as_tip(f"{kind.hint} (Alt+{position + 1})"))
         self.file_card = FileCard(
-            desk, lambda: self.reading_requested.emit(desk.subject.path, desk.subject.reading)
+            choices, lambda: self.reading_requested.emit(choices.opened.path, choices.opened.reading)
         )
-        self.omissions, self.step_bar = Omissions(desk), StepBar(desk)
-        self._settings = column(desk.method)
+        self.omissions, self.step_bar = Omissions(choices), StepBar(choices)
+        self._settings = column(choices.method)
         self._settings_card = card("Method", self._settings)
         self.retry = button("Run again", "Start the work again", self._run_again, "primary")
         self._obstacle = NotReady("")
@@ -86,7 +86,7 @@ class Workspace(QWidget):
         self._patience.timeout.connect(self._show_obstacle)
         self._next_turn = QTimer(self, singleShot=True)
         self._next_turn.timeout.connect(self.refresh)
-        self.export_menu = ExportMenu(self, desk, lambda: self.view)
+        self.export_menu = ExportMenu(self, choices, lambda: self.view)
         export = button("Export", "Write the report, these results or the samples to a file")
         export.setMenu(self.export_menu)
         self.copy = button(
@@ -100,35 +100,35 @@ class Workspace(QWidget):
         self.setLayout(row(side, (main, 1)))
         bind(self, self.shortcuts)
         self.show_view(state.get("view", ""))
-        desk.method.choice.setCurrentText(str(state.get("method", "")))
+        choices.method.choice.setCurrentText(str(state.get("method", "")))
         self.tabs.currentChanged.connect(self.refresh)
-        desk.changed.connect(self.refresh)
-        desk.view_requested.connect(self.show_view)
+        choices.changed.connect(self.refresh)
+        choices.view_requested.connect(self.show_view)
 
     @property
     def view(self) -> View:
         """The one in front, which is made when it is first needed."""
         kind = VIEWS[self.tabs.currentIndex()]
         if kind.title not in self.views:
-            made = self.views[kind.title] = kind(self.desk)
+            made = self.views[kind.title] = kind(self.choices)
             self._stack.addWidget(made)
             if made.controls:
                 self._settings.addWidget(made.controls)
         return self.views[kind.title]
 
-    def open(self, subject: Subject) -> None:
+    def open(self, opened: OpenRecording) -> None:
         self._stack.setCurrentWidget(self.notice)
-        self.desk.set_subject(subject.with_choices_of(self.desk.subject))
+        self.choices.set_opened(opened.with_choices_of(self.choices.opened))
 
     def read_again(self) -> None:
-        self.reread_requested.emit(self.desk.subject.path, self.desk.subject.reading)
+        self.reread_requested.emit(self.choices.opened.path, self.choices.opened.reading)
 
     def show_view(self, title: str) -> None:
         with suppress(ValueError):
             self.tabs.setCurrentIndex([kind.title for kind in VIEWS].index(title))
 
     def save_state(self) -> dict[str, Any]:
-        return {"view": VIEWS[self.tabs.currentIndex()].title, "method": self.desk.method.name}
+        return {"view": VIEWS[self.tabs.currentIndex()].title, "method": self.choices.method.name}
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -140,7 +140,7 @@ class Workspace(QWidget):
         self.file_card.refresh()
         self.omissions.refresh()
         self.step_bar.refresh(view.steps)
-        self.desk.method.setVisible(view.uses_method)
+        self.choices.method.setVisible(view.uses_method)
         for each in self.views.values():
             if each.controls:
                 each.controls.setVisible(each is view)
@@ -161,10 +161,10 @@ class Workspace(QWidget):
             self._stack.setCurrentWidget(view)
 
     def copy_command(self) -> None:
-        with self.desk.shell.banner.catching():
+        with self.choices.shell.banner.catching():
             command = self.view.command()
             QApplication.clipboard().setText(command)
-            self.desk.shell.show_status(f"Copied: {command}")
+            self.choices.shell.show_status(f"Copied: {command}")
 
     def _meet(self, obstacle: NotReady) -> None:
         self._obstacle = obstacle

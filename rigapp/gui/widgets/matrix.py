@@ -11,8 +11,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from analysis.models.wiring import Link
 from rigapp.gui import theme
-from rigapp.gui.widgets.drawing import Drawing, write
-from rigapp.gui.widgets.figure import Table
+from rigapp.gui.widgets.figure import Drawing, Table, write
 
 _LINE = 16
 _LONGEST_NAME = 64

@@ -8,8 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from analysis.models.wiring import Link
 from rigapp.gui import theme
-from rigapp.gui.widgets.drawing import Drawing, write
-from rigapp.gui.widgets.figure import Table
+from rigapp.gui.widgets.figure import Drawing, Table, write
 from rigapp.studies.wording import counted
 
 Triangle = tuple[int, int, int]

@@ -42,7 +42,7 @@ def window_with(qtbot):
 @pytest.fixture
 def app(qtbot, monkeypatch):
     """The window with no live pages. `app.settle()` waits for its background work."""
-    monkeypatch.setattr(application, "make_pages", lambda shell: [])
+    monkeypatch.setattr(application, "live_pages", lambda shell: [])
     window = application.make_window()
 
     def settle():

@@ -1,6 +1,6 @@
 import pytest
 
-from rigapp.gui.live.pages import make_pages
+from rigapp.gui.application import live_pages
 from rigapp.model.calibration import load_calibration
 
 PATIENCE_MS = 200_000
@@ -10,7 +10,7 @@ PATIENCE_MS = 200_000
 def page(qtbot, window_with, tmp_path):
     rig = tmp_path / "rig.toml"
     rig.write_text("[card]\ninputs = [0, 1, 2]\n[coupling]\nsettle_s = 0.02\n")
-    window = window_with(make_pages, rig)
+    window = window_with(live_pages, rig)
     window.shell.show_page("Check")
     page = window.pages["Check"]
     page.until = lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)

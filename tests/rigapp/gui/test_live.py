@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 
 import rigapp
 from rigapp import Plan
-from rigapp.gui.live.pages import make_pages
+from rigapp.gui.application import live_pages
 from rigapp.gui.widgets import dialogs
 from rigapp.storage.folders import user_folder
 from rigapp.storage.rig_file import load_rig
@@ -37,12 +37,12 @@ class Lab:
 
     @property
     def simulator(self):
-        return self.connection.station.bench.simulator
+        return self.connection.bench_feed.bench.simulator
 
 
 @pytest.fixture
 def lab_with(qtbot, window_with):
-    return lambda rig=None: Lab(qtbot, window_with(make_pages, rig))
+    return lambda rig=None: Lab(qtbot, window_with(live_pages, rig))
 
 
 @pytest.fixture
@@ -95,9 +95,9 @@ def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
 
     lab.window.show_page("Infer")
     lab.until(lambda: lab.infer.verdict.text() == "18 links, as intended")
-    lab.click(lab.infer.sabotage.cut)
+    lab.click(lab.infer.faults.cut)
     lab.until(lambda: lab.infer.network.kinds[min(lab.connection.feed.wiring)] == "missing")
-    lab.click(lab.infer.sabotage.inject)
+    lab.click(lab.infer.faults.inject)
     lab.window.show_page("Look")
     lab.until(lambda: look.lights.verdicts[0] == "dead")
     assert look.reason.text().startswith("x1: ")

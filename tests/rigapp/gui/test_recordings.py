@@ -65,7 +65,7 @@ def test_typing_finds_a_run_and_enter_opens_it(folder, app, qtbot):
     qtbot.keyClick(page.query, Qt.Key.Key_Return)
     app.settle()
     assert app.current_title == "Reanalyse"
-    assert app.pages["Reanalyse"].workspace.desk.subject.path == folder / "ring.h5"
+    assert app.pages["Reanalyse"].workspace.choices.opened.path == folder / "ring.h5"
 
 
 def test_sorting_keeps_the_chosen_run_and_puts_the_unknown_last(folder, app):

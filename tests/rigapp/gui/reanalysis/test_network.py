@@ -20,7 +20,7 @@ def drawn(view):
 
 
 def use_cc_at_step(app, workspace, step):
-    workspace.desk.method.choice.setCurrentText("cc")
+    workspace.choices.method.choice.setCurrentText("cc")
     workspace.step_bar.slider.setValue(step)
     app.settle()
     return workspace.view
@@ -50,7 +50,9 @@ def test_the_copied_command_repeats_every_choice(
     (tmp_path / "links.txt").write_text("1 2\n1 3\n3 4\n")
     monkeypatch.setattr(dialogs, "file_to_open", lambda *_: tmp_path / "links.txt")
     workspace.file_card.choose_truth(first_node=1)
-    workspace.desk.method.forms["cc"].set_values({"observable": "phase", "threshold": "paper", "max_lag": 20})
+    workspace.choices.method.forms["cc"].set_values(
+        {"observable": "phase", "threshold": "paper", "max_lag": 20}
+    )
     workspace.show_view("Network")
     view = use_cc_at_step(app, workspace, 2)
     view.nudge(1)
@@ -101,7 +103,7 @@ def test_a_click_on_a_pair_shows_the_lag_curve_that_its_score_is_the_peak_of(app
 def test_a_bad_option_is_explained_in_place_of_a_stale_result(app, qtbot, opened, sweep):
     workspace = opened(sweep, "Network")
     use_cc_at_step(app, workspace, 1)
-    windows = workspace.desk.method.forms["cc"].entries["windows"].editor
+    windows = workspace.choices.method.forms["cc"].entries["windows"].editor
     for text, problem in (("many", "Windows cannot be 'many'"), ("0", "windows must be"), ("5", None)):
         windows.setText(text)
         qtbot.keyClick(windows, Qt.Key.Key_Return)

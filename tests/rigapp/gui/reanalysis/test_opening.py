@@ -43,7 +43,7 @@ def test_a_file_that_cannot_be_read_says_why_and_leaves_the_open_one(app, opened
     app.settle()
     assert "no such file" in app.shell.banner.text
     assert workspace.isVisible()
-    assert workspace.desk.subject.path == sweep
+    assert workspace.choices.opened.path == sweep
 
 
 def test_what_a_reader_warns_of_reaches_the_banner(app, opened, tmp_path):
@@ -91,9 +91,9 @@ def test_a_run_that_grew_is_read_again_with_the_same_omissions(
     write_run(path, 0.004, 0.008)
     qtbot.keyClick(app, Qt.Key.Key_F5)
     app.settle()
-    assert len(workspace.desk.subject.recording.steps) == 2
-    assert workspace.desk.subject.recording.channels == list("abde")
-    assert opened(sweep).desk.subject.recording.channels == list("abcde")
+    assert len(workspace.choices.opened.recording.steps) == 2
+    assert workspace.choices.opened.recording.channels == list("abde")
+    assert opened(sweep).choices.opened.recording.channels == list("abcde")
 
 
 def test_the_list_of_shortcuts_is_whole_before_a_file_is_opened(app, opened, sweep):

@@ -31,10 +31,10 @@ def test_a_marked_span_is_left_out_and_can_be_put_back(app, opened, sweep):
     view.mark.click()
     view.marker.setRegion((0.0100004, 0.02))
     view.leave_out_of_all.click()
-    assert workspace.desk.subject.spans == (Span(0.01, 0.02),)
+    assert workspace.choices.opened.spans == (Span(0.01, 0.02),)
     assert workspace.omissions.spans.item(0).text() == "0.01 to 0.02 s, every step"
     workspace.omissions.put_back.click()
-    assert workspace.desk.subject.spans == ()
+    assert workspace.choices.opened.spans == ()
 
 
 def test_an_hour_opens_and_scrolls_by_reading_only_what_is_shown(app, opened, monkeypatch):

@@ -20,7 +20,7 @@ def test_links_are_drawn_against_coupling_and_a_row_leads_to_its_step(app, qtbot
     np.testing.assert_allclose(view.strength.curves["mean"].yData, [0, 40, 80], atol=4)
     view.table.table.selectRow(2)
     qtbot.keyClick(view.table.table, Qt.Key.Key_Return)
-    assert (workspace.view.title, workspace.desk.chosen_step) == ("Network", 2)
+    assert (workspace.view.title, workspace.choices.chosen_step) == ("Network", 2)
 
 
 def test_layers_are_chosen_and_intersected(app, opened, sweep, copied_command_gives):

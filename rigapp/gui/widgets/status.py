@@ -1,12 +1,41 @@
-"""The status bar's view of the work in the background."""
+"""What the frame says at all times: where the signals come from, and what work is going on."""
 
-from PySide6.QtCore import QTimer
+from typing import Literal
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from rigapp.gui.tasks import Task, Tasks
-from rigapp.gui.widgets.controls import button, label, row
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets.controls import button, clipped_label, label, row, set_tip
 
-_LONGEST_TITLE = 70
+Source = Literal["none", "simulated", "real", "replay"]
+
+
+_LONGEST_TITLE = 36
+
+
+class SourceBadge(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._detail = clipped_label(role="muted")
+        self._detail.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._badge = label()
+        layout = row((self._detail, 1), self._badge)
+        layout.setAlignment(self._badge, Qt.AlignmentFlag.AlignVCenter)
+        self.setLayout(layout)
+        self.set_source("none")
+
+    @property
+    def text(self) -> str:
+        return self._badge.text()
+
+    def set_source(self, source: Source, detail: str = "") -> None:
+        """`detail` stands beside the badge: the device, the rig file or the recording."""
+        self._badge.setText("NOT CONNECTED" if source == "none" else source.upper())
+        set_role(self._badge, f"{source}-badge")
+        self._detail.setText(detail)
+        set_tip(self, detail)
 
 
 class TaskBar(QWidget):
@@ -17,7 +46,7 @@ class TaskBar(QWidget):
         self._tasks = tasks
         self._title = label()
         self._bar = QProgressBar(textVisible=False)
-        self._bar.setFixedSize(180, 10)
+        self._bar.setFixedSize(110, 10)
         self.cancel_button = button("Cancel", "Stop this work", self._cancel, "quiet")
         self.setLayout(row(None, self._title, self._bar, self.cancel_button))
         # Progress is polled, so work may report it as often as it likes.

@@ -1,4 +1,4 @@
-"""What the views of one recording share."""
+"""What the user has chosen, which all views share: the recording, the step and the method."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -7,21 +7,21 @@ from PySide6.QtCore import QObject, Signal
 
 from rigapp.gui.page import Shell
 from rigapp.gui.reanalysis.computation import Computation, cached_study
-from rigapp.gui.reanalysis.subject import Subject
+from rigapp.gui.reanalysis.open_recording import OpenRecording
 from rigapp.gui.widgets.method_panel import MethodPanel
 
 if TYPE_CHECKING:
     from rigapp.studies.network_results import NetworkStudy
 
 
-class Desk(QObject):
+class Choices(QObject):
     changed = Signal()
     """The view in front should be brought up to date."""
     view_requested = Signal(str)
 
-    def __init__(self, parent: QObject, shell: Shell, subject: Subject) -> None:
+    def __init__(self, parent: QObject, shell: Shell, opened: OpenRecording) -> None:
         super().__init__(parent)
-        self.shell, self.subject = shell, subject
+        self.shell, self.opened = shell, opened
         self.step = 0
         self.all_steps = True
         """Whether a view that can pool the steps does so."""
@@ -34,36 +34,34 @@ class Desk(QObject):
     @property
     def chosen_step(self) -> int | None:
         """None for the whole recording."""
-        return None if self.all_steps or len(self.subject.whole.steps) == 1 else self.step
+        return None if self.all_steps or len(self.opened.whole.steps) == 1 else self.step
 
     def computation(self, ended: Callable[[], object] | None = None) -> Computation[Any]:
-        """Make one that stops with the subject. Its end refreshes the view, or quietly calls `ended`."""
+        """Make one that stops with the recording. Its end refreshes the view, or else calls `ended`."""
         self._computations.append(Computation(self.shell, ended or self.changed.emit, quiet=bool(ended)))
         return self._computations[-1]
 
-    def set_subject(self, subject: Subject) -> None:
-        if subject.path != self.subject.path:
+    def set_opened(self, opened: OpenRecording) -> None:
+        if opened.path != self.opened.path:
             self.step, self.all_steps = 0, True
-        self.subject, self.step = subject, min(self.step, len(subject.whole.steps) - 1)
+        self.opened, self.step = opened, min(self.step, len(opened.whole.steps) - 1)
         for computation in self._computations:
             computation.forget()
         self.changed.emit()
 
     def go_to(self, step: int, *, all_steps: bool = False) -> None:
-        self.step, self.all_steps = max(0, min(step, len(self.subject.whole.steps) - 1)), all_steps
+        self.step, self.all_steps = max(0, min(step, len(self.opened.whole.steps) - 1)), all_steps
         self.changed.emit()
 
     def networks(self, step: int | None = None) -> "NetworkStudy":
         """The study of one step, or of all, by the chosen method. One step does not wait for the rest."""
-        subject, chosen = self.subject, self.method.keywords()
+        opened, chosen = self.opened, self.method.keywords()
         study = self._of_all.known((None, chosen))
         if study and step is not None and not study.steps[step].failed:
             from rigapp.studies.networks import gather, scored
 
             found = {step: [study.steps[step]]}
-            return scored(
-                gather(subject.recording, found, study.requested_method, study.options), study.truth
-            )
-        work = cached_study("infer", subject.recording, scope=subject.scope(step), **chosen)
+            return scored(gather(opened.recording, found, study.requested_method, study.options), study.truth)
+        work = cached_study("infer", opened.recording, scope=opened.scope(step), **chosen)
         computation = self._of_all if step is None else self._of_step
         return computation.answer((step, chosen), "Inferring the network", work)

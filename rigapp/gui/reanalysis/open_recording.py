@@ -14,7 +14,7 @@ from rigapp.output.command_line import command_line
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Subject:
+class OpenRecording:
     path: Path
     reading: ReadOptions
     whole: Recording
@@ -32,7 +32,7 @@ class Subject:
             raise RigappError(f"This needs at least two channels, but there is {len(self._kept) or 'none'}.")
         return select(self.whole, ReadOptions(channels=self._kept)) if self.left_out else self.whole
 
-    def with_choices_of(self, earlier: "Subject") -> "Subject":
+    def with_choices_of(self, earlier: "OpenRecording") -> "OpenRecording":
         """Carry over what was left out and the wiring, if this is the same file read in the same way."""
         if (self.path, self.reading, self.whole.channels) != (
             earlier.path,
@@ -68,10 +68,10 @@ class Subject:
         return [name for k, name in enumerate(self.whole.channels) if k not in self.left_out]
 
 
-def open_subject(path: Path, reading: ReadOptions) -> Subject:
+def open_recording(path: Path, reading: ReadOptions) -> OpenRecording:
     from rigapp.formats.loading import load
 
     recording = load(path, **vars(reading))
     if not recording.steps:
         raise RigappError(f"{path} has no finished step yet. Open it again when it has one.")
-    return Subject(path=path, reading=reading, whole=recording)
+    return OpenRecording(path=path, reading=reading, whole=recording)

@@ -11,7 +11,7 @@ from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage
 from rigapp.gui.live.rig_form import RigForm
-from rigapp.gui.live.sabotage import Sabotage
+from rigapp.gui.live.simulated_faults import SimulatedFaults
 from rigapp.gui.live.wiring_editor import WiringEditor
 from rigapp.gui.page import Shell
 from rigapp.gui.theme import set_role
@@ -54,7 +54,7 @@ class ConnectPage(LivePage):
             row((self.connect_button, 1), self.disconnect_button),
             self.replay_button,
         )
-        self.form, self.wiring, self.sabotage = RigForm(), WiringEditor(), Sabotage(shell, connection)
+        self.form, self.wiring, self.faults = RigForm(), WiringEditor(), SimulatedFaults(shell, connection)
         self.file_name, self.problem = clipped_label(role="heading"), label(wrap=True)
         files = row(
             (self.file_name, 1),
@@ -63,7 +63,7 @@ class ConnectPage(LivePage):
                 "Save rig…", "Write these settings as a rig file, which commands take as --rig", self._save
             ),
         )
-        left = panel(column((source, 1), self.sabotage))
+        left = panel(column((source, 1), self.faults))
         left.setFixedWidth(330)
         self.setLayout(
             row(left, (column(files, (self.form, 1), self.problem), 5), (self.wiring, 4), margin=8)
@@ -149,18 +149,18 @@ class ConnectPage(LivePage):
         self.disconnect_button.setEnabled(free and self.connection.feed is not None)
 
     def _use(self, rig: Rig) -> None:
-        self.rig, station = rig, self.connection.station
+        self.rig, bench_feed = rig, self.connection.bench_feed
         self.form.show_rig(rig)
-        known = station.wiring if station and station.bench.rig.simulator == rig.simulator else None
+        known = bench_feed.wiring if bench_feed and bench_feed.bench.rig.simulator == rig.simulator else None
         self.wiring.show_wiring(
             rig.channels, (known or []) if rig.intended_links is None else rig.intended_links
         )
         self.file_name.setText(
             (self.path.name if self.path else "Built-in rig") + ", edited" * (rig != self._saved)
         )
-        stale = station is not None and station.bench.rig != rig
+        stale = bench_feed is not None and bench_feed.bench.rig != rig
         self._tell("These settings take effect when you connect again." * stale, "warning")
-        self.connect_button.setText("Connect again" if station else "Connect")
+        self.connect_button.setText("Connect again" if bench_feed else "Connect")
         self._list_sources()
         self.follow_busy()
 

@@ -1,4 +1,4 @@
-"""The hand on the simulated bench: cut a link or inject a fault while it runs."""
+"""Cut a link of the simulated bench, or inject a fault, while it runs."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast, get_args
@@ -20,7 +20,7 @@ _AT_CONNECTING = ("reserved", "input-only-lines")
 _LASTING_S = {"unplugged": 3.0, "stalled": 5.0, "overrun": 0.1, "short-read": 0.1}
 
 
-class Sabotage(QWidget):
+class SimulatedFaults(QWidget):
     """Shows only while a simulator is connected."""
 
     def __init__(self, shell: Shell, connection: Connection) -> None:
@@ -53,8 +53,8 @@ class Sabotage(QWidget):
 
     @property
     def _simulator(self) -> "SimulatorControl | None":
-        station = self._connection.station
-        return station.bench.simulator if station else None
+        bench_feed = self._connection.bench_feed
+        return bench_feed.bench.simulator if bench_feed else None
 
     def _follow_feed(self) -> None:
         self.setVisible(self._simulator is not None)

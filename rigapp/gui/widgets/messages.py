@@ -1,30 +1,37 @@
-"""The strip under the header that carries errors and news, and never blocks the window."""
+"""The banner for errors and news, and the notice in the place of a view that has nothing to show."""
 
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFrame
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from rigapp.errors import EXPLAINED, explain
 from rigapp.gui.theme import set_role
-from rigapp.gui.widgets.controls import button, label, row
+from rigapp.gui.widgets.controls import button, column, label, row
 
 Kind = Literal["error", "warning", "info"]
 Offer = tuple[str, Callable[[], object]]
 """The text of a button beside the message, and what it does."""
 
+STATUS_HEIGHT = 34
+_BANNER_SHARE = 0.66
 _NEWS_MS = 8000
 _LONGEST_MESSAGE = 900
 
 
 class Banner(QFrame):
-    """Shows one message. News goes by itself; errors, warnings and offers stay until dismissed."""
+    """Shows one message. News goes by itself; errors, warnings and offers stay until dismissed.
 
-    def __init__(self) -> None:
-        super().__init__()
+    It lies over the left of the status bar and grows upwards, so that it never moves anything.
+    """
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        window.installEventFilter(self)
         self.kind: Kind | None = None
         self._heading = label(role="heading")
         self._message = label(wrap=True)
@@ -35,7 +42,7 @@ class Banner(QFrame):
         self._expiry.timeout.connect(self.dismiss)
         dismiss = button("Dismiss", "Hide this message (Esc)", self.dismiss, "quiet")
         layout = row(self._heading, (self._message, 1), self.offer_button, dismiss)
-        layout.setContentsMargins(14, 6, 8, 6)
+        layout.setContentsMargins(10, 3, 6, 3)
         self.setLayout(layout)
         self.hide()
 
@@ -78,10 +85,46 @@ class Banner(QFrame):
         self._expiry.stop()
         if kind == "info" and not offer:
             self._expiry.start()
+        self._place()
         self.show()
+        self.raise_()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        self.ensurePolished()
+        width = round(_BANNER_SHARE * self._window.width())
+        height = max(STATUS_HEIGHT, self.heightForWidth(width))
+        self.setGeometry(0, self._window.height() - height, width, height)
 
     def _take_offer(self) -> None:
         offer = self._offer
         self.dismiss()
         if offer:
             offer[1]()
+
+
+class Notice(QFrame):
+    """A heading, a few lines and some buttons in the middle of a card."""
+
+    def __init__(self, heading: str = "", text: str = "", *buttons: QWidget) -> None:
+        super().__init__()
+        set_role(self, "card")
+        self._heading, self._text = label(role="title"), label(role="muted", wrap=True)
+        self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        for each in (self._heading, self._text):
+            each.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        middle = row((column(), 1), (self._text, 3), (column(), 1))
+        self.setLayout(column(None, self._heading, middle, row(None, *buttons, None), None, margin=20))
+        self.say(heading, text)
+
+    @property
+    def text(self) -> str:
+        return f"{self._heading.text()}\n{self._text.text()}"
+
+    def say(self, heading: str, text: str = "") -> None:
+        self._heading.setText(heading)
+        self._text.setText(text[:_LONGEST_MESSAGE])
