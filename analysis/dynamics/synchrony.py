@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from analysis.errors import AnalysisError
 from analysis.links.scoring import pair_values
@@ -77,6 +77,21 @@ def synchrony(x: ArrayLike, rate_hz: float, delays_s: ArrayLike | None = None) -
     )
 
 
+def legs(settings: Array) -> dict[str, NDArray[np.bool_]]:
+    """Mark the steps of the legs "up" and "down", given each step's setting. Empty unless there are both."""
+    visit = np.cumsum(np.diff(settings, prepend=np.nan) != 0) - 1
+    moves = np.diff(settings[np.cumsum(np.bincount(visit)) - 1])
+    # A shuffled sweep turns at two moves in three, and has no legs.
+    if len(moves) < 2 or np.count_nonzero(moves[1:] * moves[:-1] < 0) > max(2, len(moves) / 3):
+        return {}
+    marked = {}
+    for name, moved in (("up", moves > 0), ("down", moves < 0)):
+        # A single move, such as the jump back before a repeated sweep, does not make a leg.
+        sustained = moved & (np.append(moved[1:], False) | np.insert(moved[:-1], 0, False))
+        marked[name] = (np.append(sustained, False) | np.insert(sustained, 0, False))[visit]
+    return marked if all(leg.any() for leg in marked.values()) else {}
+
+
 def hysteresis(couplings: ArrayLike, values: ArrayLike) -> Hysteresis | None:
     """Compare the rising and falling legs of a sweep, given each step's coupling and value in time order.
 
@@ -86,28 +101,18 @@ def hysteresis(couplings: ArrayLike, values: ArrayLike) -> Hysteresis | None:
     coupling, value = np.asarray(couplings, float), np.asarray(values, float)
     if coupling.ndim != 1 or coupling.shape != value.shape or not np.isfinite([coupling, value]).all():
         raise AnalysisError("Hysteresis needs one finite coupling and one finite value for each step.")
-    visit = np.cumsum(np.diff(coupling, prepend=np.nan) != 0) - 1
-    repeats = np.bincount(visit)
-    moves = np.diff(coupling[np.cumsum(repeats) - 1])
-    # A shuffled sweep turns at two moves in three, and has no legs.
-    if np.count_nonzero(moves[1:] * moves[:-1] < 0) > max(2, len(moves) / 3):
-        return None
-    legs = []
-    for direction in (1, -1):
-        moved = direction * moves > 0
-        # A single move, such as the jump back before a repeated sweep, does not make a leg.
-        sustained = moved & (np.append(moved[1:], False) | np.insert(moved[:-1], 0, False))
-        on_leg = (np.append(sustained, False) | np.insert(sustained, 0, False))[visit]
+    means = []
+    for on_leg in legs(coupling).values():
         levels, level = np.unique(coupling[on_leg], return_inverse=True)
-        if not levels.size:
-            return None
-        legs.append((levels, np.bincount(level, value[on_leg]) / np.bincount(level)))
-    (rising, _), (falling, _) = legs
+        means.append((levels, np.bincount(level, value[on_leg]) / np.bincount(level)))
+    if not means:
+        return None
+    (rising, _), (falling, _) = means
     shared = np.union1d(rising, falling)
     shared = shared[(shared >= max(rising[0], falling[0])) & (shared <= min(rising[-1], falling[-1]))]
     if len(shared) < 2:
         return None
-    up, down = (np.interp(shared, *leg) for leg in legs)
+    up, down = (np.interp(shared, *leg) for leg in means)
     widest = int(np.abs(down - up).argmax())
     return Hysteresis(
         couplings=shared,

@@ -1,7 +1,7 @@
 """Where in a sweep a result belongs, and the axis along which a sweep is drawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +15,18 @@ class AtStep:
     """Its place in `recording.steps`."""
     tap: int | None
     coupling: float | None
+    settings: dict[str, float] = field(default_factory=dict)
+    """Every control by name."""
 
     def first_columns(self, path: Path) -> Row:
-        return {"file": str(path), "step": self.position + 1, "tap": self.tap, "coupling": self.coupling}
+        first = {"file": str(path), "step": self.position + 1, "tap": self.tap, "coupling": self.coupling}
+        return first | {name: value for name, value in self.settings.items() if name not in first}
 
 
 def place(recording: Recording, position: int) -> dict[str, Any]:
     """The fields of `AtStep` for that step."""
     step = recording.steps[position]
-    return {"position": position, "tap": step.tap, "coupling": step.coupling}
+    return {"position": position, "tap": step.tap, "coupling": step.coupling, "settings": step.settings}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,133 @@
+"""The table of studies, from which the commands, the report's sections and the window's views are made.
+
+It imports no numerical library. A study is one entry here and one module, with the function
+`f(recording, *, scope, workers, progress, **options)`, which returns a `rigapp.studies.results.Result`.
+"""
+
+import pkgutil
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from analysis.higher_order.methods import MAX_HARMONICS
+from analysis.higher_order.methods import METHODS as INTERACTION_METHODS
+from analysis.links.similarity.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
+
+if TYPE_CHECKING:
+    from rigapp.model.recording import Recording
+    from rigapp.studies.results import Result
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    """The command."""
+    title: str
+    """The view in the window, and the section of the report."""
+    summary: str
+    function: str
+    """As "module:function". It is imported when the study is first made."""
+    options: type = NoOptions
+    """A frozen dataclass of the function's own keywords, each with a default and a `metadata["help"]`."""
+    link_method: Literal["any", "similarity"] | None = None
+    """With "any", the function also takes a `method` of links and its options. Otherwise only those of mi."""
+    scored: bool = False
+    """True if the function takes `truth`, the intended wiring."""
+    steps: Literal["one", "all", "one or all"] = "all"
+    """What the window analyses at a time."""
+    in_report: bool = False
+
+    def run(self, recording: "Recording", **keywords: Any) -> "Result":
+        result: Result = pkgutil.resolve_name(self.function)(recording, **keywords)
+        return result
+
+
+@dataclass(frozen=True)
+class NetworkOptions:
+    cut: float | None = field(
+        default=None, metadata={"help": "Link the pairs above this score, whatever the rule."}
+    )
+
+
+@dataclass(frozen=True)
+class VoteOptions:
+    measures: tuple[Measure, ...] = field(default=MEASURES, metadata={"help": "How to compare two channels."})
+    observables: tuple[Observable, ...] = field(default=OBSERVABLES, metadata={"help": "What to compare."})
+    rule: Rule = field(default="vote", metadata={"help": "Keep the links of most networks, or of all."})
+
+
+@dataclass(frozen=True)
+class TrackOptions:
+    window_s: float | None = field(
+        default=None, metadata={"help": "The length of a window. If unset, about 400 cycles."}
+    )
+
+
+@dataclass(frozen=True)
+class InteractionOptions:
+    method: Literal[tuple(INTERACTION_METHODS)] = field(  # type: ignore[valid-type]
+        default="auto",
+        metadata={"help": " ".join(f"{name}: {summary}." for name, summary in INTERACTION_METHODS.items())},
+    )
+    phases: bool = field(
+        default=False, metadata={"help": "The channels are phases in radians, wrapped or not."}
+    )
+    harmonics: int | None = field(
+        default=None, metadata={"help": f"The highest harmonic to fit, up to {MAX_HARMONICS}."}
+    )
+    phase_lags: bool | None = field(default=None, metadata={"help": "Give each term a phase lag, or none."})
+
+
+STUDIES = {
+    study.name: study
+    for study in (
+        Study(
+            "infer",
+            "Network",
+            "Infer the wiring. Each step is analysed by itself, and the steps are pooled.",
+            "rigapp.studies.networks:infer",
+            NetworkOptions,
+            link_method="any",
+            scored=True,
+            steps="one or all",
+        ),
+        Study(
+            "synchrony",
+            "Synchrony",
+            "Measure synchrony against any control, and hysteresis.",
+            "rigapp.studies.synchronisation:synchrony",
+            in_report=True,
+        ),
+        Study(
+            "layers",
+            "Vote of measures",
+            "Vote over several functional networks. Each is of one observable and one measure.",
+            "rigapp.studies.layering:layers",
+            VoteOptions,
+            link_method="similarity",
+            scored=True,
+            steps="one or all",
+        ),
+        Study(
+            "track",
+            "Links in time",
+            "Locate the links that are cut or made during a recording.",
+            "rigapp.studies.tracking:track_links",
+            TrackOptions,
+            link_method="any",
+            steps="one",
+        ),
+        Study(
+            "interactions",
+            "Interaction type",
+            "Tell pairwise from three-body coupling. The couplings are listed too.",
+            "rigapp.studies.interaction_types:interactions",
+            InteractionOptions,
+            steps="one or all",
+        ),
+    )
+}
