@@ -14,8 +14,8 @@ from nidaqmx.stream_writers import DigitalMultiChannelWriter
 from numpy.typing import NDArray
 
 from drivers.card_facts import CardFacts
-from drivers.daqmx import Daqmx, translated
 from drivers.errors import DeviceError, DeviceLostError
+from drivers.ni.daqmx import Daqmx, translated
 
 _BUFFER_S = 10.0
 _READ_TIMEOUT_S = 3.0

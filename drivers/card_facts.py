@@ -1,9 +1,31 @@
-"""What a card reports of a running acquisition. Importing this loads no vendor library."""
+"""What a card is asked for, and what it reports. Importing this loads no vendor library."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, kw_only=True)
+class CardSettings:
+    device: str
+    """It has the inputs, and every line and output whose name does not begin with another device."""
+    server: str | None
+    """host:port of a gRPC Device Server, or None for the driver on this PC."""
+    inputs: tuple[int, ...]
+    terminal: str
+    range_v: float
+    rate_hz: float
+    real_time: bool = True
+    """False where the card's clock waits for the reader, so that the PC's clock says nothing of it."""
+
+
+@dataclass(frozen=True)
+class DetectedCard:
+    device: str
+    product: str
+    inputs: int
+    simulated: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +42,7 @@ class CardFacts:
     """For each channel, c0, c1, ... in volts = c0 + c1 count + c2 count^2 + ..."""
     buffer_samples: int
     fifo_samples: int
-    """The most samples of each channel that can have been taken without the driver knowing yet."""
+    """The card's own memory, for each channel."""
 
     @property
     def delays_s(self) -> tuple[float, ...]:

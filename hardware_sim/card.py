@@ -149,8 +149,9 @@ class SimulatedCard:
 
     def write(self, task: Task, levels: list[bool]) -> None:
         self.reserve(task)
+        before = self.bench.potentiometers.levels
         self.bench.drive(dict(zip(task.lines, levels, strict=True)))
-        self.bench.catch_up(_WRITE_S)
+        self.bench.catch_up(_WRITE_S * (self.bench.potentiometers.levels != before))
 
     def read(self, name: str, samples: int, timeout_s: float) -> NDArray[np.int16]:
         """Wait for `samples` rows, and return fewer if the time runs out."""

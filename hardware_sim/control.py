@@ -67,3 +67,13 @@ class SimulatorControl:
             except grpc.RpcError as error:
                 raise ConnectionError(f"The simulator at {self.address} says: {error.details()}") from None
         return STATE.validate_json(reply)
+
+
+def simulator_at(address: str) -> SimulatorControl | None:
+    """None for any other server. A device that NI MAX simulates, for one, has no such controls."""
+    control = SimulatorControl(address)
+    try:
+        control.state()
+    except ConnectionError:
+        return None
+    return control

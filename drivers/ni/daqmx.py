@@ -1,6 +1,7 @@
 """The way to NI-DAQmx, on this PC or behind a gRPC Device Server, and its errors in plain words."""
 
 import hashlib
+import re
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ import grpc
 import nidaqmx
 from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.errors import DaqError, DaqNotFoundError, DaqNotSupportedError, Error, RpcError
-from nidaqmx.system import System
+from nidaqmx.system import Device, System
 
 from drivers.errors import DeviceError, DeviceLostError, OverrunError
 from drivers.lock_file import holding
@@ -23,6 +24,7 @@ _OVERRUNS = {
     DAQmxErrors.INPUT_FIFO_OVERFLOW,
     DAQmxErrors.INPUT_FIFO_OVERFLOW_2,
     DAQmxErrors.ADC_OVERRUN,
+    *map(DAQmxErrors, (-209829, -201319, -200222, -200283, -200613, -200714)),
 }
 _RESERVED = {-50103, -200022, -200587}
 _IN_USE = "{} is in use by another program. Close that program (NI MAX's test panels too), and try again."
@@ -52,10 +54,11 @@ def translated(device: str, *, running: bool = False) -> Iterator[None]:
         said = " ".join(str(error).split())
         if code in _OVERRUNS:
             raise OverrunError(f"{device} took samples faster than they were read (error {code}).") from None
-        if code in _RESERVED:
-            raise DeviceError(_IN_USE.format(device)) from None
+        # -200587 means "reserved or not present", and what this program holds is not another's.
         if running:
             raise DeviceLostError(f"{device} was lost: {said}. Check its cable and its power.") from None
+        if code in _RESERVED:
+            raise DeviceError(_IN_USE.format(device)) from None
         raise DeviceError(f"{device} refused the rig file's settings: {said}") from None
 
 
@@ -73,6 +76,7 @@ class Daqmx:
         self._server = server
         self._cleanup = ExitStack()
         self._owner = ""
+        self._tasks: dict[str, nidaqmx.Task] = {}
         self._channel = None
         if server:
             options = [("grpc.enable_http_proxy", 0), ("grpc.max_receive_message_length", -1)]
@@ -80,12 +84,26 @@ class Daqmx:
             self._channel = grpc.intercept_channel(plain, _Deadline())
 
     def close(self) -> None:
-        self._cleanup.close()
+        with self._cleanup:
+            for purpose in list(self._tasks):
+                self._clear(purpose)
 
     def system(self) -> System:
         return (
             System.remote(nidaqmx.GrpcSessionOptions(self._channel, "")) if self._server else System.local()
         )
+
+    def device(self, name: str) -> tuple[Device, str]:
+        """Return the device, and what to call it in a message."""
+        with translated(name):
+            devices = self.system().devices
+            names = devices.device_names
+            if name.lower() not in map(str.lower, names):
+                raise DeviceLostError(
+                    f"There is no device {name}. The driver sees {', '.join(names) or 'none'}. Check its "
+                    "cable, or card.device in the rig file."
+                )
+            return devices[name], f"{devices[name].product_type} ({name})"
 
     def claim(self, device: str) -> None:
         """Keep other copies of this program on this PC off the device."""
@@ -94,21 +112,31 @@ class Daqmx:
         self._owner = f"rigapp {_digest(f'{socket.gethostname()} {lock}')}"
 
     def new_task(self, purpose: str) -> nidaqmx.Task:
-        """Return a task on the claimed device. It is cleared on `close`."""
+        """Return a task on the claimed device. It replaces the last of this purpose, and ends on `close`."""
+        self._clear(purpose)
         name = f"{self._owner} {purpose}"
         options = nidaqmx.GrpcSessionOptions(self._channel, name) if self._server else None
         if options:
             # A server keeps the task of a client that died. With the lock held, one of this name is such.
             nidaqmx.Task(name, grpc_options=options).close()
-        task = nidaqmx.Task(name, grpc_options=options)
-        self._cleanup.callback(_clear, task)
-        return task
+        self._tasks[purpose] = nidaqmx.Task(name, grpc_options=options)
+        return self._tasks[purpose]
+
+    def _clear(self, purpose: str) -> None:
+        # A device that is gone has no task left to clear.
+        if purpose in self._tasks:
+            with suppress(Error):
+                self._tasks.pop(purpose).close()
 
 
-def _clear(task: nidaqmx.Task) -> None:
-    # A device that is gone has no task left to clear.
-    with suppress(Error):
-        task.close()
+def locate(name: str, device: str) -> tuple[str, str]:
+    """Split a line or an output into its device and the rest. In a cDAQ, each module is a device."""
+    head, _, rest = name.partition("/")
+    return (
+        (head, rest.lower())
+        if rest and not re.fullmatch(r"port\d+", head.lower())
+        else (device, name.lower())
+    )
 
 
 def _digest(text: str) -> str:

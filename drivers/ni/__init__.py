@@ -1,0 +1,1 @@
+"""An NI multifunction card, through nidaqmx."""
