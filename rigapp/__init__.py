@@ -5,6 +5,8 @@ from pathlib import Path
 
 import lazy_loader
 
+import rigapp.compute.source  # noqa: F401  It notes the state of the source before any of it runs.
+
 
 def _refuse_shadowed_packages() -> None:
     for package in ("analysis", "drivers", "hardware_sim"):

@@ -5,45 +5,42 @@ for each thread, and a cluster needs neither the files nor the cache.
 """
 
 import inspect
-import math
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
 
 from analysis.signals.sampling import Progress, no_progress
-from rigapp.compute import cache
-from rigapp.compute.cluster import POLL_S, Cluster, WorkersLost
-from rigapp.compute.processes import Processes
+from rigapp.compute.cache import Cache
+from rigapp.compute.elsewhere import POLL_S, Cluster, Processes, WorkersLost
 from rigapp.errors import RigappError, explain
-from rigapp.model.recording import Step, Volts
+from rigapp.model.recording import Step
 
 Result = TypeVar("Result")
 
-THREADS_FOR_S = 0.5
-"""Threads start at once, but the methods hold Python's global lock for much of their time on short steps.
-
-So a job goes on in processes once it has lasted this long, if enough is left to repay their start.
-"""
-PROCESSES_PAY_S = 3.0
+# Threads start at once, but the methods hold Python's global lock for much of their time. Processes take
+# about half a second to start, which a job repays if it has this many tasks and this many samples.
+PROCESSES_FROM_TASKS = 8
+PROCESSES_FROM_SAMPLES = 240_000
+_LEAST_TASK_SAMPLES = 10_000
+"""A shorter task takes about as long."""
 
 
 @dataclass(frozen=True)
 class Task(Generic[Result]):
-    """One call of `analyse` on the samples of `step` from `start` up to `stop`."""
+    """One call of `analyse`, with the samples of each of `stretches` as an argument."""
 
     analyse: Callable[..., Result]
     """A top-level function or a `partial` of one. It is given `progress` too if it takes that."""
-    step: Step
-    start: int = 0
-    stop: int | None = None
+    stretches: Sequence[tuple[Step, int, int]] = ()
+    """Each a step, its first sample to read, and the one after the last."""
 
 
 @dataclass(frozen=True)
@@ -61,25 +58,26 @@ class Workers:
     """Where tasks run, for the length of a `with` block. Several studies can share it at the same time.
 
     `jobs` is how many tasks run at once, by default one for each core. `scheduler` is the address of a Dask
-    scheduler. With `cache`, a result is computed once for the same samples, options and version.
+    scheduler. With `cache`, which may name a folder, a result is computed once for the same samples, options
+    and code. The size of the first job decides, once, between this machine's threads and its processes.
     """
 
-    def __init__(self, *, jobs: int | None = None, scheduler: str | None = None, cache: bool = True) -> None:
+    def __init__(
+        self, *, jobs: int | None = None, scheduler: str | None = None, cache: bool | Path = True
+    ) -> None:
         if jobs is not None and jobs < 1:
             raise RigappError(f"jobs must be 1 or more, not {jobs}.")
-        self._cache = cache
-        self._cluster = None if scheduler is None else Cluster(scheduler)
-        self.jobs: int = jobs or (self._cluster.tasks_at_once if self._cluster else joblib.cpu_count())
+        self._cache = Cache(None if cache is True else cache) if cache else None
+        cluster = None if scheduler is None else Cluster(scheduler)
+        self.jobs: int = jobs or (cluster.tasks_at_once if cluster else joblib.cpu_count())
+        self.files = 1
+        """How many recordings are to be studied. The first stands for the size of the others."""
+        self._elsewhere: Cluster | Processes | None = cluster
+        self._in_processes: bool | None = None
         self._threads = ThreadPoolExecutor(self.jobs, "rigapp-task")
-        self._processes = Processes(self.jobs) if self.jobs > 1 and not self._cluster else None
-        self._started_s = math.inf
-        self._in_processes = False
-        self._map_done = 0.0
-        self.job_done: float | None = None
-        """The fraction done of a job of many calls of `map`, where its caller knows that."""
         self._stopped = threading.Event()
+        self._starting = threading.Lock()
         self._blas_limit = ExitStack()
-        self._first_map = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -88,17 +86,18 @@ class Workers:
         self._stopped.set()
         self._threads.shutdown(cancel_futures=True)
         self._blas_limit.close()
-        if elsewhere := self._cluster or self._processes:
-            elsewhere.close()
+        if self._elsewhere:
+            self._elsewhere.close()
         if self._cache:
-            cache.trim()
+            self._cache.trim()
 
     def map(self, tasks: Sequence[Task[Result]], progress: Progress = no_progress) -> list[Result | Failure]:
         """Return each task's result or failure, in order. `progress` is called on the caller's thread."""
-        if self._first_map.acquire(blocking=False):
-            self._started_s = time.monotonic()
-            # Tasks take a core each. Only a BLAS that is loaded can be limited, and by now the study's is.
-            self._blas_limit.enter_context(threadpool_limits(1, "blas"))
+        with self._starting:
+            if self._in_processes is None:
+                self._in_processes = self.jobs > 1 and self._processes_pay(tasks)
+                # Tasks take a core each. Only a loaded BLAS can be limited, and by now the study's is.
+                self._blas_limit.enter_context(threadpool_limits(1, "blas"))
         fractions = [0.0] * len(tasks)
         abandoned = threading.Event()
 
@@ -107,16 +106,12 @@ class Workers:
                 raise CancelledError
             fractions[position] = fraction
 
-        def tell() -> None:
-            self._map_done = sum(fractions) / len(tasks)
-            progress(self._map_done)
-
         futures = [
             self._threads.submit(attempt, self._run, task, partial(advance, k))
             for k, task in enumerate(tasks)
         ]
         try:
-            results = [outcome(future, tell) for future in futures]
+            results = [outcome(future, lambda: progress(sum(fractions) / len(tasks))) for future in futures]
         finally:
             abandoned.set()
         progress(1.0)
@@ -125,27 +120,27 @@ class Workers:
     def _run(self, task: Task[Result], progress: Progress) -> Result:
         try:
             progress(0.0)
-            x = task.step.read(task.start, task.stop)
-            compute = partial(self._compute, task.analyse, x, progress)
-            return cache.remembered(task.analyse, x, compute) if self._cache else compute()
+            samples = [step.read(start, stop) for step, start, stop in task.stretches]
+            compute = partial(self._compute, partial(task.analyse, *samples), progress)
+            return self._cache.remembered(task.analyse, samples, compute) if self._cache else compute()
         finally:
             progress(1.0)
 
-    def _compute(self, analyse: Callable[..., Result], x: Volts, progress: Progress) -> Result:
-        if self._cluster:
-            return self._cluster.run(analyse, x, progress)
-        if self._processes and self._processes_pay():
-            return self._processes.run(analyse, x, progress)
-        if "progress" in inspect.signature(analyse).parameters:
-            return analyse(x, progress=progress)
-        return analyse(x)
+    def _compute(self, call: Callable[..., Result], progress: Progress) -> Result:
+        with self._starting:
+            # Even an idle pool starts a process, which a job that is all in the cache can do without.
+            if self._in_processes and not self._elsewhere:
+                self._elsewhere = Processes(self.jobs)
+        if self._elsewhere:
+            return self._elsewhere.run(call, progress)
+        return call(progress=progress) if "progress" in inspect.signature(call).parameters else call()
 
-    def _processes_pay(self) -> bool:
-        spent_s = time.monotonic() - self._started_s
-        done = self._map_done if self.job_done is None else self.job_done
-        if spent_s >= THREADS_FOR_S and spent_s * (1 - done) >= PROCESSES_PAY_S * done:
-            self._in_processes = True
-        return self._in_processes
+    def _processes_pay(self, tasks: Sequence[Task[Result]]) -> bool:
+        lengths = (sum(stop - start for _, start, stop in task.stretches) for task in tasks)
+        samples = sum(max(length, _LEAST_TASK_SAMPLES) for length in lengths)
+        return (
+            self.files * len(tasks) >= PROCESSES_FROM_TASKS and self.files * samples >= PROCESSES_FROM_SAMPLES
+        )
 
 
 def attempt(work: Callable[..., Result], *arguments: object) -> Result | Failure:

@@ -82,7 +82,7 @@ def over_blocks(
     Where no step has any, the first step's error is raised.
     """
     cuts = {k: blocks(recording, k, scope) for k in chosen_steps(recording, scope)}
-    tasks = [Task(analyse, recording.steps[k], *block) for k, own in cuts.items() for block in own]
+    tasks = [Task(analyse, [(recording.steps[k], *block)]) for k, own in cuts.items() for block in own]
     with workers_or_default(workers) as pool:
         outcomes = iter(pool.map(tasks, progress))
     steps = {k: _usable(list(islice(outcomes, len(own)))) for k, own in cuts.items()}

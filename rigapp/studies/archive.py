@@ -57,10 +57,10 @@ def each_recording(
         return study(recording, workers=pool, progress=partial(advance, position))
 
     def tell(finished: int) -> None:
-        pool.job_done = done = (finished + sum(fractions.copy().values())) / len(sources)
-        progress(done)
+        progress((finished + sum(fractions.copy().values())) / len(sources))
 
     with workers_or_default(workers) as pool:
+        pool.files = len(sources)
         # One more than the workers can take, so that a file is being opened while they are all busy.
         at_once = pool.jobs + 1
         threads = ThreadPoolExecutor(at_once, "rigapp-recording")
@@ -74,5 +74,5 @@ def each_recording(
                 yield source.path if isinstance(source, Recording) else Path(source), result
             progress(1.0)
         finally:
-            abandoned, pool.job_done = True, None
+            abandoned = True
             threads.shutdown(cancel_futures=True)

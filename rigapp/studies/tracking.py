@@ -105,7 +105,7 @@ def track_links(
     layouts = {k: attempt(_windows, recording, k, window_s, scope) for k in chosen_steps(recording, scope)}
     failed = {f"step {k + 1}": each for k, each in layouts.items() if isinstance(each, Failure)}
     bounds = {k: each for k, each in layouts.items() if not isinstance(each, Failure)}
-    tasks = [Task(analyse, recording.steps[k], *window) for k, own in bounds.items() for window in own]
+    tasks = [Task(analyse, [(recording.steps[k], *window)]) for k, own in bounds.items() for window in own]
     with workers_or_default(workers) as pool:
         outcomes = iter(pool.map(tasks, progress))
     steps = []

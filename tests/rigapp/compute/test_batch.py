@@ -20,7 +20,7 @@ PAIR = threading.Barrier(2, timeout=30)
 
 
 def step_of(value):
-    return Step(samples=10, source=lambda start, stop: np.full((stop - start, 2), float(value)))
+    return [(Step(samples=10, source=lambda start, stop: np.full((stop - start, 2), float(value))), 0, 10)]
 
 
 def total(x, scale=1):
@@ -42,8 +42,10 @@ def endless(x, progress):
 
 
 @pytest.fixture(autouse=True)
-def no_calls_yet():
+def no_calls_yet(monkeypatch):
     CALLS.clear()
+    monkeypatch.setattr(cache, "_is_our_code", lambda function: True)
+    monkeypatch.setattr(cache, "source_digest", lambda: "as imported")
 
 
 def run(values, analyse=total, **settings):
@@ -70,7 +72,7 @@ def test_the_cache_goes_by_samples_options_and_version(monkeypatch):
     assert run([2]) == [40]
     assert run([1], partial(total, scale=3)) == [60]
     assert run([1], cache=False) == [20]
-    monkeypatch.setattr(cache, "code_version", lambda: "another")
+    monkeypatch.setattr(cache, "source_digest", lambda: "another")
     assert run([1]) == [20]
     assert len(CALLS) == 5
 
@@ -78,7 +80,7 @@ def test_the_cache_goes_by_samples_options_and_version(monkeypatch):
 def test_a_damaged_entry_is_computed_again():
     run([1])
     (entry,) = (user_folder("cache") / "results").iterdir()
-    entry.write_bytes(entry.read_bytes()[:-9])
+    entry.write_bytes(entry.read_bytes().replace(b"20.0", b"21.0"))
     assert run([1]) == run([1]) == [20]
     assert len(CALLS) == 2
 
@@ -103,11 +105,12 @@ def test_progress_cancels_running_tasks_and_leaves_no_thread():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), Workers(jobs=2) as workers:
-        workers.map([Task(endless, step_of(k)) for k in range(50)], cancel)
+        workers.map([Task(endless, step_of(k)) for k in range(7)], cancel)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("rigapp-")]
 
 
-def test_only_the_running_tasks_hold_samples():
+def test_only_the_running_tasks_hold_samples(monkeypatch):
+    monkeypatch.setattr(batch, "PROCESSES_FROM_TASKS", 1000)
     read, most = [], []
 
     def source(start, stop):
@@ -117,47 +120,32 @@ def test_only_the_running_tasks_hold_samples():
         return x
 
     with Workers(jobs=2, cache=False) as workers:
-        workers.map([Task(total, Step(samples=10, source=source))] * 200)
+        workers.map([Task(total, [(Step(samples=10, source=source), 0, 10)])] * 200)
     assert len(read) == 200
     assert max(most) <= 4
 
 
-def test_a_long_job_on_many_cores_goes_on_in_processes_whose_death_is_explained(monkeypatch):
+def test_a_long_job_runs_in_processes_whose_death_is_explained():
     def process_of(x):
         if x[0, 0] < 0:
             os._exit(1)
         return os.getpid(), 1 / int(x[0, 0])
 
-    with Workers(jobs=3, cache=False) as workers:
-        monkeypatch.setattr(batch, "THREADS_FOR_S", 1e9)
-        assert workers.map([Task(process_of, step_of(2))]) == [(os.getpid(), 0.5)]
-        monkeypatch.setattr(batch, "THREADS_FOR_S", 0)
-        monkeypatch.setattr(batch, "PROCESSES_PAY_S", 0)
-        (process, value), failure = workers.map([Task(process_of, step_of(k)) for k in (2, 0)])
-        assert (process != os.getpid(), value) == (True, 0.5)
+    with Workers(jobs=2, cache=False) as workers:
+        failure, *results = workers.map([Task(process_of, step_of(k)) for k in range(30)])
+        assert os.getpid() not in dict(results)
         assert isinstance(failure.error, ZeroDivisionError)
         with pytest.raises(RigappError, match="fewer --jobs"):
             workers.map([Task(process_of, step_of(-1))])
 
 
-@pytest.mark.parametrize(("done", "moves"), [(0.1, True), (0.999, False)])
-def test_a_job_that_is_nearly_done_stays_on_threads(done, moves, monkeypatch):
-    monkeypatch.setattr(batch, "THREADS_FOR_S", 0.2)
-    monkeypatch.setattr(batch, "PROCESSES_PAY_S", 0.2)
-    with Workers(jobs=2, cache=False) as workers:
-        workers.job_done = done
-        workers.map([Task(lambda x: time.sleep(0.25), step_of(1))])
-        (process,) = workers.map([Task(lambda x: os.getpid(), step_of(1))])
-    assert (process != os.getpid()) == moves
-
-
 def test_a_short_job_starts_no_process():
     script = """
 import numpy, psutil, rigapp
-from rigapp.studies.batch import Task
+from rigapp.compute.batch import Task
 with rigapp.Workers(jobs=2, cache=False) as workers:
     step = rigapp.Step(samples=1, source=lambda start, stop: numpy.ones((1, 2)))
-    assert workers.map([Task(numpy.sum, step)]) == [2]
+    assert workers.map([Task(numpy.sum, [(step, 0, 1)])]) == [2]
     assert not psutil.Process().children()
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import rigapp
-from rigapp.compute import cluster
+from rigapp.compute import elsewhere
 from rigapp.formats.options import ReadOptions
 
 distributed = pytest.importorskip("distributed")
@@ -64,7 +64,6 @@ def test_a_batch_outlives_a_worker_and_says_when_the_scheduler_is_lost(start, tm
                 killed.append(processes[names[busy[0]]])
                 killed[0].kill()
 
-        cluster.code_version.cache_clear()  # The source may have been edited since the tests began.
         with rigapp.Workers(scheduler=address, cache=False) as workers:
             remote = [result for _, result in batch(workers=workers, progress=kill_a_busy_worker)]
             assert len(watcher.nthreads()) == len(killed) == 1
@@ -81,7 +80,7 @@ def test_a_batch_outlives_a_worker_and_says_when_the_scheduler_is_lost(start, tm
 
 
 def test_an_address_where_nothing_answers_gives_the_remedy(monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_S", 0.2)
+    monkeypatch.setattr(elsewhere, "CONNECT_S", 0.2)
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(rigapp.RigappError, match="No Dask scheduler answers"):

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from rigapp.compute import cache
 from rigapp.errors import RigappError
 from rigapp.papers.runner import Experiment, run
 
@@ -25,9 +26,10 @@ def test_results_depend_on_the_seed_and_not_on_the_workers(tmp_path):
     assert len({tuple(each["values"]) for each in alone["draws"]}) == 4
 
 
-def test_only_missing_and_damaged_realisations_are_computed(tmp_path):
+def test_only_missing_and_damaged_realisations_are_computed(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "_is_our_code", lambda function: True)
     first = run(study(3), tmp_path)
-    next(tmp_path.glob("*/*.json")).write_text('{"val')
+    next(tmp_path.iterdir()).write_text('{"val')
     assert run(study(5), tmp_path)["draws"][:3] == first["draws"]
     assert len(calls) == 3
 
