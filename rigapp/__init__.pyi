@@ -22,6 +22,8 @@ from .output.exporting import export as export
 from .output.report import write_report as write_report
 from .papers.model_files import write_phase_model as write_phase_model
 from .papers.papers import reproduce_paper as reproduce_paper
+from .storage.annotating import add_note as add_note
+from .storage.annotating import set_tags as set_tags
 from .storage.rig_file import load_rig as load_rig
 from .studies.archive import each_recording as each_recording
 from .studies.archive import recordings_in as recordings_in

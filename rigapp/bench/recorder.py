@@ -17,7 +17,8 @@ from rigapp.bench.connection import Bench
 from rigapp.model.calibration import calibration_of
 from rigapp.model.log import Event, EventKind, RunLog, Take, now
 from rigapp.model.plan import Plan
-from rigapp.storage.journal import JournalWriter, journal_of
+from rigapp.storage.journal import journal_of
+from rigapp.storage.journal_writer import JournalWriter
 from rigapp.storage.rig_file import rig_text
 
 _EXAMINED_SAMPLES = 30_000

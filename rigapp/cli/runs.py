@@ -101,7 +101,7 @@ def finalise(run: Annotated[Path, typer.Argument(help="An interrupted run, such 
     """Make an interrupted run a plain HDF5 file. Other programs can then read it, and it still resumes."""
     from rigapp.storage.finalising import finalise_interrupted
 
-    say(f"{finalise_interrupted(run)} is a plain HDF5 file.")
+    say(finalise_interrupted(run))
 
 
 def _planned(make: Callable[[], Plan]) -> Plan:

@@ -113,3 +113,8 @@ def _breaks(path: Path) -> int:
     with path.open("rb") as file:
         pieces = iter(lambda: file.read(2**18), b"")
         return sum(int(np.count_nonzero(np.frombuffer(piece, np.uint8) <= ord("\r"))) for piece in pieces)
+
+
+def is_plain_folder(path: Path) -> bool:
+    """Whether this is a folder, and not one whose files are the steps of one sweep."""
+    return path.is_dir() and not any(map(is_step_file, path.glob("*")))

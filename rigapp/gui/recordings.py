@@ -105,8 +105,12 @@ class RecordingsPage(Page):
 
     def rescan(self, after_s: float = 0) -> None:
         def scan(progress: Progress) -> list[Entry]:
+            from rigapp.formats.loading import find_recordings
+            from rigapp.formats.sweep_folders import is_plain_folder
+
             time.sleep(after_s)
-            return catalogue.scan(places, progress)
+            found = [path for path in find_recordings(places) if not is_plain_folder(path)]
+            return catalogue.scan(found, progress)
 
         places = [user_folder("data"), *map(Path, self.folders + self._recent)]
         self.shell.tasks.start(

@@ -1,16 +1,8 @@
-"""The append-only file that a run is written to. Whatever precedes a crash can be read back."""
+"""Read the append-only file that a run is written to. Damage costs only the step that it hit."""
 
-import dataclasses
-import os
-import queue
-import struct
-import threading
-import time
-import zlib
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from enum import IntEnum
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,24 +11,10 @@ from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
 from rigapp.model.log import FORMAT_VERSION, Event, RunLog, Take
+from rigapp.storage.journal_records import SIGNATURE, Damage, Kind, Record, Torn, records
 from rigapp.storage.log_json import EVENT, LOG, TAKE
 
 SUFFIX = ".journal"
-_MAGIC = b"rigapp journal "
-_SIGNATURE = _MAGIC + b"%d\n" % FORMAT_VERSION
-# Kind, length of the payload, CRC of the payload; then the CRC of those three.
-_FIELDS, _CHECK = struct.Struct("<BII"), struct.Struct("<I")
-_HEAD_BYTES = _FIELDS.size + _CHECK.size
-_SYNC_S = 1.0
-_QUEUED_RECORDS = 1000
-
-
-class _Kind(IntEnum):
-    LOG = 1
-    TAKE = 2
-    EVENT = 3
-    SAMPLES = 4
-    """Rows of little-endian int16 that continue the latest take."""
 
 
 def journal_of(run: Path) -> Path:
@@ -54,109 +32,34 @@ class Extents:
 @dataclass(frozen=True)
 class JournalContents:
     log: RunLog
-    extents: dict[int, Extents]
+    extents: dict[int, Extents] = field(default_factory=dict)
     """By take. The takes from before a resume have none, since they are in the HDF5 file."""
-    unread_bytes: int
-
-
-class JournalWriter:
-    """Writes on a thread of its own, so that a slow disk does not hold up the card's reader.
-
-    A failed write is raised by the next call. The caller holds the run's lock.
-    """
-
-    def __init__(self, path: Path, log: RunLog) -> None:
-        # A journal appears with its log or not at all.
-        draft = path.with_name(path.name + ".new")
-        try:
-            with draft.open("wb") as file:
-                file.write(_SIGNATURE + _record(_Kind.LOG, LOG.dump_json(log)))
-                _sync(file)
-            rename_durably(draft, path)
-        finally:
-            draft.unlink(missing_ok=True)
-        self._file = path.open("ab")
-        self._queue: queue.Queue[tuple[_Kind, bytes] | None] = queue.Queue(_QUEUED_RECORDS)
-        self._failure: OSError | None = None
-        self._thread = threading.Thread(target=self._write_queued, name="journal", daemon=True)
-        self._thread.start()
-
-    def add_take(self, take: Take) -> None:
-        """Begin a take, or bring the latest one up to date."""
-        self._add(_Kind.TAKE, TAKE.dump_json(take))
-
-    def add_samples(self, counts: NDArray[np.int16]) -> None:
-        self._add(_Kind.SAMPLES, counts.astype("<i2", copy=False).tobytes())
-
-    def add_event(self, event: Event) -> None:
-        self._add(_Kind.EVENT, EVENT.dump_json(event))
-
-    def flush(self) -> None:
-        """Wait until all that was added has reached the operating system."""
-        self._queue.join()
-        if self._failure:
-            raise self._failure
-
-    def close(self) -> None:
-        self._queue.put(None)
-        self._thread.join()
-        # After a failed write, closing tries the same bytes again.
-        with suppress(OSError):
-            self._file.close()
-        if self._failure:
-            raise self._failure
-
-    def _add(self, kind: _Kind, payload: bytes) -> None:
-        if self._failure:
-            raise self._failure
-        self._queue.put((kind, payload))
-
-    def _write_queued(self) -> None:
-        synced_s = time.monotonic()
-        while True:
-            item = self._queue.get()
-            try:
-                if item and not self._failure:
-                    self._file.write(_record(*item))
-                    self._file.flush()
-                if not item or item[0] != _Kind.SAMPLES or time.monotonic() - synced_s >= _SYNC_S:
-                    _sync(self._file)
-                    synced_s = time.monotonic()
-            except OSError as error:
-                self._failure = self._failure or error
-            self._queue.task_done()
-            if not item:
-                return
+    unrecovered_from: int | None = None
+    """The bytes from here on hold something that could not be read. It is 0 for a damaged journal."""
 
 
 def read_journal(path: Path) -> JournalContents:
-    """Return everything before the first record that is cut off or damaged."""
+    """Return all that passes its checksums. Each damaged place is logged as a gap, with its cost."""
     with path.open("rb") as file:
-        log = _read_opening(file, path)
-        takes, events = {take.number: take for take in log.takes}, list(log.events)
-        extents: dict[int, Extents] = {}
-        latest, read_to = Extents(), file.tell()
-        for kind, payload in _records(file):
-            read_to = file.tell()
-            if kind == _Kind.SAMPLES:
-                latest.offsets.append(read_to - len(payload))
-                latest.rows.append(latest.rows[-1] + len(payload) // (2 * len(log.channels)))
-            elif kind == _Kind.TAKE:
-                take = TAKE.validate_json(payload)
-                takes[take.number], latest = take, extents.setdefault(take.number, Extents())
-            else:
-                events.append(EVENT.validate_json(payload))
-        unread_bytes = file.seek(0, os.SEEK_END) - read_to
-    for number, extent in extents.items():
-        takes[number] = dataclasses.replace(takes[number], samples=extent.rows[-1])
-    log = dataclasses.replace(log, takes=tuple(takes.values()), events=tuple(events))
-    return JournalContents(log, extents, unread_bytes)
+        found = _records_after_signature(file, path)
+        log, intact = _opening_log(found, path)
+        reading = _Reading(log)
+        unrecovered_from = None if intact else 0
+        for item in found:
+            if isinstance(item, Record):
+                reading.add(item)
+            elif isinstance(item, Damage):
+                reading.skip(item)
+                unrecovered_from = 0
+            elif unrecovered_from is None:
+                unrecovered_from = item.start
+    return JournalContents(reading.log(), reading.extents, unrecovered_from)
 
 
 def read_first_log(path: Path) -> RunLog:
     """Return the log that the journal begins with. No samples are read."""
     with path.open("rb") as file:
-        return _read_opening(file, path)
+        return _opening_log(_records_after_signature(file, path), path)[0]
 
 
 def read_rows(path: Path, extents: Extents, channels: int, start: int, stop: int) -> NDArray[np.int16]:
@@ -173,44 +76,116 @@ def read_rows(path: Path, extents: Extents, channels: int, start: int, stop: int
     return counts
 
 
-def rename_durably(source: Path, target: Path) -> None:
-    """Replace `target`, and on POSIX make the new name outlast a power cut."""
-    source.replace(target)
-    if os.name == "posix":
-        folder = os.open(target.parent, os.O_RDONLY)
-        # Some network file systems cannot sync a folder.
-        with suppress(OSError):
-            os.fsync(folder)
-        os.close(folder)
+@dataclass
+class _Loss:
+    damage: Damage
+    event: int
+    """Its place among the events."""
+    takes_before: int
+    samples_follow: bool = False
 
 
-def _read_opening(file: BinaryIO, path: Path) -> RunLog:
-    signature = file.readline(len(_SIGNATURE) + 8)
-    if signature.startswith(_MAGIC) and signature.endswith(b"\n") and signature != _SIGNATURE:
+class _Reading:
+    """The log so far. Takes are numbered anew, since damage can remove one or cut one in two."""
+
+    def __init__(self, opening: RunLog) -> None:
+        self._opening = opening
+        self._takes, self._events = list(opening.takes), list(opening.events)
+        self._numbers = {take.number: [take.number] for take in opening.takes}
+        """For each number as written, those of its pieces."""
+        self._losses: list[_Loss] = []
+        self._open: Extents | None = None
+        self._latest: Take | None = None
+        self.extents: dict[int, Extents] = {}
+
+    def add(self, record: Record) -> None:
+        if record.kind == Kind.SAMPLES:
+            self._add_samples(record)
+        elif record.kind == Kind.TAKE:
+            take = TAKE.validate_json(record.payload)
+            for number in self._numbers.get(take.number, ()):
+                piece = self._takes[number]
+                self._takes[number] = replace(take, number=number, first_sample=piece.first_sample)
+            if take.number not in self._numbers:
+                self._begin(take, take.first_sample)
+        elif record.kind == Kind.EVENT:
+            event = EVENT.validate_json(record.payload)
+            self._events.append(replace(event, take=len(self._takes)) if self._losses else event)
+
+    def skip(self, damage: Damage) -> None:
+        if damage.kind == Kind.LOG:
+            return
+        time = self._latest.started if self._latest else self._opening.started
+        self._losses.append(_Loss(damage, len(self._events), len(self._takes)))
+        self._events.append(Event(kind="gap", time=time, text="", take=len(self._takes)))
+        if damage.kind != Kind.EVENT:
+            self._open = None
+
+    def log(self) -> RunLog:
+        takes = [
+            replace(take, samples=self.extents[take.number].rows[-1]) if take.number in self.extents else take
+            for take in self._takes
+        ]
+        log = replace(self._opening, takes=tuple(takes))
+        events, whole = list(self._events), {take.step for take in log.steps}
+        for loss in self._losses:
+            place = f"{loss.damage.stop - loss.damage.start} bytes from byte {loss.damage.start}"
+            text = f"The journal is damaged ({place}). {self._cost(loss, whole)}"
+            events[loss.event] = replace(events[loss.event], text=text)
+        return replace(log, events=tuple(events))
+
+    def _begin(self, take: Take, first_sample: int) -> None:
+        number, self._latest = len(self._takes), take
+        self._numbers.setdefault(take.number, []).append(number)
+        self._takes.append(replace(take, number=number, first_sample=first_sample))
+        self._open = self.extents[number] = Extents()
+
+    def _add_samples(self, record: Record) -> None:
+        # In a sweep, damage may hide a change of step, so samples behind it have no label.
+        # A free recording has one setting throughout, and goes on in a new piece.
+        if self._open is None and self._latest and self._opening.plan.free:
+            before = self._takes[-1]
+            self._begin(self._latest, before.first_sample + self.extents[before.number].rows[-1])
+        if self._open is None:
+            self._losses[-1].samples_follow = True
+            return
+        self._open.offsets.append(record.offset)
+        self._open.rows.append(self._open.rows[-1] + len(record.payload) // (2 * len(self._opening.channels)))
+
+    def _cost(self, loss: _Loss, whole: set[int]) -> str:
+        if loss.damage.kind == Kind.EVENT:
+            return "A note or another event is lost, but no sample."
+        if self._opening.plan.free:
+            return "Any samples in those bytes are lost, and the recording goes on in a new step."
+        before = self._takes[loss.takes_before - 1].step if loss.takes_before else 0
+        if after := self._takes[loss.takes_before :][:1]:
+            last = after[0].step - bool(self.extents[after[0].number].offsets)
+        else:
+            last = before + (before in whole and (loss.samples_follow or loss.damage.kind == Kind.SAMPLES))
+        lost = [step + 1 for step in range(before, last + 1) if step not in whole]
+        if not lost:
+            return "No finished step is known to be lost."
+        steps = f"Step {lost[0]} is" if len(lost) == 1 else f"Steps {', '.join(map(str, lost))} are"
+        return f"{steps} lost. `rigapp sweep --resume` takes what is missing."
+
+
+def _records_after_signature(file: BinaryIO, path: Path) -> Iterator[Record | Damage | Torn]:
+    signature = file.readline(len(SIGNATURE) + 8)
+    if not (version := re.fullmatch(rb"rigapp journal (\d+)\n", signature)):
+        # One spoilt byte is damage, and more than that is another kind of file.
+        if sum(a == b for a, b in zip(signature, SIGNATURE, strict=False)) < len(SIGNATURE) - 2:
+            return iter(())
+        file.seek(len(SIGNATURE))
+    elif int(version[1]) > FORMAT_VERSION:
         raise RigappError(f"{path} was written by a later version of rigapp. Upgrade to read it.")
-    first = next(_records(file), None) if signature == _SIGNATURE else None
-    if not first:
-        raise RigappError(f"{path} does not begin as a run's journal does. It is damaged, or another file.")
-    return LOG.validate_json(first[1])
+    return records(file)
 
 
-def _record(kind: _Kind, payload: bytes) -> bytes:
-    fields = _FIELDS.pack(kind, len(payload), zlib.crc32(payload))
-    return fields + _CHECK.pack(zlib.crc32(fields)) + payload
-
-
-def _records(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    while len(head := file.read(_HEAD_BYTES)) == _HEAD_BYTES:
-        fields = head[: _FIELDS.size]
-        if head[_FIELDS.size :] != _CHECK.pack(zlib.crc32(fields)):
-            return
-        kind, length, checksum = _FIELDS.unpack(fields)
-        payload = file.read(length)
-        if len(payload) < length or zlib.crc32(payload) != checksum:
-            return
-        yield kind, payload
-
-
-def _sync(file: BinaryIO) -> None:
-    file.flush()
-    os.fsync(file.fileno())
+def _opening_log(found: Iterator[Record | Damage | Torn], path: Path) -> tuple[RunLog, bool]:
+    """Return the first sound copy of the log, and whether no damage came before it."""
+    for place, item in enumerate(found):
+        if isinstance(item, Record):
+            if item.kind == Kind.LOG:
+                return LOG.validate_json(item.payload), place == 0
+            break
+    raise RigappError(f"{path} does not begin as a run's journal does. It is damaged, or another file.")

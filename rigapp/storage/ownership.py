@@ -61,7 +61,8 @@ def check_room(path: Path, to_come_bytes: int) -> Disk:
     """
     stored_bytes = sum(part.stat().st_size for part in (path, journal_of(path)) if part.exists())
     needed = 2 * to_come_bytes + stored_bytes + _SPARE_BYTES
-    total, _, free = shutil.disk_usage(path.parent)
+    # The run's folder may have been removed, in which case the journal's writer makes it again.
+    total, _, free = shutil.disk_usage(next(folder for folder in path.absolute().parents if folder.exists()))
     if free < needed:
         raise RigappError(
             f"{path} needs {size_text(needed)} free, with room to finalise it, but its disk has "

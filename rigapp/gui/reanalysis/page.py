@@ -14,7 +14,6 @@ from rigapp.gui.shortcuts import Listing
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, column
 from rigapp.gui.widgets.messages import Notice
-from rigapp.storage.catalogue import is_plain_folder
 
 if TYPE_CHECKING:
     from rigapp.gui.reanalysis.open_recording import OpenRecording
@@ -60,6 +59,8 @@ class ReanalysePage(Page):
             return open_recording(path, options)
 
         def failed(error: Exception) -> None:
+            from rigapp.formats.sweep_folders import is_plain_folder
+
             if is_plain_folder(path):
                 self._show_what_is_open()
                 self.folder_given.emit(path)

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from PySide6.QtCore import Qt
 
+from rigapp.formats.loading import find_recordings
 from rigapp.storage import catalogue, opening
 from rigapp.storage.folders import user_folder
 from rigapp.storage.ownership import owning
@@ -23,7 +24,7 @@ def names(entries):
 
 
 def test_the_catalogue_describes_runs_and_finds_them_by_every_word(folder):
-    entries = catalogue.scan([folder])
+    entries = catalogue.scan(find_recordings([folder]))
     ring, star = (catalogue.search(entries, name)[0] for name in ("ring.h5", "star.h5"))
     assert (ring.state, ring.steps, ring.seconds, ring.taps) == ("finished", 2, 0.6, "8 to 16")
     assert star.state == "interrupted"
@@ -34,13 +35,13 @@ def test_the_catalogue_describes_runs_and_finds_them_by_every_word(folder):
 
 
 def test_only_a_run_that_changed_is_read_again(folder, write_run, monkeypatch):
-    catalogue.scan([folder])
+    catalogue.scan(find_recordings([folder]))
     (folder / "star.h5").unlink()
     write_run(folder / "star.h5", 0.004, 0.008)
     (folder / "old" / "scope.csv").unlink()
     read, stored = [], opening.StoredRun
     monkeypatch.setattr(opening, "StoredRun", lambda path: read.append(path.name) or stored(path))
-    assert [entry.state for entry in catalogue.scan([folder])] == ["finished", "finished"]
+    assert [entry.state for entry in catalogue.scan(find_recordings([folder]))] == ["finished", "finished"]
     assert read == ["star.h5"]
 
 
@@ -48,10 +49,10 @@ def test_bad_runs_missing_folders_and_a_damaged_index_do_not_hide_the_rest(folde
     (folder / "torn.h5.journal").write_bytes(b"not a journal")
     (user_folder("cache") / "catalogue.json").write_text('[{"path": ')
     with owning(folder / "star.h5"):
-        entries = catalogue.scan([folder, tmp_path, tmp_path / "gone"])
+        entries = catalogue.scan(find_recordings([folder, tmp_path / "gone"]))
     states = dict(zip(names(entries), (entry.state for entry in entries), strict=True))
     assert states == {"ring.h5": "finished", "star.h5": "running", "torn.h5": "unreadable", "scope.csv": None}
-    assert catalogue.search(catalogue.scan([folder]), "star.h5")[0].state == "interrupted"
+    assert catalogue.search(catalogue.scan(find_recordings([folder])), "star.h5")[0].state == "interrupted"
 
 
 def test_typing_finds_a_run_and_enter_opens_it(folder, app, qtbot):
