@@ -32,6 +32,23 @@ def info(file: FileArgument, as_json: JsonOption = False, *, reading: ReadOption
 
 
 @commands.command()
+def note(
+    file: FileArgument,
+    text: Annotated[str | None, typer.Argument(help="The note.")] = None,
+    tags: Annotated[str | None, typer.Option(help="Replace its tags, as in paper,star.")] = None,
+) -> None:
+    """Add a note or tags to a recording. Its samples are not touched."""
+    from rigapp.storage.annotating import add_note, set_tags
+
+    if text is None and tags is None:
+        raise typer.BadParameter("Give the note, or --tags.")
+    if text is not None:
+        add_note(file, text)
+    if tags is not None:
+        set_tags(file, tags.split(","))
+
+
+@commands.command()
 @reads_data
 @chooses_method
 def export(
