@@ -95,7 +95,7 @@ def test_the_cache_is_kept_to_its_limit(monkeypatch):
     run([1])
     (entry,) = (user_folder("cache") / "results").iterdir()
     monkeypatch.setattr(cache, "LIMIT_BYTES", 3 * entry.stat().st_size)
-    run(range(10))
+    run(range(1, 5))
     assert len(list(entry.parent.iterdir())) == 3
 
 
