@@ -1,12 +1,12 @@
 """The options of every command that reads data."""
 
 from dataclasses import fields
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rigapp.cli.option_groups import option, option_group
-from rigapp.formats.options import Decimal, Direction, ReadOptions
+from rigapp.formats.options import Decimal, Direction, ReadOptions, WiringLayout, WiringOptions
 
 _FLAGS = {
     "rate_hz": (float | None, "--rate", "HZ"),
@@ -17,15 +17,24 @@ _FLAGS = {
     "dataset": (str | None, "--dataset", "NAME"),
     "decimal": (Decimal | None, "--decimal", None),
     "channels_in": (Direction | None, "--channels-in", None),
+    "first_node": (int | None, "--first-node", "0|1"),
+    "sheet": (str | None, "--truth-sheet", "NAME"),
+    "directed": (bool | None, "--directed/--undirected", None),
+    "layout": (WiringLayout | None, "--truth-layout", None),
 }
-_OPTIONS = {
-    field.name: option(*_FLAGS[field.name], field.metadata["help"], field.default)
-    for field in fields(ReadOptions)
-}
+
+
+def _options(kind: type[ReadOptions | WiringOptions]) -> dict[str, tuple[Any, Any]]:
+    return {
+        each.name: option(*_FLAGS[each.name], each.metadata["help"], each.default) for each in fields(kind)
+    }
+
 
 FirstNodeOption = Annotated[
     int | None, typer.Option("--first-node", min=0, max=1, help="Whether a wiring file counts from 0 or 1.")
 ]
 
-reads_data = option_group("reading", _OPTIONS, ReadOptions)
+reads_data = option_group("reading", _options(ReadOptions), ReadOptions)
 """Gives a command these options in place of its keyword-only parameter `reading: ReadOptions`."""
+reads_wiring = option_group("wiring_options", _options(WiringOptions), WiringOptions)
+"""Likewise for `wiring_options: WiringOptions`, in a command that takes --truth."""

@@ -14,6 +14,7 @@ MAX_BYTES_IN_MEMORY = 4 * 2**30
 
 Decimal = Literal["point", "comma"]
 Direction = Literal["columns", "rows"]
+WiringLayout = Literal["links", "numbered", "counted", "neighbours", "rows"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +61,25 @@ class ReadOptions:
                 f"--rows {self.rows} keeps none of the {samples} rows. Give a range within them."
             )
         return kept
+
+
+@dataclass(frozen=True, kw_only=True)
+class WiringOptions:
+    """The keywords of `load_wiring`."""
+
+    first_node: int | None = field(default=None, metadata={"help": "Whether the wiring counts from 0 or 1."})
+    sheet: str | None = field(default=None, metadata={"help": "The sheet or variable that holds the wiring."})
+    directed: bool | None = field(
+        default=None,
+        metadata={"help": "Each listed link runs from its first node to its second, or both ways."},
+    )
+    layout: WiringLayout | None = field(
+        default=None, metadata={"help": "How a list of links is laid out, where two readings fit."}
+    )
+
+    def __post_init__(self) -> None:
+        if self.first_node not in (None, 0, 1):
+            raise RigappError(f"--first-node is 0 or 1, not {self.first_node}.")
 
 
 def refuse_if_too_large(size_bytes: int) -> None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from analysis.models.wiring import Links, Wiring
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
 from rigapp.formats.series import taken
@@ -32,7 +33,7 @@ class _Part:
 
 
 def select(recording: Recording, options: ReadOptions) -> Recording:
-    """Apply `channels` and `rows`. The names, delays and wiring follow the channels."""
+    """Apply `channels` and `rows`. The names, delays, inputs and wiring follow the channels."""
     if options.channels is None and options.rows is None:
         return recording
     kept = positions(recording.channels, options.channels)
@@ -46,6 +47,7 @@ def select(recording: Recording, options: ReadOptions) -> Recording:
         channels=[recording.channels[k] for k in kept],
         steps=steps,
         delays_s=None if delays_s is None else tuple(delays_s[k] for k in kept),
+        inputs=recording.inputs and tuple(recording.inputs[k] for k in kept),
         wiring=None if wiring is None else links_among(wiring, kept),
     )
     return (
@@ -55,11 +57,11 @@ def select(recording: Recording, options: ReadOptions) -> Recording:
     )
 
 
-def links_among(links: Sequence[tuple[int, int]], kept: Sequence[int]) -> list[tuple[int, int]]:
+def links_among(links: Links, kept: Sequence[int]) -> Wiring:
     """Return the links between the kept nodes, renumbered by their place in `kept`."""
     new = {old: place for place, old in enumerate(kept)}
-    pairs = [(new[i], new[j]) for i, j in links if i in new and j in new]
-    return sorted({(min(pair), max(pair)) for pair in pairs})
+    edges = [edge for edge in Wiring(links).edges if edge.source in new and edge.target in new]
+    return Wiring(edges=(replace(edge, source=new[edge.source], target=new[edge.target]) for edge in edges))
 
 
 def positions(names: Sequence[str], wanted: str | Sequence[str | int] | None) -> list[int]:

@@ -47,16 +47,16 @@ def read_sheets(path: Path) -> dict[str, Lines]:
         }
 
 
-def chosen_sheet(sheets: dict[str, Lines], wanted: str | None) -> str:
+def chosen_sheet(sheets: dict[str, Lines], wanted: str | None, flag: str = "--dataset") -> str:
     names = list(sheets)
     if wanted is not None:
         if (place := position_of_name(wanted, names)) is None:
-            raise RigappError(f"It has no sheet {wanted!r}. Give --dataset one of: {listed(names)}.")
+            raise RigappError(f"It has no sheet {wanted!r}. Give {flag} one of: {listed(names)}.")
         return names[place]
     numbers = {name: _numbers(lines) for name, lines in sheets.items()}
     large = [name for name in names if numbers[name] * _FEW > max(numbers.values())] or names[:1]
     if len(large) > 1:
-        raise RigappError(f"It has several sheets of numbers: {listed(large)}. Choose one with --dataset.")
+        raise RigappError(f"It has several sheets of numbers: {listed(large)}. Choose one with {flag}.")
     return large[0]
 
 

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import rigapp
+from analysis.models.wiring import Edge
 from rigapp import RigappError, load_wiring
 
 NAMES = ["x1", "x2", "x3", "x4"]
@@ -25,6 +26,17 @@ MATRIX = nx.to_numpy_array(nx.Graph(LINKS), range(4))
         "weight,to,from\n1,2,1\n1,3,2\n0,4,3\n1,4,1\n",
         ",source,target\n0,1,2\n1,2,3\n2,1,4\n",
         "0 1 {}\n1 2 {'weight': 2}\n0 3 {}\n",
+        ",0,1\n0,0,1\n1,1,2\n2,0,3\n",
+        ",0,1,2\n0,0,1,0.5\n1,1,2,0.5\n2,0,3,2\n",
+        '"V1" "V2"\n"1" 2 1\n"2" 3 2\n"3" 4 1\n',
+        '"","V1","V2"\n"1","x2","x1"\n"2","x3","x2"\n"7","x4","x1"\n',
+        '"","V1","V2","V3","V4"\n"1",0,1,0,1\n"2",1,0,1,0\n"3",0,1,0,0\n"4",1,0,0,0\n',
+        "Verbindung;Anfang;Schluss\n1;1;2\n2;2;3\n3;4;1\n",
+        "Nr.;von;nach;Gewicht\n1;2;1;0,5\n2;3;2;1\n3;4;1;1\n4;4;3;0\n",
+        "1 1 2\n2 2 3\n3 1 4\n",
+        "4\n1 2\n2 3\n1 4\n",
+        "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n3 2\n4 1\n",
+        "*Vertices 4\n*Arcs\n*Edgeslist\n1 2 4\n2 3\n",
         "1-2\n2 - 3\n1 -> 4\n",
         "a,b\nX1,x2\nx2,x3\nx4,x1\n",
         "0 1 0 1\n1 0 1 0\n0 1 0 0\n1 0 0 0\n",
@@ -43,13 +55,43 @@ def test_a_wiring_reads_the_same_however_it_is_written(text, saved):
     assert load_wiring(saved(text), NAMES) == LINKS
 
 
+@pytest.mark.parametrize("write", [nx.write_graphml, nx.write_gml, nx.write_gexf, nx.write_pajek])
 @pytest.mark.parametrize("nodes", [range(4), range(1, 5), NAMES, ["n0", "n1", "n2", "n3"]])
-def test_graphml(nodes, tmp_path):
+def test_graph_files_keep_directions_and_weights(write, nodes, tmp_path):
     graph = nx.DiGraph()
     graph.add_nodes_from(reversed(nodes))
-    graph.add_edges_from((nodes[j], nodes[i]) for i, j in LINKS)
-    nx.write_graphml(graph, tmp_path / "a.graphml")
-    assert load_wiring(tmp_path / "a.graphml", NAMES) == LINKS
+    graph.add_edges_from(((nodes[j], nodes[i]) for i, j in LINKS), weight=0.5)
+    write(graph, tmp_path / "a")
+    wiring = load_wiring(tmp_path / "a", NAMES)
+    assert wiring == LINKS
+    np.testing.assert_array_equal(wiring.matrix(4), 0.5 * np.triu(MATRIX))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "edges"),
+    [
+        ("1 3\n", {}, [Edge(0, 2), Edge(2, 0)]),
+        ("3 1 0.5\n", {"directed": True}, [Edge(2, 0, 0.5)]),
+        ("3 -> 1\n", {}, [Edge(2, 0)]),
+        ("0 0 2\n0 0 0\n0 0 0\n", {}, [Edge(2, 0, 2)]),
+        ("0 0 2\n0 0 0\n0 0 0\n", {"directed": False}, [Edge(0, 2, 2), Edge(2, 0, 2)]),
+        ("Target,Source,Type,Weight,Layer\n1,3,Directed,2,inter\n", {}, [Edge(2, 0, 2, "inter")]),
+        ("*Vertices 3\n*Arcs\n3 1\n*Edges\n1 2\n", {}, [Edge(0, 1), Edge(1, 0), Edge(2, 0)]),
+    ],
+)
+def test_directions_weights_and_layers(text, options, edges, saved):
+    assert list(load_wiring(saved(text), 3, **options).edges) == edges
+
+
+def test_a_laplacian_gives_positive_weights(saved):
+    wiring = load_wiring(saved("2,-1,0,-1\n-1,2,-1,0\n0,-1,1,0\n-1,0,0,1\n"))
+    np.testing.assert_array_equal(wiring.matrix(4), MATRIX)
+
+
+@pytest.mark.parametrize(("text", "words"), [("1 2\n3 3\n", "to themselves"), ("0 0 0\n" * 3, "no links")])
+def test_what_is_left_out_is_told(text, words, saved, caplog):
+    load_wiring(saved(text), 3)
+    assert words in caplog.text
 
 
 def test_a_list_of_names_that_ends_in_a_triangle_is_no_matrix(saved):
