@@ -1,8 +1,7 @@
 """Links that change during a recording, from inference in sliding windows."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, Literal
@@ -31,6 +30,12 @@ _SAMPLES_PER_CHANNEL = 100
 _MOST_WINDOWS = 100_000
 _LASTING_WINDOWS = 2
 """A link must stay cut or made for so many decided windows. One alone may be a slip of the method."""
+_CLEAR_SCORE, _LEFT_SHARE = 1.4, 0.4
+"""A brief change counts if the link passed this multiple of the threshold, which the luckiest of many windows
+does not, and less than this share of it is left."""
+_LONG_WINDOWS, _SCATTERS = 4, 3.0
+"""A change between two spells of so many windows counts if it is so many times their own scatter. A link that
+hovers about the threshold fails both tests."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +49,16 @@ class LinkChange:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Outage:
+    """A time for which a channel was left out, so that nothing is known of its links."""
+
+    channel: int
+    start_s: float
+    stop_s: float
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class LinkHistory:
     """The network in each window, and the changes in order of time."""
 
@@ -52,6 +67,11 @@ class LinkHistory:
     window_s: float
     windows: list[Inference]
     changes: list[LinkChange]
+    outages: list[Outage]
+
+    def levels(self, link: Link) -> Array:
+        """A pair's strength in each window, or its score if none is measured. NaN where it was not seen."""
+        return _levels(self.windows, link)
 
 
 def track_links(
@@ -120,59 +140,43 @@ def history(
         raise AnalysisError(f"There are {len(windows)} windows and {len(bounds_s)} bounds. Give one each.")
     names = channel_names(names, len(windows[0].scores))
     times_s, window_s = np.mean(bounds_s, axis=1), float(np.median(np.diff(bounds_s)))
-    methods = Counter(window.method for window in windows if window.verdict == "ok")
-    method = max(methods, key=methods.__getitem__, default=None)
-    decided = [k for k, window in enumerate(windows) if window.verdict == "ok" and window.method == method]
-    linked = {k: set(windows[k].links) for k in decided}
-    measured = all(windows[k].strengths is not None for k in decided)
+    sure, unsure = ([set(getattr(each, name)) for each in windows] for name in ("sure_links", "open_pairs"))
     changes = []
-    for link in sorted(set().union(*linked.values())):
-        levels = np.array([_level(window, link, measured) for window in windows])
-        seen = [k for k in decided if not any(end in windows[k].left_out for end in link)]
-        for before, after in pairwise(_spells(seen, {k for k in seen if link in linked[k]})):
-            cut = link in linked[before[-1]]
-            old, new = (float(np.median(levels[spell])) for spell in (before[-5:], after[:5]))
-            # A link that hovers about the threshold has not changed.
-            faint = not any(_clear(windows[k], link) for k in (before if cut else after))
-            if faint or (new if cut else old) > 0.4 * (old if cut else new):
-                continue
-            first, last = before[-1], after[0]
-            time_s = (times_s[first] + times_s[last]) / 2
-            within_s = (times_s[last] - times_s[first] + window_s) / 2
-            if measured:
-                # A window's strength is a mean over its time, so the area under them dates the step.
-                near = np.arange(before[-min(3, len(before))], after[min(2, len(after) - 1)] + 1)
-                near = near[np.isfinite(levels[near])]
-                old_share = np.clip((levels[near] - new) / (old - new), 0, 1)
-                time_s = times_s[near[0]] + np.trapezoid(old_share, times_s[near])
-                within_s = np.diff(times_s[near]).max() / 2 + window_s / 4
-            kind: Literal["cut", "made"] = "cut" if cut else "made"
-            changes.append(
-                LinkChange(
-                    link=link,
-                    kind=kind,
-                    time_s=float(time_s),
-                    within_s=float(within_s),
-                    message=f"The link between {names[link[0]]} and {names[link[1]]} was {kind} at "
-                    f"{time_s:.3f} s, within {within_s:.2g} s.",
+    for link in sorted(set().union(*sure)):
+        known = [k for k, window in enumerate(windows) if link not in unsure[k] and _sees(window, link)]
+        for before, after in pairwise(_spells(known, {k for k in known if link in sure[k]})):
+            kind: Literal["cut", "made"] = "cut" if link in sure[before[-1]] else "made"
+            if _has_changed(windows, link, *((before, after) if kind == "cut" else (after, before))):
+                time_s, within_s = _dated(windows, link, before, after, times_s, window_s)
+                message = (
+                    f"The link between {names[link[0]]} and {names[link[1]]} was {kind} at {time_s:.3f} s, "
+                    f"within {within_s:.2g} s."
                 )
-            )
-    changes.sort(key=lambda change: change.time_s)
-    return LinkHistory(times_s=times_s, window_s=window_s, windows=list(windows), changes=changes)
+                changes.append(
+                    LinkChange(link=link, kind=kind, time_s=time_s, within_s=within_s, message=message)
+                )
+    return LinkHistory(
+        times_s=times_s,
+        window_s=window_s,
+        windows=list(windows),
+        changes=sorted(changes, key=lambda change: change.time_s),
+        outages=sorted(_outages(windows, bounds_s, names), key=lambda outage: outage.start_s),
+    )
 
 
-def _level(window: Inference, link: Link, measured: bool) -> float:
-    """A pair's strength where the method measures one, else its score. NaN if this window has none."""
-    matrix = window.strengths if measured else window.scores
-    if matrix is None or any(end in window.left_out for end in link):
-        return math.nan
-    return float(matrix[link] + matrix[link[::-1]]) / 2
+def _sees(window: Inference, link: Link) -> bool:
+    return not any(end in window.left_out for end in link)
 
 
-def _clear(window: Inference, link: Link) -> bool:
-    """Whether `link` passes the threshold by more than the luckiest of many windows would."""
-    score = max(window.scores[link], window.scores[link[::-1]])
-    return window.threshold is None or bool(score > 1.4 * window.threshold)
+def _levels(windows: Sequence[Inference], link: Link) -> Array:
+    measured = any(window.strengths is not None for window in windows)
+    levels = np.full(len(windows), np.nan)
+    for k, window in enumerate(windows):
+        matrix = window.strengths if measured else window.scores
+        if matrix is not None and _sees(window, link) and window.scores.any() | (window.verdict == "ok"):
+            both = matrix[link], matrix[link[::-1]]
+            levels[k] = np.mean(both) if measured else max(both)
+    return levels
 
 
 def _spells(windows: list[int], linked: set[int]) -> list[list[int]]:
@@ -180,3 +184,59 @@ def _spells(windows: list[int], linked: set[int]) -> list[list[int]]:
     runs = [list(run) for _, run in groupby(windows, linked.__contains__)]
     lasting = [k for run in runs if len(run) >= _LASTING_WINDOWS for k in run]
     return [list(run) for _, run in groupby(lasting, linked.__contains__)]
+
+
+def _has_changed(windows: Sequence[Inference], link: Link, there: list[int], gone: list[int]) -> bool:
+    with_link, without = ([windows[k] for k in spell] for spell in (there, gone))
+    if not (methods := {each.method for each in with_link} & {each.method for each in without}):
+        # Two methods' levels do not compare. Keeping the other links shows that they see alike.
+        others = set(with_link[0].sure_links) - {link}
+        return 2 * len(others & set(without[0].sure_links)) > len(others)
+    with_link, without = (
+        [each for each in spell if each.method == min(methods)] for spell in (with_link, without)
+    )
+    high, low = _levels(with_link, link), _levels(without, link)
+    clear = any(
+        each.threshold is None
+        or max(each.scores[link], each.scores[link[::-1]]) > _CLEAR_SCORE * each.threshold
+        for each in with_link
+    )
+    if clear and np.median(low) <= _LEFT_SHARE * np.median(high):
+        return True
+    long = min(len(high), len(low)) >= _LONG_WINDOWS
+    return long and bool(np.median(high) - np.median(low) > _SCATTERS * np.sqrt((high.var() + low.var()) / 2))
+
+
+def _dated(
+    windows: Sequence[Inference],
+    link: Link,
+    before: list[int],
+    after: list[int],
+    times_s: Array,
+    window_s: float,
+) -> tuple[float, float]:
+    """Return the time of a change between two spells, and how far off that may be."""
+    first, last = times_s[before[-1]], times_s[after[0]]
+    if any(windows[k].strengths is None for k in (*before[-5:], *after[:5])):
+        return float(first + last) / 2, float(last - first + window_s) / 2
+    # A window's strength is a mean over its time, so the area under them dates the step.
+    old, new = (np.median(_levels([windows[k] for k in spell], link)) for spell in (before[-5:], after[:5]))
+    near = slice(before[-3:][0], after[:3][-1] + 1)
+    levels = _levels(windows[near], link)
+    times_s, levels = times_s[near][np.isfinite(levels)], levels[np.isfinite(levels)]
+    time_s = times_s[0] + np.trapezoid(np.clip((levels - new) / (old - new), 0, 1), times_s)
+    return float(time_s), float(np.diff(times_s).max() / 2 + window_s / 4)
+
+
+def _outages(
+    windows: Sequence[Inference], bounds_s: Sequence[tuple[float, float]], names: Sequence[str]
+) -> Iterator[Outage]:
+    for channel in set().union(*(window.left_out for window in windows)):
+        out = {k for k, window in enumerate(windows) if channel in window.left_out}
+        for is_out, run in groupby(range(len(windows)), out.__contains__):
+            spell = list(run)
+            if is_out:
+                start_s, stop_s = bounds_s[spell[0]][0], bounds_s[spell[-1]][1]
+                until = "the end" if spell[-1] == len(windows) - 1 else f"{stop_s:.3f} s"
+                why = windows[spell[len(spell) // 2]].left_out[channel]
+                message = f"{names[channel]} is lost from {start_s:.3f} s to {until}, links and all. {why}"yield Outage(channel=channel, start_s=start_s, stop_s=stop_s, message=message)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -55,3 +57,24 @@ def test_undetermined_windows_widen_the_time_of_a_change():
 def test_a_window_that_does_not_suit_is_refused(window_s):
     with pytest.raises(analysis.AnalysisError, match="indow"):
         analysis.track_links(np.random.default_rng(0).random((1000, 3)), 1.0, window_s=window_s)
+
+
+def test_a_lasting_change_of_score_is_reported_however_small_but_a_wavering_one_is_not():
+    (change,) = history(*windows_with([6.5, 6.6, 6.4, 6.5, 3.1, 3, 3.2, 3])).changes
+    assert (change.kind, change.time_s) == ("cut", 4.5)
+    assert history(*windows_with([5.1, 6.6, 5.2, 6.5, 4.9, 3.6, 4.8, 3.7])).changes == []
+
+
+def test_an_undetermined_window_counts_for_the_pairs_that_it_decides():
+    windows, bounds = windows_with([9, 9, 0, 0])
+    windows[:2] = [replace(each, verdict="undetermined", links=[]) for each in windows[:2]]
+    assert [change.kind for change in history(windows, bounds).changes] == ["cut"]
+
+
+def test_a_circuit_that_dies_is_named_and_its_links_are_unknown():
+    windows, bounds = windows_with([9, 9, 9, 0, 0, 0])
+    windows[3:] = [replace(each, left_out={1: "b is flat."}) for each in windows[3:]]
+    found = history(windows, bounds, "ab")
+    assert found.changes == []
+    assert found.outages[0].message.startswith("b is lost from 3.000 s to the end")
+    np.testing.assert_array_equal(found.levels((0, 1)), [9, 9, 9, np.nan, np.nan, np.nan])

@@ -31,7 +31,9 @@ def voted(links, method="granger"):
     return analysis.Inference(method=method, verdict="ok", scores=adjacency(links, 5) * 9.0, links=links)
 
 
-UNDETERMINED = replace(voted(LINKS), verdict="undetermined", links=[], reason="They are synchronised.")
+UNDETERMINED = replace(
+    voted(LINKS), verdict="undetermined", links=[], sure_links=[], reason="They are synchronised."
+)
 
 
 def test_a_simulated_sweep_gives_the_wiring_and_each_circuits_coupling():
@@ -100,3 +102,87 @@ def test_an_uncoupled_step_does_not_speak_for_undetermined_ones():
 def test_bad_input_gets_an_error(results, couplings):
     with pytest.raises(analysis.AnalysisError):
         analysis.pool(results, couplings)
+
+
+SWEEP = [0.005 * k for k in range(6)]
+
+
+def sweep_with(strengths_of_step):
+    return [measured(strengths_of_step(k), seed=k) for k in range(6)]
+
+
+@pytest.mark.parametrize("last", [2, 3, 5])
+@pytest.mark.parametrize("kind", ["cut", "made"])
+def test_a_link_that_goes_or_comes_is_placed_between_two_steps(kind, last):
+    one = adjacency([(1, 2)], 5)
+    steps = sweep_with(lambda k: 50 * k * (WIRING - one * ((k >= last) == (kind == "cut"))))
+    pooled = analysis.pool(steps, SWEEP, names="abcde")
+    assert pooled.warnings == [f"The link between b and c was {kind} between steps {last} and {last + 1}."]
+    assert (pooled.links, pooled.fixed_pairs) == (LINKS, [])
+    assert pooled.strengths[1, 2] == pytest.approx(250, rel=0.05)
+    assert analysis.check_wiring(pooled, LINKS).findings == pooled.warnings
+
+
+@pytest.mark.parametrize("first_wrong", [1, 2, 3, 5])
+def test_steps_after_a_power_cut_are_named(first_wrong):
+    steps = sweep_with(lambda k: (50 * k + 240 * (k >= first_wrong)) * WIRING)
+    pooled = analysis.pool(steps, SWEEP, strength_per_coupling=10_000)
+    wrong = [label.step for label in pooled.wrong_labels]
+    assert wrong == list(range(first_wrong, 6))
+    assert "not coupled as labelled" in pooled.warnings[0]
+    assert (pooled.links, pooled.changes) == (LINKS, [])
+
+
+@pytest.mark.parametrize("into_first", [lambda k: 100, lambda k: 35 * k], ids=["stuck", "misses pulses"])
+def test_one_potentiometer_astray_is_named(into_first):
+    steps = sweep_with(lambda k: WIRING * np.array([into_first(k), *[50 * k] * 4])[:, None])
+    wrong = analysis.pool(steps, SWEEP).wrong_labels
+    assert {tuple(label.circuits) for label in wrong} == {(0,)}
+    assert {3, 4, 5} <= {label.step for label in wrong}
+
+
+def test_a_sound_bench_with_another_scale_a_weak_wire_and_a_wiper_one_tap_off_has_true_labels():
+    weights = WIRING - 0.6 * adjacency([(0, 1), (0, 4)], 5)
+    gains = np.array([1.04, 0.96, 1, 1.04, 0.96])[:, None]
+    steps = sweep_with(lambda k: (100 * k + 10 * (-1) ** k) * weights * gains)
+    assert analysis.pool(steps, SWEEP, strength_per_coupling=10_000).warnings == []
+
+
+def test_one_step_is_judged_by_the_nominal_scale():
+    step = [measured(290 * WIRING)]
+    assert analysis.check_labels(step, [0.005]) == []
+    (wrong,) = analysis.check_labels(step, [0.005], strength_per_coupling=10_000)
+    assert wrong.reason == "The links measure 290 /s, but the label means 50 /s."
+
+
+def test_each_pair_is_pooled_with_the_control_that_it_follows():
+    inter = adjacency([(1, 3)], 5)
+    grid = [(a, b) for a in (0, 0.005, 0.01) for b in (0, 0.003, 0.02)]
+    steps = [measured(1e4 * (a * WIRING + b * inter), seed=k) for k, (a, b) in enumerate(grid)]
+    pooled = analysis.pool(steps, dict(zip(("coupling", "inter"), zip(*grid, strict=True), strict=True)))
+    assert (pooled.layers, pooled.warnings) == ({"coupling": LINKS, "inter": [(1, 3)]}, [])
+    assert pooled.strengths[1, 3] == pytest.approx(200, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("sightings", "verdict", "links"), [(1, "ok", 0), (3, "undetermined", 0), (6, "ok", 1)]
+)
+def test_steps_that_saw_nothing_vote(sightings, verdict, links):
+    pooled = analysis.pool([voted([(0, 1)] * (k < sightings)) for k in range(10)])
+    assert (pooled.verdict, len(pooled.links)) == (verdict, links)
+    assert pooled.open_pairs == [(0, 1)] * (verdict != "ok")
+
+
+def test_weakly_coupled_steps_do_not_outvote_the_strong():
+    steps = [voted(LINKS * (k >= 8)) for k in range(10)]
+    assert analysis.pool(steps, range(1, 11)).links == LINKS
+
+
+def test_undetermined_steps_keep_their_sure_links_with_direction_and_lag():
+    step = replace(
+        UNDETERMINED, sure_links=LINKS[:2], open_pairs=[(2, 3)], directed_links=[(4, 0)], lags_s=0.2 * WIRING
+    )
+    for steps in ([step, step, UNDETERMINED], [voted(LINKS[:1]), step, step]):
+        pooled = analysis.pool(steps)
+        assert (pooled.verdict, pooled.sure_links, pooled.open_pairs) == ("undetermined", LINKS[:2], [(2, 3)])
+        assert (pooled.directed_links, pooled.lags_s[0, 4]) == ([(4, 0)], 0.2)

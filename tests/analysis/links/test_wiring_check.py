@@ -97,3 +97,27 @@ def test_a_whole_study_brings_its_channel_names():
 def test_a_bad_wiring_gets_an_error(intended):
     with pytest.raises(analysis.AnalysisError):
         analysis.check_wiring(found(WIRING), intended)
+
+
+def test_a_one_way_link_is_right_if_meant_and_never_blamed_on_its_contacts():
+    i, j = LINKS[2]
+    matrix = WIRING.copy()
+    matrix[i, j] = 0
+    result = replace(found(matrix), directed_links=[(b, a) for a, b in np.argwhere(matrix).tolist()])
+    meant = analysis.Wiring([link for link in LINKS if link != (i, j)], edges=[analysis.Edge(i, j)])
+    assert analysis.check_wiring(result, meant).ok
+    (message,) = analysis.check_wiring(result, LINKS, NAMES).findings
+    assert f"from ai{i} into ai{j} runs one way only" in message
+    assert analysis.check_wiring(result, matrix.T).wrong_way == [(i, j)]
+
+
+def test_layers_have_strengths_of_their_own():
+    i, j = LINKS[9]
+    edges = [analysis.Edge(i, j, layer="inter"), analysis.Edge(j, i, layer="inter")]
+    meant = analysis.Wiring([link for link in LINKS if link != (i, j)], edges=edges)
+    assert analysis.check_wiring(found(changed((i, j), 0.2)), meant).ok
+
+
+def test_only_a_bench_gets_advice_about_wires():
+    (message,) = analysis.check_wiring(found(changed(LINKS[4], 0)), LINKS, NAMES, bench=False).findings
+    assert message == f"Missing link between ai{LINKS[4][0]} and ai{LINKS[4][1]}."
