@@ -239,4 +239,5 @@ def _outages(
                 start_s, stop_s = bounds_s[spell[0]][0], bounds_s[spell[-1]][1]
                 until = "the end" if spell[-1] == len(windows) - 1 else f"{stop_s:.3f} s"
                 why = windows[spell[len(spell) // 2]].left_out[channel]
-                message = f"{names[channel]} is lost from {start_s:.3f} s to {until}, links and all. {why}"yield Outage(channel=channel, start_s=start_s, stop_s=stop_s, message=message)
+                message = f"{names[channel]} is lost from {start_s:.3f} s to {until}, links and all. {why}"
+                yield Outage(channel=channel, start_s=start_s, stop_s=stop_s, message=message)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -97,15 +98,14 @@ def roc(scores: ArrayLike, truth: Links) -> Roc:
     wired = pair_values(adjacency(truth, np.shape(scores)[0])) > 0
     if wired.all() or not wired.any():
         raise AnalysisError("A ROC curve needs a wiring with at least one link and one pair without.")
-    levels, level_of_pair = np.unique(values, return_inverse=True)
+    from sklearn import metrics
 
-    def rate(chosen: NDArray[np.bool_]) -> Array:
-        counts = np.bincount(level_of_pair[chosen], minlength=len(levels))[::-1]
-        return np.concatenate(([0.0], counts.cumsum() / counts.sum()))
-
-    tpr, fpr = rate(wired), rate(~wired)
-    rising = np.concatenate(([np.nextafter(levels[0], -np.inf)], (levels[:-1] + levels[1:]) / 2, levels[-1:]))
-    return Roc(thresholds=rising[::-1], tpr=tpr, fpr=fpr, auc=float(np.trapezoid(tpr, fpr)))
+    fpr, tpr, least_linked = metrics.roc_curve(wired, values, drop_intermediate=False)
+    levels = least_linked[1:]
+    thresholds = np.concatenate(
+        (levels[:1], (levels[:-1] + levels[1:]) / 2, np.nextafter(levels[-1:], -np.inf))
+    )
+    return Roc(thresholds=thresholds, tpr=tpr, fpr=fpr, auc=float(metrics.auc(fpr, tpr)))
 
 
 def best_threshold(scores: ArrayLike, truth: Links) -> BestThreshold:
@@ -121,7 +121,14 @@ def best_threshold(scores: ArrayLike, truth: Links) -> BestThreshold:
     )
 
 
+@lru_cache(maxsize=4096)
 def matthews(tp: int, fp: int, fn: int, tn: int) -> float:
     """Matthews' correlation coefficient. Where it is undefined, 1 for an exact result and otherwise 0."""
-    spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
-    return (tp * tn - fp * fn) / spread if spread else float(fp + fn == 0)
+    # scikit-learn gives 0 for an exact result with no links.
+    if not fp + fn:
+        return 1.0
+    from sklearn.metrics import matthews_corrcoef
+
+    return float(
+        matthews_corrcoef([1, 0, 1, 0], [1, 1, 0, 0], sample_weight=np.array([tp, fp, fn, tn], float))
+    )
