@@ -168,7 +168,10 @@ def _fit_strengths(results: Sequence[Inference], steps: list[int], controls: dic
     typical = np.array(
         [decide(s, np.sqrt(v)).typical for s, v in zip(every_strength, every_variance, strict=True)]
     )
-    laws = np.array([_relative_levels(levels, typical, steps) for levels in controls.values()])
+    # A step's own links will not do for its level: at tap 0, those of a stuck potentiometer are all it shows.
+    ever = adjacency({link for k in steps for link in results[k].links}, every_strength.shape[1])
+    usual = np.median(every_strength[:, ever], axis=1).clip(0) * (typical > 0) if ever.any() else typical
+    laws = np.array([_relative_levels(levels, usual, steps) for levels in controls.values()])
     # Steps at zero coupling add nothing to the fit, but they show best which pairs ignore the tap.
     uncoupled = [k for k, result in enumerate(results) if not laws[:, k].any() and result.verdict == "ok"]
     used = sorted({*steps, *uncoupled})
@@ -223,10 +226,10 @@ def _fit_strengths(results: Sequence[Inference], steps: list[int], controls: dic
     )
 
 
-def _relative_levels(levels: Array, typical: Array, steps: list[int]) -> Array:
+def _relative_levels(levels: Array, usual: Array, steps: list[int]) -> Array:
     """A control's values as shares of the largest. Where they are unknown, the usual link stands in."""
     if not (np.isfinite(levels[steps]).all() and levels[steps].any()):
-        levels = typical if typical[steps].any() else np.ones(len(levels))
+        levels = usual if usual[steps].any() else np.ones(len(levels))
     relative: Array = levels / np.abs(levels[steps]).max()
     return relative
 

@@ -186,3 +186,8 @@ def test_undetermined_steps_keep_their_sure_links_with_direction_and_lag():
         pooled = analysis.pool(steps)
         assert (pooled.verdict, pooled.sure_links, pooled.open_pairs) == ("undetermined", LINKS[:2], [(2, 3)])
         assert (pooled.directed_links, pooled.lags_s[0, 4]) == ([(4, 0)], 0.2)
+
+
+def test_a_stuck_potentiometer_is_no_change_of_the_other_links_where_the_couplings_are_unknown():
+    pooled = analysis.pool(sweep_with(lambda k: WIRING * np.array([100, *[50 * k] * 4])[:, None]))
+    assert (pooled.links, pooled.changes) == (LINKS, [])
