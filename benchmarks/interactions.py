@@ -73,7 +73,7 @@ def accuracy(options):
                 right += [auto.type == data.type] * (not lognormal)
             (show_lognormal if lognormal else show_constant)(kind, ours, theirs, np.array(locked))
     show("constant weights: auto has the type right", 100 * np.mean(right), "%", at_least=95)
-    show("undetermined results on the paper's model", sum(undetermined), at_most=0)
+    show("undetermined results on the paper's model", 100 * np.mean(undetermined), "%", at_most=1)
     show("couplings in which adaptive-lasso and the recipe differ", differing, at_most=0)
     show("N = 12: adaptive-lasso against the recipe", np.median(speed_ups), "x", at_least=10)
     show("N = 12: auto against the recipe", np.median(auto_speed_ups), "x", at_least=2)

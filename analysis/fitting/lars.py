@@ -11,11 +11,30 @@ from analysis.signals.sampling import Array
 _DEGENERATE = 1e-12
 
 
-def lasso_by_bic(gram: Array, moments: Array, scale: Array, explainable: float, term_cost: float) -> Array:
-    """Return the knot of the path that minimises the residual sum of squares + `term_cost` a term.
+def lasso_by_bic(gram: Array, moments: Array, term_cost: float) -> Array:
+    """Return the knot of the path that minimises the residual sum of squares + `term_cost` a term."""
+    from sklearn.linear_model import lars_path_gram
 
-    Term k is penalised by |w_k| / scale_k. `explainable` is the sum of squares that all terms together
+    # Its path ends at a fixed level of correlation, so the problem is brought to unit size.
+    gram_unit, unit = gram.diagonal().max(), abs(moments).max()
+    if not (gram_unit and unit):
+        return np.zeros_like(moments)
+    knots = lars_path_gram(
+        moments / unit, gram / gram_unit, n_samples=1, method="lasso", max_iter=20 * len(moments)
+    )
+    path: Array = knots[2].T * unit / gram_unit
+    criterion = ((path @ gram - 2 * moments) * path).sum(axis=1) + term_cost * np.count_nonzero(path, axis=1)
+    return np.asarray(path[criterion.argmin()])
+
+
+def adaptive_lasso_by_bic(
+    gram: Array, moments: Array, scale: Array, explainable: float, term_cost: float
+) -> Array:
+    """The same, with term k penalised by |w_k| / scale_k.
+
+    `explainable` is the sum of squares that all terms together
     explain. It bounds what the rest of the path can gain, so the path ends early but has no fixed limit.
+    scikit-learn's cannot end early, and takes about 50 times as long.
     """
     return np.asarray(_best_knot(gram, moments, scale, explainable, term_cost) * scale)
 

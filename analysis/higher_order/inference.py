@@ -10,7 +10,7 @@ from analysis.higher_order import paper, spike_and_slab
 from analysis.higher_order.circuits import fit_three_body
 from analysis.higher_order.equations import undetermined
 from analysis.higher_order.methods import MAX_HARMONICS, METHODS
-from analysis.higher_order.motion import Motion, unwrap
+from analysis.higher_order.motion import Motion, find_joins, unwrap, without_jumps
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.terms import Family, families_of
 from analysis.higher_order.validity import FEWEST_SAMPLES, why_no_oscillation, why_not_phases
@@ -37,7 +37,7 @@ def interactions(
 
     `phases` is samples x oscillators, in radians, wrapped or not. `harmonics` is the highest one in the
     coupling terms, and `phase_lags` gives each a lag. Left open, the paper's methods fit the paper's terms,
-    and `auto` adds a second harmonic and lags where the data show them.
+    and `auto` adds a second harmonic and lags where the data show them. Transients may be joined end to end.
     """
     if method == "circuit":
         raise AnalysisError("The method circuit fits signals, not phases. Give the signals, or use auto.")
@@ -50,12 +50,13 @@ def interactions(
             f"A value of {largest:.3g} is too large for a phase. Check that these are radians."
         )
     unwrapped = unwrap(values)
-    if reason := why_not_phases(unwrapped):
+    joins = find_joins(unwrapped)
+    if reason := why_not_phases(without_jumps(unwrapped, joins)):
         return undetermined(_name(method), len(unwrapped), reason)
     if method == "auto":
         all_shapes = harmonics is not None and phase_lags is not None
-        return spike_and_slab.infer_by_posterior(unwrapped, dt, families, all_shapes, seed, progress)
-    return paper.infer_as_published(method, Motion.of(unwrapped), dt, families, seed, progress)
+        return spike_and_slab.infer_by_posterior(unwrapped, joins, dt, families, all_shapes, seed, progress)
+    return paper.infer_as_published(method, Motion.of(unwrapped, joins), dt, families, seed, progress)
 
 
 def signal_interactions(

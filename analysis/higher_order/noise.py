@@ -15,6 +15,8 @@ from analysis.signals.sampling import Array
 
 _FEWEST_BINS = 12
 _WHITE_WITHIN = np.log(1.25)
+_UNCORRELATED = 0.05
+"""Far below the correlation that a waveform or a chaotic amplitude leaves in Hilbert phases."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class Noise:
     """The typical ratio of slow power to the mean power, and 1 where the noise passes for white."""
     slack: float = 1.0
     """By what factor the slow power may be out, whether or not that is more than chance."""
+    of_measurement: bool = False
+    """Whether the steps vary as they do when each sample has an error of its own. Such noise has little slow
+    power, so it passes for no coupling, and `variances` err on the safe side."""
 
 
 def measure_noise(motion: Motion, residuals: Array, fitted: Array, stride: int) -> Noise:
@@ -51,4 +56,18 @@ def measure_noise(motion: Motion, residuals: Array, fitted: Array, stride: int) 
     own = (excess * (excess > _WHITE_WITHIN + 3.5 * chance)).max(axis=1)
     variances = np.exp(logs[:, 0] + np.maximum(own, (typical * coloured).max()))
     covariance = (spectra @ spectra.conj().T).real / bins
-    return Noise(variances, covariance, float(np.exp(colour)), float(np.exp(np.abs(typical).max())))
+    of_measurement = bool(colour < 0) and _is_of_measurement(residuals)
+    if of_measurement:
+        # Only noise of the dynamics is shared between a step and the phases half way through it.
+        covariance *= np.exp(typical.min())
+    slack = float(np.exp(np.abs(typical).max()))
+    return Noise(variances, covariance, float(np.exp(colour)), slack, of_measurement)
+
+
+def _is_of_measurement(residuals: Array) -> bool:
+    """An error in one sample lengthens one step and shortens the next, and bears on no other."""
+    steps, power = residuals.shape[1], (residuals**2).sum(axis=1) + 1e-300
+    next_one, *later = (
+        np.median((residuals[:, lag:] * residuals[:, :-lag]).sum(axis=1) / power) for lag in range(1, 7)
+    )
+    return bool(next_one < 0 and np.abs(later).max() < _UNCORRELATED + 2 / np.sqrt(steps))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from analysis.errors import AnalysisError
-from analysis.fitting.lars import lasso_by_bic
+from analysis.fitting.lars import adaptive_lasso_by_bic, lasso_by_bic
 from analysis.higher_order.equations import (
     Equation,
     all_residuals,
@@ -67,11 +67,15 @@ def check_size(method: str, samples: int, oscillators: int, families: Sequence[F
 def fit_node(motion: Motion, target: int, families: Sequence[Family], *, adaptive: bool = True) -> NodeFit:
     """Eqs. 4 and 5, or Eq. 11, with the penalty of least BIC."""
     regression, full, variance = _fit_all_terms(motion, target, families)
-    scale = np.abs(full.weights) if adaptive else np.ones(len(full.weights))
     explainable = float(full.weights @ regression.moments)
     # Without noise, the variance is rounding error and BIC would keep every term.
     term_cost = math.log(motion.steps) * max(variance, 1e-12 * explainable)
-    weights = lasso_by_bic(regression.gram, regression.moments, scale, explainable, term_cost)
+    if adaptive:
+        weights = adaptive_lasso_by_bic(
+            regression.gram, regression.moments, abs(full.weights), explainable, term_cost
+        )
+    else:
+        weights = lasso_by_bic(regression.gram, regression.moments, term_cost)
     chosen = regression.only(weights != 0)
     refitted = least_squares(chosen)
     variance_of_step = max(variance, noise_floor(explainable))

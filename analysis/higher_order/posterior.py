@@ -13,7 +13,7 @@ from scipy import special
 
 from analysis.higher_order.equations import Equation
 from analysis.higher_order.sampler import Indices, sweep
-from analysis.higher_order.search import Survey
+from analysis.higher_order.search import GreedyFit
 from analysis.higher_order.terms import Family, J, L
 from analysis.models.couplings import candidates
 from analysis.signals.sampling import Array, Progress
@@ -82,7 +82,7 @@ def _draw_odds(counts: Array, couplings: int, possible: int, random: np.random.G
     return np.array([special.logit(density) + beside + special.logit(empty), beside])
 
 
-def sample(first: Survey, families: Sequence[Family], seed: int, progress: Progress) -> Posterior:
+def sample(first: GreedyFit, families: Sequence[Family], seed: int, progress: Progress) -> Posterior:
     random = np.random.default_rng(seed)
     count, variances = first.motion.oscillators, first.noise.variances
     regressions, starts = [], []

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.higher_order.equations import Equation, all_residuals, least_squares
-from analysis.higher_order.motion import Motion, block_means
+from analysis.higher_order.motion import Joins, Motion
 from analysis.higher_order.noise import Noise, measure_noise
 from analysis.higher_order.sampler import climb
 from analysis.higher_order.terms import (
@@ -45,7 +45,7 @@ _RIDGE = 1e-9
 
 
 @dataclass(frozen=True)
-class Survey:
+class GreedyFit:
     motion: Motion
     stride: int
     """How many samples make one step of `motion`."""
@@ -65,11 +65,11 @@ class Survey:
         )
 
 
-def survey(
-    unwrapped: Array, stride: int, trends: int, families: Sequence[Family], progress: Progress
-) -> Survey:
+def fit_greedily(
+    unwrapped: Array, joins: Joins, stride: int, trends: int, families: Sequence[Family], progress: Progress
+) -> GreedyFit:
     """Choose terms and measure the noise in turn, until neither changes much."""
-    motion = Motion.of(block_means(unwrapped, stride), midpoints=True, trends=trends)
+    motion = Motion.of(unwrapped, joins, stride=stride, midpoints=True, trends=trends)
     count = motion.oscillators
     screening = sum(family.size(count) for family in families) > _ALL_TERMS_UP_TO
     equations = [Equation(np.empty((0, 4), np.intp), np.empty(0))] * count
@@ -100,8 +100,8 @@ def survey(
         noise = measure_noise(motion, residuals, np.array([kept.sum() for kept in chosen]), stride)
         if (left > 1.5 * whole).any():
             # With noise far from white, the correction is wrong and feeds on itself.
-            return Survey(motion, stride, replace(noise, colour=math.inf), regressions, chosen, equations)
-        found = Survey(motion, stride, noise, regressions, chosen, equations)
+            return GreedyFit(motion, stride, replace(noise, colour=math.inf), regressions, chosen, equations)
+        found = GreedyFit(motion, stride, noise, regressions, chosen, equations)
         stale = screening & (np.abs(left_before - left) * motion.steps > _NEWS * noise.variances)
         settled = (
             turn and np.allclose(noise.variances, earlier.variances, rtol=0.1, atol=0) and not stale.any()
@@ -111,7 +111,7 @@ def survey(
     return found
 
 
-def without_needless_kind(first: Survey, families: Sequence[Family]) -> tuple[Survey, Sequence[Family]]:
+def without_needless_kind(first: GreedyFit, families: Sequence[Family]) -> tuple[GreedyFit, Sequence[Family]]:
     """Leave out the rarer kind of term where it is strong, yet all of the other kind together do as well.
 
     Two locked oscillators act on a third like one triangle, and the sampler cannot cross between the two.

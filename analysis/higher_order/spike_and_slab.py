@@ -7,29 +7,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.higher_order.equations import Equation, list_couplings, undetermined
-from analysis.higher_order.motion import make_uniform, strides
+from analysis.higher_order.motion import Joins, Motion, make_uniform, strides
 from analysis.higher_order.posterior import sample
 from analysis.higher_order.results import Interactions
-from analysis.higher_order.search import Survey, survey, without_needless_kind
+from analysis.higher_order.search import GreedyFit, fit_greedily, without_needless_kind
 from analysis.higher_order.terms import Family, L
 from analysis.higher_order.validity import why_undecided
 from analysis.models.couplings import kind_of
 from analysis.signals.sampling import Array, Progress, share
 
 NAME = "spike-and-slab"
+Mask = NDArray[np.bool_]
 
 _SURE = 0.95
 _SIDE_EFFECTS = 0.15
+"""The amplitudes, or the error of a coarse step, can make one kind mimic the other up to this share."""
+_LONE_T = 6.0
+"""Standard errors. Among thousands of candidates, noise a quarter stronger than measured gives one of 5."""
+_COARSE_RAD = 0.35
+"""From this relative step on, its error stands out of the noise of clean phases."""
+_RIVALLING = 0.75
+"""Expected errors for each term found. Fits of the paper's model whose type is right stay under it."""
 _DRIFT_TRENDS = 4
 """Natural frequencies that drift do so as a cubic in time."""
 
 
 def infer_by_posterior(
-    unwrapped: Array, dt: float, families: Sequence[Family], all_shapes: bool, seed: int, progress: Progress
+    unwrapped: Array,
+    joins: Joins,
+    dt: float,
+    families: Sequence[Family],
+    all_shapes: bool,
+    seed: int,
+    progress: Progress,
 ) -> Interactions:
     """Without `all_shapes`, a family past the paper's takes part only if a first fit finds some of it."""
-    first = _survey_where_white(unwrapped, families, share(progress, 0, 2))
-    if first.noise.colour != 1:
+    first = _fit_where_white(unwrapped, joins, families, share(progress, 0, 2))
+    if first.noise.colour != 1 and not first.noise.of_measurement:
         return undetermined(
             NAME,
             len(unwrapped),
@@ -41,35 +55,88 @@ def infer_by_posterior(
     chosen = np.concatenate([equation.terms for equation in first.equations])
     families = [family for family in families if all_shapes or family.plain or family.holds(chosen).any()]
     posterior = sample(first, families, seed, share(progress, 1, 2))
+    equations = _above_step_error(posterior.equations, first.motion)
     present = np.array(posterior.present) >= _SURE
-    if present.all() and len(first.motion.trends) > 1:
-        present = _above_side_effects(posterior.equations)
-    likely = [
-        (each.confidence > 0.5) & present[np.sign(each.terms[:, L] + 1)] for each in posterior.equations
-    ]
-    equations = [each.only(kept) for each, kept in zip(posterior.equations, likely, strict=True)]
+    if present.all() and (len(first.motion.trends) > 1 or first.motion.relative_step_rad > _COARSE_RAD):
+        present = _above_side_effects(equations)
+        equations = [each.only(present[_kinds(each)]) for each in equations]
+    present &= _more_than_a_stray(first, equations)
+    listed = [(each.confidence > 0.5) & present[_kinds(each)] for each in equations]
+    doubts = np.concatenate(
+        [abs(each.confidence - kept) for each, kept in zip(equations, listed, strict=True)]
+    )
     step_s = dt * first.stride
     result = replace(
-        list_couplings(NAME, equations, step_s),
+        list_couplings(NAME, [each.only(kept) for each, kept in zip(equations, listed, strict=True)], step_s),
         type=kind_of(*present),
         parameters={
             "cycles": first.motion.cycles,
+            "trials": 1 + len(joins),
             "samples_averaged": first.stride,
             "noise_rad_per_sqrt_s": float(np.sqrt(np.median(first.noise.variances) / step_s)),
             "pairwise_probability": float(posterior.present[0]),
             "three_body_probability": float(posterior.present[1]),
-            "expected_wrong_terms": sum(
-                float(np.abs(each.confidence - kept).sum())
-                for each, kept in zip(posterior.equations, likely, strict=True)
-            ),
+            "expected_wrong_terms": float(doubts.sum()),
         },
     )
-    reason = why_undecided(first.motion, result)
-    return result if reason is None else undetermined(NAME, len(unwrapped), reason)
+    likely = np.array(posterior.present) > 0.5
+    kinds = np.concatenate([_kinds(each) for each in equations])
+    reason = why_undecided(first.motion, result) or _why_doubtful(
+        present, likely, kinds, np.concatenate(listed), doubts
+    )
+    if reason:
+        return replace(undetermined(NAME, len(unwrapped), reason), parameters=result.parameters)
+    return result
 
 
-def _above_side_effects(equations: Sequence[Equation]) -> NDArray[np.bool_]:
-    """Whether each kind is strong enough not to be what the other kind does by way of the amplitudes."""
+def _kinds(equation: Equation) -> NDArray[np.intp]:
+    """0 for each pairwise term, and 1 for each three-body one."""
+    return np.asarray(equation.terms[:, L] >= 0, np.intp)
+
+
+def _above_step_error(equations: Sequence[Equation], motion: Motion) -> list[Equation]:
+    """Drop the terms that a path of two couplings could leave in a finite step.
+
+    The midpoint rule errs by about an eighth of the product of the two weights and the relative step, and two
+    such paths may add up.
+    """
+    strongest = [np.abs(each.weights[each.confidence > 0.5]).max(initial=0) for each in equations]
+    share = min(_SIDE_EFFECTS, max(strongest) * motion.relative_step_rad / 4)
+    return [
+        each.only(abs(each.weights) >= share * own) for each, own in zip(equations, strongest, strict=True)
+    ]
+
+
+def _why_doubtful(
+    present: Mask, likely: Mask, kinds: NDArray[np.intp], listed: Mask, doubts: Array
+) -> str | None:
+    """Say so if the expected errors rival what was found. `doubts` is each term's chance of being wrong."""
+    # Where the other kind is unlikely, missed terms of the kind found would not change the type.
+    bearing = listed | ~present[kinds] | likely.all()
+    if not present.any() or (wrong := doubts[bearing].sum()) < _RIVALLING * listed.sum():
+        return None
+    return (
+        f"The fit finds {listed.sum()} terms but expects {wrong:.0f} errors, so it cannot tell which kinds "
+        "of coupling are there. Record for longer, sample faster, or couple more weakly."
+    )
+
+
+def _more_than_a_stray(first: GreedyFit, equations: Sequence[Equation]) -> Mask:
+    """For each kind, false if it rests on one term that a slight misfit of the model could have made."""
+    t_values: tuple[list[float], list[float]] = ([], [])
+    for equation, variance in zip(equations, first.noise.variances, strict=True):
+        likely = equation.only(equation.confidence > 0.5)
+        for term, weight in zip(likely.terms, likely.weights, strict=True):
+            # A sine's mean square is 1/2, and a three-body term has two.
+            three_body = int(term[L] >= 0)
+            t_values[three_body].append(
+                abs(weight) * np.sqrt((1 + three_body) / 2 * first.motion.steps / variance)
+            )
+    return np.array([len(each) != 1 or each[0] > _LONE_T for each in t_values])
+
+
+def _above_side_effects(equations: Sequence[Equation]) -> Mask:
+    """Whether each kind is stronger than what the other does through the amplitudes, or within a step."""
     likely = [each.only(each.confidence > 0.5) for each in equations]
     sizes = np.abs(np.concatenate([each.weights for each in likely]))
     three_body = np.concatenate([each.terms[:, L] >= 0 for each in likely])
@@ -77,20 +144,33 @@ def _above_side_effects(equations: Sequence[Equation]) -> NDArray[np.bool_]:
     return np.asarray(strongest > _SIDE_EFFECTS * strongest.max())
 
 
-def _survey_where_white(unwrapped: Array, families: Sequence[Family], progress: Progress) -> Survey:
-    """Find a time step at which the residuals are white. The last one tried is returned if there is none."""
-    ladder = strides(unwrapped)
-    first = survey(unwrapped, ladder[0], 1, families, progress)
+def _fit_where_white(
+    unwrapped: Array, joins: Joins, families: Sequence[Family], progress: Progress
+) -> GreedyFit:
+    """Find a time step at which the residuals are white or noise of measurement, or else the last tried."""
+    ladder, again = strides(unwrapped, joins), _holding(progress)
+    first = fit_greedily(unwrapped, joins, ladder[0], 1, families, progress)
     while first.finer_stride < first.stride:
-        first = survey(unwrapped, first.finer_stride, 1, families, _holding(progress))
-    if first.noise.colour == 1:
+        first = fit_greedily(unwrapped, joins, first.finer_stride, 1, families, again)
+    # Averaging takes noise of measurement out, until the error of the longer step begins to show.
+    for stride in ladder[1:] if first.noise.of_measurement else ():
+        coarser = fit_greedily(unwrapped, joins, stride, 1, families, again)
+        if coarser.finer_stride < stride or not (coarser.noise.of_measurement or coarser.noise.colour == 1):
+            break
+        if (first := coarser).noise.colour == 1:
+            return _distrusted(first)
+    if first.noise.colour == 1 or first.noise.of_measurement:
         return first
     uniform = make_uniform(unwrapped)
     for stride in ladder:
-        first = survey(uniform, stride, _DRIFT_TRENDS, families, _holding(progress))
+        first = fit_greedily(uniform, joins, stride, _DRIFT_TRENDS, families, again)
         if first.noise.colour == 1:
             break
-    # Noise that has only just become white is not trusted to be exactly so.
+    return _distrusted(first)
+
+
+def _distrusted(first: GreedyFit) -> GreedyFit:
+    """Noise that has only just become white is not trusted to be exactly so."""
     return replace(first, noise=replace(first.noise, variances=first.noise.variances * first.noise.slack))
 
 

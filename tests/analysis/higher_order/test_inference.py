@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LassoLarsIC, LinearRegression
 
 from analysis import AnalysisError, hilbert_phases, interactions, signal_interactions, simulate_phases
-from analysis.fitting.lars import lasso_by_bic
+from analysis.fitting.lars import adaptive_lasso_by_bic, lasso_by_bic
 from analysis.higher_order.statistics import CouplingScore, score_couplings, weights_side_by_side
 from hardware_sim.offline import simulate
 
@@ -49,7 +49,8 @@ def test_the_lasso_methods_give_scikit_learns_couplings(method):
 
 def test_the_lasso_path_does_not_stop_at_500_terms():
     true = np.linspace(1, 2, 600)
-    assert np.count_nonzero(lasso_by_bic(np.eye(600), true, true, true @ true, 1e-3)) == 600
+    assert np.count_nonzero(adaptive_lasso_by_bic(np.eye(600), true, true, true @ true, 1e-3)) == 600
+    assert np.count_nonzero(lasso_by_bic(np.eye(600), 1e-9 * true, 1e-24)) == 600
 
 
 @pytest.mark.parametrize("kind", ["pairwise", "three-body", "mixture", "none"])
