@@ -1,6 +1,12 @@
+from .cabling import Drive as Drive
+from .cabling import Edge as Edge
+from .cabling import Layer as Layer
+from .cabling import Lead as Lead
 from .faults import Fault as Fault
 from .offline import simulate as simulate
 from .settings import CircuitSettings as CircuitSettings
 from .settings import ConverterSettings as ConverterSettings
+from .settings import OwnParts as OwnParts
 from .settings import Parts as Parts
+from .waveform import Waveform as Waveform
 from .wiring import make_wiring as make_wiring

@@ -1,17 +1,21 @@
-"""The simulated bench short of its card: circuits, potentiometers, leads, supply, faults and a clock."""
+"""The simulated bench short of its card: circuits, potentiometers, relays, supply, faults and a clock."""
 
 import dataclasses
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from hardware_sim.circuits import Circuits
+from hardware_sim.cabling import MAIN_LAYER, Bank, Edge, Link, terminal
+from hardware_sim.circuits import PART_ROWS, Circuits
+from hardware_sim.control import Truth
 from hardware_sim.faults import Fault, FaultKind
-from hardware_sim.integrator import A1, A2, A3, DELTA, KNEE, Array
+from hardware_sim.history import History
+from hardware_sim.integrator import A1, A2, A3, DELTA, KNEE
 from hardware_sim.potentiometers import Levels, Potentiometers
-from hardware_sim.settings import BenchSettings, Link
+from hardware_sim.settings import BenchSettings
+from hardware_sim.waveform import Array, Waveform
 
 NOMINAL_SUPPLY_V = 15.0
 _MAINS_HZ = 50.0
@@ -19,23 +23,40 @@ _MAINS_HZ = 50.0
 _MEMORY_S = 0.3
 # With delta at this share of its value, a circuit is on a limit cycle. Under 0.41 it stops.
 _PERIODIC_DELTA = 0.43
+# delta is this over Rc, the resistor that feeds y back.
+_DELTA_OHMS = 500e3
 
 
 class SimulatedBench:
     """Hold `lock`, and call `catch_up`, before looking at it from a server's thread."""
 
     def __init__(self, settings: BenchSettings) -> None:
-        self.settings = settings
+        self.settings, cabling = settings, settings.cabling
         circuit_seed, self.converter_seed, chip_seed = np.random.SeedSequence(settings.seed).spawn(3)
         self.lock = threading.RLock()
-        self.circuits = Circuits(settings.circuits, circuit_seed)
+        self.circuits = Circuits(
+            settings.circuits, circuit_seed, leads=cabling.leads, layers=cabling.layers, drives=cabling.drives
+        )
         self.circuits.wait(0.013 * settings.restarts)
-        self.circuits.triangles = settings.triangles
-        self.potentiometers = Potentiometers(settings.circuits.count, chip_seed)
-        self.links: Sequence[Link] = settings.links
+        self.circuits.triangles = cabling.triangles
+        # Each link's K goes into its weight.
+        self.circuits.coupling[:] = 1
+        self._chips = {bank.name: bank.chips(settings.circuits.count) for bank in cabling.banks}
+        seeds = [chip_seed, *chip_seed.spawn(len(cabling.banks))]
+        self.banks = {
+            name: Potentiometers(len(chips), seed)
+            for (name, chips), seed in zip(self._chips.items(), seeds, strict=False)
+        }
+        self.edges = cabling.edges
+        self.lines: dict[str, bool] = {}
+        """The card's digital lines. One that was never driven is pulled low."""
+        self.outputs: dict[str, Waveform] = {}
+        self.circuits.outputs = self.outputs
+        self.history = History()
         self.supply_v = NOMINAL_SUPPLY_V
         self.probed = 0
-        """The circuit whose potentiometer the meter is clipped to."""
+        """The chip that the meter is clipped to."""
+        self.probed_bank: str | None = None
         self.time_s = 0.0
         self.faults = list(settings.faults)
         self.active: list[Fault] = []
@@ -43,8 +64,17 @@ class SimulatedBench:
         """Set by the card. It runs the circuits up to a time if it is acquiring, and says whether it did."""
         self.on_fault: Callable[[FaultKind], None] = lambda kind: None
         self._healthy_parts = self.circuits.parts.copy()
+        self._healthy_speeds = self.circuits.speeds.copy()
         self._started_s = time.perf_counter()
         self.apply_faults()
+
+    def bank(self, name: str | None = None) -> Potentiometers:
+        """By default, the first."""
+        return self.banks[name or next(iter(self.banks))]
+
+    @property
+    def potentiometers(self) -> Potentiometers:
+        return self.bank()
 
     def has(self, kind: FaultKind) -> bool:
         return any(fault.kind == kind for fault in self.active)
@@ -56,51 +86,123 @@ class SimulatedBench:
     def catch_up(self, unpaced_s: float = 0.0) -> None:
         """Run to the present: by the wall clock if paced, otherwise for `unpaced_s`."""
         goal_s = time.perf_counter() - self._started_s if self.settings.paced else self.time_s + unpaced_s
-        while self.time_s < goal_s:
+        while self.time_s < (goal_s := max(goal_s, self._client_wakes_s())):
             changes_s = [t for fault in self.faults for t in (fault.at_s, fault.until_s) if t > self.time_s]
             next_s = min([goal_s, *changes_s])
             if not self.sample_until(next_s):
+                self.circuits.time_s = max(self.time_s, next_s - _MEMORY_S)
                 self.circuits.wait(min(next_s - self.time_s, _MEMORY_S))
             self.time_s = next_s
             if next_s in changes_s:
                 self.apply_faults()
 
-    def drive(self, levels: dict[str, bool]) -> None:
+    def drive(self, levels: Mapping[str, bool]) -> None:
         """Set some of the card's digital lines. CS is tied low where it has no line."""
-        cabled = {getattr(self.settings, line): line for line in Levels._fields}
-        changes = {cabled[name]: level for name, level in levels.items() if name in cabled}
-        self.potentiometers.drive(self.potentiometers.levels._replace(**changes), self.time_s)
-        self._follow_taps()
+        self.lines.update(levels)
+        for bank in self.settings.cabling.banks:
+            pins = Levels(*(self._is_high(getattr(bank, pin)) for pin in Levels._fields))
+            self.banks[bank.name].drive(pins, self.time_s)
+        if self._now() != self.truth:
+            self._follow_taps()
+
+    def play(self, waveforms: Mapping[str, Waveform]) -> None:
+        """Set some of the card's analog outputs."""
+        self.outputs.update(waveforms)
+        self.truth = self._now()
 
     def leads(self, start_s: float, samples: int, rate_hz: float, delays_s: Array) -> Array:
-        """Run the circuits, and return the volts at the card's end of their leads."""
+        """Run the circuits, and return the volts at the card's end of the leads."""
+        self.circuits.time_s = start_s
         volts = self.circuits.advance(samples, rate_hz, delays_s)
         for fault in self.active:
+            struck = self.leads_of(fault)
             if fault.kind == "hum":
                 phase = 2 * np.pi * _MAINS_HZ * (start_s + np.arange(samples) / rate_hz)
-                volts[:, fault.columns] += fault.amount * np.sin(phase)[:, None]
+                volts[:, struck] += fault.amount * np.sin(phase)[:, None]
             elif fault.kind == "clipped":
-                volts[:, fault.columns] = volts[:, fault.columns].clip(-fault.amount, fault.amount)
+                volts[:, struck] = volts[:, struck].clip(-fault.amount, fault.amount)
             elif fault.kind == "railed":
-                volts[:, fault.columns] = self.circuits.rails_v[fault.columns]
+                volts[:, struck] = self.circuits.rails_v[fault.columns]
         return volts
 
+    def leads_of(self, fault: Fault) -> list[int]:
+        leads = enumerate(self.settings.cabling.leads)
+        return [k for k, lead in leads if fault.circuit is None or lead.circuit == fault.circuit - 1]
+
     def apply_faults(self) -> None:
-        """Rebuild the bench from its healthy state and the faults of this moment."""
+        """Bring the bench into line with the faults of this moment."""
         before = self.active
         self.active = [fault for fault in self.faults if fault.at_s <= self.time_s < fault.until_s]
-        if any(fault.kind == "power-cycle" for fault in before) and not self.has("power-cycle"):
-            self.potentiometers.power_up()
-        circuits, missed = self.circuits, self.potentiometers.missed_fraction
+        powered_up = any(fault.kind == "power-cycle" for fault in before) and not self.has("power-cycle")
+        for chips in self.banks.values():
+            chips.missed_fraction[:] = 0
+            if powered_up:
+                chips.power_up()
         sags = [fault.amount for fault in self.active if fault.kind == "sagging-supply"]
-        supplied = 0.0 if self.has("power-cycle") else max(0.0, 1 - sum(sags))
-        self.supply_v = NOMINAL_SUPPLY_V * supplied
+        self.supply_v = NOMINAL_SUPPLY_V * (0.0 if self.has("power-cycle") else max(0.0, 1 - sum(sags)))
+        for fault in self.active:
+            if fault.kind in ("missed-pulses", "stuck-pot") and self.banks:
+                name = fault.bank or next(iter(self.banks))
+                ends = {end - 1 for end in (fault.circuit, fault.other) if end}
+                struck = [ends <= set(chip) for chip in self._chips[name]]
+                self.banks[name].missed_fraction[struck] = 1 if fault.kind == "stuck-pot" else fault.amount
+        self._follow_taps()
+        for fault in self.active:
+            if fault not in before:
+                self.on_fault(fault.kind)
+
+    def _client_wakes_s(self) -> float:
+        """Unpaced, a stopped client is the bench running on within one of its calls."""
+        stops = [fault.until_s for fault in self.active if fault.kind == "client-stopped"]
+        return 0.0 if self.settings.paced else max(stops, default=0.0)
+
+    def _is_high(self, line: str | None) -> bool:
+        return line is not None and self.lines.get(terminal(line), False)
+
+    def _now(self) -> Truth:
+        return Truth(
+            first_sample=0,
+            wipers={name: chips.taps.tolist() for name, chips in self.banks.items()},
+            relays={
+                each.name: self._is_high(each.line) != each.inverted for each in self.settings.cabling.relays
+            },
+            outputs={name: waveform.summary for name, waveform in self.outputs.items()},
+            powered=not self.has("power-cycle"),
+        )
+
+    def _follow_taps(self) -> None:
+        """Rebuild the circuits from their healthy state, the controls and the faults."""
+        self.truth = self._now()
+        self._set_parts()
+        self._set_links()
+
+    def _set_by_banks(self, *quantities: str) -> list[tuple[Bank, tuple[int, ...], float]]:
+        """Each chip that sets one of these: its bank, its circuit or link, and its value."""
+        return [
+            (bank, chip, bank.by_tap[tap])
+            for bank in self.settings.cabling.banks
+            if bank.sets in quantities
+            for chip, tap in zip(self._chips[bank.name], self.truth.wipers[bank.name], strict=True)
+        ]
+
+    def _set_parts(self) -> None:
+        circuits, supplied = self.circuits, self.supply_v / NOMINAL_SUPPLY_V
         circuits.parts[:] = self._healthy_parts
+        circuits.speeds[:] = self._healthy_speeds
+        for bank, (circuit, *_), value in self._set_by_banks("speed", "rc_ohms", *PART_ROWS):
+            if bank.sets == "speed":
+                circuits.speeds[circuit] *= value
+                continue
+            part, value = ("delta", _DELTA_OHMS / value) if bank.sets == "rc_ohms" else (bank.sets, value)
+            # The circuit keeps its own departure from the nominal value.
+            departure = self._healthy_parts[PART_ROWS[part], circuit] / getattr(circuits.settings.parts, part)
+            circuits.parts[PART_ROWS[part], circuit] = departure * value
         # The diode's threshold is divided down from the supply.
         circuits.parts[KNEE] *= supplied
-        circuits.rails_v[:] = self.settings.circuits.rail_v * supplied
-        circuits.links = self.links
-        missed[:] = 0
+        circuits.rails_v[:] = circuits.settings.rail_v * supplied
+        for relay in self.settings.cabling.relays:
+            if self.truth.relays[relay.name]:
+                circuits.rails_v[list(relay.resets)] = 0
         for fault in self.active:
             match fault.kind:
                 case "dead":
@@ -109,17 +211,44 @@ class SimulatedBench:
                     circuits.parts[DELTA, fault.columns] *= _PERIODIC_DELTA
                 case "detuned":
                     circuits.parts[[A1, A2, A3], fault.columns] *= 1 + fault.amount
-                case "missed-pulses":
-                    missed[fault.columns] = fault.amount
-                case "stuck-pot":
-                    missed[fault.columns] = 1
-                case "cut-link":
-                    ends = {fault.circuit, fault.other}
-                    circuits.links = [(i, j) for i, j in circuits.links if {i + 1, j + 1} != ends]
-            if fault not in before:
-                self.on_fault(fault.kind)
-        self._follow_taps()
 
-    def _follow_taps(self) -> None:
-        self.circuits.coupling[:] = np.take(self.settings.coupling_by_tap, self.potentiometers.taps)
-        self.circuits.three_body_coupling[:] = self.settings.three_body_ratio * self.circuits.coupling
+    def _set_links(self) -> None:
+        fixed = {layer.name: layer.coupling for layer in self.settings.cabling.layers}
+        by_circuit: dict[tuple[str, int], float] = {}
+        by_link: dict[tuple[str, Link], float] = {}
+        for bank, chip, value in self._set_by_banks("coupling"):
+            for layer in bank.layers:
+                if bank.links is None:
+                    by_circuit[layer, chip[0]] = value
+                else:
+                    by_link[layer, (min(chip), max(chip))] = value
+
+        def into(layer: str, circuit: int) -> float:
+            return by_circuit.get((layer, circuit), fixed.get(layer, 0.0))
+
+        self.connected = [edge for edge in self.edges if self._is_connected(edge)]
+        self.circuits.links = [
+            Edge(
+                e.source,
+                e.target,
+                e.weight * by_link.get((e.layer, e.pair), into(e.layer, e.target)),
+                e.layer,
+            )
+            for e in self.connected
+        ]
+        three_body = self.circuits.three_body_coupling
+        three_body[:] = [self.settings.three_body_ratio * into(MAIN_LAYER, k) for k in range(len(three_body))]
+        for _, chip, value in self._set_by_banks("three_body"):
+            three_body[chip[0]] = value
+
+    def _is_connected(self, edge: Edge) -> bool:
+        for fault in self.active:
+            if fault.kind == "cut-link" and {fault.circuit, fault.other} == {
+                edge.source + 1,
+                edge.target + 1,
+            }:
+                return False
+        relays = [
+            self.truth.relays[each.name] for each in self.settings.cabling.relays if each.switches(edge)
+        ]
+        return any(relays) or not relays

@@ -1,16 +1,16 @@
 """One continuous acquisition: the sample clock, the multiplexer, the card's FIFO and the driver's buffer."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
+from nidaqmx.error_codes import DAQmxErrors
 from numpy.typing import NDArray
 
 from hardware_sim.bench import SimulatedBench
+from hardware_sim.control import Truth
 from hardware_sim.converter import Converter
-
-FIFO_SAMPLES = 4095
-"""Shared by all channels."""
 
 
 @dataclass(frozen=True)
@@ -30,24 +30,27 @@ class Scan:
         rate_hz: float,
         convert_rate_hz: float,
         buffer_samples: int,
+        transfer_samples: int,
     ) -> None:
         self._bench, self._converter, self._inputs = bench, converter, inputs
         self._buffer_samples = buffer_samples
+        self._transfer = max(1, transfer_samples // len(inputs))
+        self._truths: deque[tuple[Truth, int]] = deque()
+        self._cabled = [lead.pin for lead in bench.settings.cabling.leads]
         self._started_s = bench.time_s
         self._blocks: list[NDArray[np.int16]] = [np.empty((0, len(inputs)), np.int16)]
         self._converted = 0
-        self._delays_s = np.zeros(len(bench.settings.inputs))
+        self._delays_s = np.zeros(len(self._cabled))
         for turn, scanned in enumerate(inputs):
-            self._delays_s[np.equal(bench.settings.inputs, scanned.pin)] = turn / convert_rate_hz
+            self._delays_s[np.equal(self._cabled, scanned.pin)] = turn / convert_rate_hz
         self.rate_hz = rate_hz
         self.position = 0
-        self.overrun = False
+        self.overrun: DAQmxErrors | None = None
 
     @property
     def acquired(self) -> int:
         """The driver's count, which leaves out what still waits in the FIFO for the next transfer."""
-        transfer = max(1, FIFO_SAMPLES // len(self._inputs) // 2)
-        return max(self.position, self._converted // transfer * transfer)
+        return max(self.position, self._converted // self._transfer * self._transfer)
 
     @property
     def waiting(self) -> int:
@@ -55,11 +58,13 @@ class Scan:
 
     def sample_until(self, time_s: float) -> bool:
         due = math.floor((time_s - self._started_s) * self.rate_hz + 1e-6) - self._converted
-        self.overrun |= self.waiting + due > self._buffer_samples
+        if self.waiting + due > self._buffer_samples:
+            self.overrun = self.overrun or DAQmxErrors.SAMPLES_NO_LONGER_AVAILABLE
         if self.overrun or self._bench.has("stalled"):
             return False
         if due > 0:
             self._blocks.append(self._convert(due))
+            self._truths.append((self._bench.truth, due))
             self._converted += due
         return True
 
@@ -67,16 +72,24 @@ class Scan:
         """Return up to `samples` rows of counts."""
         held = np.concatenate(self._blocks) if len(self._blocks) > 1 else self._blocks[0]
         self._blocks = [held[samples:]]
-        self.position += min(samples, len(held))
+        left = min(samples, len(held))
+        self.position += left
+        while left:
+            truth, count = self._truths.popleft()
+            if count > left:
+                self._truths.appendleft((truth, count - left))
+            self._bench.history.add(truth, min(count, left))
+            left -= min(count, left)
         return held[:samples]
 
     def _convert(self, samples: int) -> NDArray[np.int16]:
-        bench, cabled = self._bench, self._bench.settings.inputs
+        bench, cabled = self._bench, self._cabled
         start_s = self._started_s + self._converted / self.rate_hz
         at_pin = dict(zip(cabled, bench.leads(start_s, samples, self.rate_hz, self._delays_s).T, strict=True))
         for fault in bench.active:
             if fault.kind == "loose-lead":
-                at_pin.pop(cabled[fault.columns][0], None)
+                for lead in bench.leads_of(fault)[:1]:
+                    at_pin.pop(cabled[lead], None)
         volts = np.zeros((samples, len(self._inputs)))
         for column, scanned in enumerate(self._inputs):
             minus = at_pin.get(scanned.pin + 8, 0.0) if scanned.differential else 0.0

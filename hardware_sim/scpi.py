@@ -77,7 +77,7 @@ class _Meter(_Instrument):
         return None
 
     def _reading(self) -> float:
-        chips, chip = self._bench.potentiometers, self._bench.probed
+        chips, chip = self._bench.bank(self._bench.probed_bank), self._bench.probed
         # The wiper's switch is open while the chip has no power.
         if self._bench.has("power-cycle"):
             return _OVERLOAD if self._reads_ohms else 0.0

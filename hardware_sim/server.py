@@ -23,20 +23,22 @@ def serve(settings: BenchSettings, port: int = 0) -> Iterator[str]:
         def obey(command: Command, context: grpc.ServicerContext) -> BenchState:
             with bench.lock:
                 bench.catch_up()
-                if not _fits(command, settings.circuits.count):
-                    context.abort(grpc.StatusCode.OUT_OF_RANGE, "The bench has no circuit of that number.")
+                if complaint := _complaint(command, bench):
+                    context.abort(grpc.StatusCode.OUT_OF_RANGE, complaint)
                 _carry_out(command, bench)
-                chips = bench.potentiometers
                 return BenchState(
                     time_s=bench.time_s,
-                    taps=chips.taps.tolist(),
-                    links=list(bench.circuits.links),
-                    plugged_links=list(bench.links),
+                    wipers=bench.truth.wipers,
+                    relays=bench.truth.relays,
+                    outputs=bench.truth.outputs,
+                    links=sorted({edge.pair for edge in bench.connected}),
+                    plugged_links=sorted({edge.pair for edge in bench.edges}),
                     faults=bench.active,
-                    timing_violations=chips.timing_violations,
-                    stores=chips.stores,
+                    timing_violations=sum(chips.timing_violations for chips in bench.banks.values()),
+                    stores=sum(chips.stores for chips in bench.banks.values()),
                     meter_address=meter,
                     supply_address=supply,
+                    history=bench.history.during(*command.history) if command.history else [],
                 )
 
         control = grpc.unary_unary_rpc_method_handler(obey, COMMAND.validate_json, STATE.dump_json)
@@ -45,7 +47,8 @@ def serve(settings: BenchSettings, port: int = 0) -> Iterator[str]:
             grpc.method_handlers_generic_handler(SERVICE, {"Command": control}),
         ]
         # gRPC would otherwise let two benches share a port, and split the calls between them.
-        server = grpc.server(threads, handlers, options=[("grpc.so_reuseport", 0)])
+        options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", -1)]
+        server = grpc.server(threads, handlers, options=options)
         try:
             port = server.add_insecure_port(f"127.0.0.1:{port}")
         except RuntimeError:
@@ -57,20 +60,26 @@ def serve(settings: BenchSettings, port: int = 0) -> Iterator[str]:
             server.stop(None).wait()
 
 
-def _fits(command: Command, circuits: int) -> bool:
-    named = [end for link in command.links or () for end in link] + [command.probe or 0]
+def _complaint(command: Command, bench: SimulatedBench) -> str | None:
+    named = [end for edge in command.edges or () for end in edge.pair]
     if command.inject:
         named += [(command.inject.circuit or 1) - 1, (command.inject.other or 1) - 1]
-    return all(0 <= circuit < circuits for circuit in named)
+    if not all(0 <= circuit < bench.settings.circuits.count for circuit in named):
+        return "The bench has no circuit of that number."
+    if not {command.probed_bank, command.inject and command.inject.bank} <= {None, *bench.banks}:
+        return f"The bench has no bank of that name, only {', '.join(bench.banks)}."
+    if command.probe is not None and not 0 <= command.probe < len(bench.bank(command.probed_bank).taps):
+        return "The bank has no potentiometer of that number."
+    return None
 
 
 def _carry_out(command: Command, bench: SimulatedBench) -> None:
     if command.repair:
         bench.faults.clear()
-    if command.links is not None:
-        bench.links = command.links
+    if command.edges is not None:
+        bench.edges = command.edges
     if command.probe is not None:
-        bench.probed = command.probe
+        bench.probed, bench.probed_bank = command.probe, command.probed_bank
     if command.inject:
         bench.inject(command.inject)
     bench.apply_faults()

@@ -2,7 +2,8 @@
 
 import networkx as nx
 
-from hardware_sim.settings import Link, Topology
+from hardware_sim.cabling import Link
+from hardware_sim.settings import Topology
 
 _REWIRED_FRACTION = 0.2
 

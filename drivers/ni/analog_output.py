@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from nidaqmx.constants import AcquisitionType, RegenerationMode
+from nidaqmx.constants import AcquisitionType
 from nidaqmx.stream_writers import AnalogMultiChannelWriter
 
 from drivers.errors import DeviceError
@@ -62,10 +62,9 @@ class AnalogOutputs:
             return
         asked_hz = next(output.rate_hz for output in outputs if not output.steady)
         task.timing.cfg_samp_clk_timing(asked_hz, sample_mode=AcquisitionType.CONTINUOUS)
-        task.out_stream.regen_mode = RegenerationMode.ALLOW_REGENERATION
         rate_hz = task.timing.samp_clk_rate
         samples = loop_samples(outputs, rate_hz)
-        # The first write sets the size of the buffer.
+        # The first write sets the size of the buffer, and by default the card repeats it.
         writer.write_many_sample(np.array([output.volts(samples, rate_hz) for output in outputs]))
         task.start()
         self._clocked = task

@@ -1,5 +1,6 @@
 """The simulated bench that a rig file describes."""
 
+from hardware_sim.cabling import Bank, Cabling, Lead, edges_of
 from hardware_sim.faults import Fault as Fault
 from hardware_sim.settings import BenchSettings, CircuitSettings, Link
 from rigapp.model.rig import Rig, links_from_zero
@@ -26,16 +27,22 @@ def simulator_settings(rig: Rig, *, fast: bool = False, restarts: int = 0) -> Be
     return BenchSettings(
         circuits=CircuitSettings(**vars(simulator.circuits), count=len(rig.channels)),
         converter=simulator.converter,
-        links=tuple(simulated_links(rig)),
-        triangles=tuple((i - 1, j - 1, k - 1) for i, j, k in simulator.triangles),
-        coupling_by_tap=law[::-1] if lines.inverted else law,
+        cabling=Cabling(
+            leads=tuple(Lead(pin, circuit) for circuit, pin in enumerate(rig.card.inputs)),
+            edges=edges_of(simulated_links(rig)),
+            triangles=tuple((i - 1, j - 1, k - 1) for i, j, k in simulator.triangles),
+            banks=(
+                Bank(
+                    up_down=lines.up_down,
+                    increment=lines.increment,
+                    chip_select=lines.chip_select,
+                    by_tap=law[::-1] if lines.inverted else law,
+                ),
+            ),
+        ),
         three_body_ratio=simulator.three_body_ratio,
         card=simulator.card,
         supply=simulator.supply,
-        inputs=rig.card.inputs,
-        up_down=lines.up_down,
-        increment=lines.increment,
-        chip_select=lines.chip_select,
         faults=simulator.faults,
         seed=simulator.seed,
         restarts=restarts,

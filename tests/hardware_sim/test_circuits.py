@@ -7,7 +7,7 @@ from hardware_sim.circuits import Circuits
 
 
 def slopes(_, flat, parts, laplacian, strength):
-    a1, a2, a3, beta, big_gamma, gamma, delta, mu, knee = parts
+    a1, a2, a3, beta, big_gamma, gamma, delta, mu, knee, _ = parts
     x, y, z = flat.reshape(3, -1)
     return np.concatenate(
         [
@@ -21,10 +21,10 @@ def slopes(_, flat, parts, laplacian, strength):
 def distance_from_solve_ivp_v():
     """The largest error of 12 coupled circuits over two cycles, each read at its own delay."""
     bench = Circuits(CircuitSettings(noise_v_per_sqrt_s=0, knee_width_v=0), seed=1)
-    bench.links = make_wiring(seed=1)
+    links = bench.links = make_wiring(seed=1)
     bench.coupling[:] = 0.01
     adjacency = np.zeros((12, 12))
-    adjacency[tuple(np.transpose(bench.links))] = 1
+    adjacency[tuple(np.transpose(links))] = 1
     adjacency += adjacency.T
     laplacian = np.diag(adjacency.sum(1)) - adjacency
     start, delays_s = bench.state.ravel().copy(), np.arange(12) / 240_000
