@@ -1,5 +1,6 @@
 """How far the oscillators move as one, and whether that depends on the way the coupling was reached."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,23 +9,47 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.errors import AnalysisError
 from analysis.links.scoring import pair_values
 from analysis.signals.observables import hilbert_phases
-from analysis.signals.sampling import Array, as_samples_by_channels
+from analysis.signals.sampling import Array, as_samples_by_channels, channel_names
+from analysis.signals.screening import screen
 from analysis.signals.skew import remove_skew
+
+_MOST_DIFFERENCES = 100_000_000
+"""For the pairs' own errors. Beyond it, as with a hundred channels, only every so many samples are used."""
+_ROUGH, _SMOOTH = 0.2, 0.5
+"""Correlations of successive samples: below the first lies noise, and above the second a sampled flow."""
+_COPY = 0.99
+"""The correlation with another channel above which one that screening rejects is a copy, and not dead."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupSynchrony:
+    """The measures of `Synchrony` within one set of channels. NaN if fewer than two of them take part."""
+
+    order_parameter: float
+    error_v: float
+    mean_phase_locking: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Synchrony:
-    """Constant channels have no phase: they are zero in the arrays, and take no part in the means."""
+    """Channels that are left out are zero in the arrays, and take no part in the means."""
 
     order_parameter: float
     """The time average of |mean of exp(i phase)|: about 0.9 / sqrt(channels) when uncoupled, at most 1."""
     error_v: float
     """The synchronisation error: |x_i - x_j| averaged over time and pairs, each channel less its mean."""
+    errors_v: Array
+    """The same for each pair."""
     phase_locking: Array
     """For each pair, |time average of exp(i (phase_i - phase_j))|."""
     mean_phase_locking: float
     frequencies_hz: Array
     """The mean speed of each channel's phase."""
+    drive_locking: Array
+    """Drives x channels: the phase-locking value of each channel with each drive."""
+    groups: dict[str, GroupSynchrony]
+    left_out: dict[int, str]
+    """Channels that are dead, copied or only noise, each with the reason."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,30 +76,91 @@ def order_parameter(phases: Array) -> float:
     return float(order_in_time(phases).mean())
 
 
-def synchrony(x: ArrayLike, rate_hz: float, delays_s: ArrayLike | None = None) -> Synchrony:
-    """Measure the synchrony of signals (samples x channels), with skew removed where it is given."""
+def synchrony(
+    x: ArrayLike,
+    rate_hz: float,
+    delays_s: ArrayLike | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    drives: int = 0,
+    groups: Mapping[str, Sequence[int]] | None = None,
+    bench: bool = False,
+) -> Synchrony:
+    """Measure the synchrony of signals (samples x channels), with skew removed where it is given.
+
+    The last `drives` channels are recorded drives. `groups` names sets of channels to measure apart.
+    """
     values = as_samples_by_channels(x)
-    live = np.ptp(values, axis=0) > 0
-    count = int(live.sum())
-    if count < 2:
-        raise AnalysisError(f"Synchrony needs two channels that vary, but there are {count}.")
-    aligned = remove_skew(values, rate_hz, delays_s)[:, live]
+    channels = values.shape[1] - drives
+    left_out = _without_phase(values[:, :channels], rate_hz, channel_names(names, channels), bench)
+    live = [k for k in range(channels) if k not in left_out]
+    if (count := len(live)) < 2:
+        why = next(iter(left_out.values()), "")
+        raise AnalysisError(
+            f"Synchrony needs two channels that oscillate, but there are {count}. {why}".strip()
+        )
+    aligned = remove_skew(values, rate_hz, delays_s)[:, [*live, *range(channels, channels + drives)]]
     phases = hilbert_phases(aligned, rate_hz)
     rotors = np.exp(1j * phases)
+    rotors[:, np.ptp(aligned, axis=0) == 0] = 0
     locking = np.minimum(np.abs(rotors.conj().T @ rotors) / len(rotors), 1.0)
-    phase_locking = np.zeros((len(live), len(live)))
-    phase_locking[np.ix_(live, live)] = locking
-    frequencies_hz = np.zeros(len(live))
-    frequencies_hz[live] = (phases[-1] - phases[0]) * rate_hz / (2 * np.pi * (len(phases) - 1))
-    # The k-th smallest of n values is the larger in k pairs and the smaller in n - 1 - k.
-    ranked = np.sort(aligned - aligned.mean(axis=0), axis=1).mean(axis=0)
+    centred = aligned[:, :count] - aligned[:, :count].mean(axis=0)
+
+    def within(members: Sequence[int]) -> GroupSynchrony:
+        if (size := len(own := [k for k, channel in enumerate(live) if channel in members])) < 2:
+            return GroupSynchrony(order_parameter=np.nan, error_v=np.nan, mean_phase_locking=np.nan)
+        # The k-th smallest of n values is the larger in k pairs and the smaller in n - 1 - k.
+        ranked = np.sort(centred[:, own], axis=1).mean(axis=0)
+        return GroupSynchrony(
+            order_parameter=float(np.abs(rotors[:, own].mean(axis=1)).mean()),
+            error_v=float(ranked @ (2 * np.arange(size) - size + 1)) / (size * (size - 1) / 2),
+            mean_phase_locking=float(pair_values(locking[np.ix_(own, own)]).mean()),
+        )
+
+    spread = np.eye(channels)[live]
+    turns = (phases[-1, :count] - phases[0, :count]) / (2 * np.pi)
     return Synchrony(
-        order_parameter=float(np.abs(rotors.mean(axis=1)).mean()),
-        error_v=float(ranked @ (2 * np.arange(count) - count + 1)) / (count * (count - 1) / 2),
-        phase_locking=phase_locking,
-        mean_phase_locking=float(pair_values(locking).mean()),
-        frequencies_hz=frequencies_hz,
+        **vars(within(live)),
+        errors_v=spread.T @ _pair_errors(centred) @ spread,
+        phase_locking=spread.T @ locking[:count, :count] @ spread,
+        frequencies_hz=turns * rate_hz / (len(phases) - 1) @ spread,
+        drive_locking=locking[count:, :count] @ spread,
+        groups={name: within(members) for name, members in (groups or {}).items()},
+        left_out=left_out,
     )
+
+
+def _without_phase(x: Array, rate_hz: float, names: Sequence[str], bench: bool) -> dict[int, str]:
+    """The channels that every study leaves out, and noise among oscillators however loud it is."""
+    left_out = screen(x, rate_hz, names=names, pairwise=True, bench=bench).left_out
+    rows = (x - x.mean(axis=0)).T
+    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
+    kept = [k for k in range(len(rows)) if k not in left_out]
+    copies = [k for k in left_out if np.abs(rows[kept] @ rows[k]).max(initial=0) > _COPY]
+    # A lead in the wrong place copies one channel. Where many are copies, the circuits are synchronised.
+    if len(copies) > len(rows) / 4:
+        left_out = {k: why for k, why in left_out.items() if k not in copies}
+    smoothness = np.einsum("ij,ij->i", rows[:, 1:], rows[:, :-1])
+    if np.sum(smoothness > _SMOOTH) > 1:
+        noise = np.flatnonzero(np.abs(smoothness) < _ROUGH).tolist()
+        left_out = {
+            k: f"{names[k]} holds only noise, and has no phase." for k in noise if _is_white(rows[k])
+        } | left_out
+    return left_out
+
+
+def _is_white(row: Array) -> bool:
+    """An oscillation of four samples a cycle has no correlation at one lag either, but it has at two."""
+    return bool(abs(row[2:] @ row[:-2]) < _ROUGH)
+
+
+def _pair_errors(centred: Array) -> Array:
+    samples, count = centred.shape
+    rows = np.ascontiguousarray(centred[:: 1 + samples * count**2 // (2 * _MOST_DIFFERENCES)].T, np.float32)
+    errors = np.zeros((count, count))
+    for i in range(count - 1):
+        errors[i, i + 1 :] = np.abs(rows[i + 1 :] - rows[i]).mean(axis=1)
+    return errors + errors.T
 
 
 def legs(settings: Array) -> dict[str, NDArray[np.bool_]]:

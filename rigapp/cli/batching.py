@@ -3,10 +3,10 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
+from typing import TYPE_CHECKING, Annotated, TextIO, cast
 
 import typer
 
@@ -20,7 +20,7 @@ from rigapp.studies.wording import counted
 if TYPE_CHECKING:
     from rigapp.compute.batch import Workers
     from rigapp.output.gathering import Outlet
-    from rigapp.studies.documents import Study
+    from rigapp.studies.results import Result
 
 FilesArgument = Annotated[
     list[Path], typer.Argument(metavar="FILE...", help="Recordings, data files, or folders of them.")
@@ -84,29 +84,36 @@ def run_batch(
     reading: ReadOptions,
     batch: Batch,
     title: str,
-    study: Callable[..., "Study"],
-    describe: Callable[[Any], Iterable[str]],
+    study: Callable[..., "Result"],
     *,
+    against: Sequence[str] = (),
+    briefly: bool = False,
     outputs: Sequence[Path] = (),
     outlet: "Callable[[int], Outlet] | None" = None,
 ) -> None:
     """Print `study(recording, workers=..., progress=...)` of each recording. Any failure gives status 1.
 
-    One file is printed as the lines of `describe`, and several as a tidy table. `outlet(count)` is
+    One file is printed as text, or `briefly` as its verdict, and several as a tidy table. `outlet(count)` is
     given each result too. `outputs` are the paths that it writes, which are not taken for recordings.
     """
     from rigapp.compute.batch import Failure, attempt
+    from rigapp.output.description import result_lines
     from rigapp.output.gathering import JsonList, TidyTable
+    from rigapp.output.own_files import refuse_others_file, replacing_own
     from rigapp.studies.archive import each_recording, recordings_in
 
     if batch.table:
-        _refuse_to_replace_data(batch.table)
+        if not batch.table.parent.is_dir():
+            raise RigappError(f"There is no folder {batch.table.parent} for --table. Make it first.")
+        refuse_others_file(batch.table)
     paths = recordings_in(files, [*outputs, *filter(None, [batch.table])])
     alone = paths == list(files[:1])
     failed = 0
     # Results wait on disk: memory stays flat, and an interrupted batch leaves no half of a document.
-    with _scratch_file() as table_file, _scratch_file() as json_file:
-        outlets: list[Outlet] = [TidyTable(table_file), *([outlet(len(paths))] if outlet else [])]
+    with _scratch_file() as rows, _scratch_file() as table_file, _scratch_file() as json_file:
+        outlets: list[Outlet] = [outlet(len(paths))] if outlet else []
+        if batch.table or not (alone or batch.as_json):
+            outlets.append(TidyTable(table_file, rows))
         if batch.as_json and not alone:
             outlets.append(JsonList(json_file))
         with batch.workers() as workers, progress_bar(title) as progress:
@@ -128,14 +135,16 @@ def run_batch(
         if outputs:
             say(f"Wrote {' and '.join(map(str, outputs))}.")
         if batch.table:
-            with batch.table.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            with replacing_own(batch.table) as draft, draft.open("w", encoding="utf-8", newline="") as file:
                 _copy(table_file, file)
             say(f"Wrote {batch.table}.")
         if alone and not isinstance(result, Failure):
             if batch.as_json:
                 print_json(result.to_json())
+            elif briefly:
+                typer.echo("\n".join([*result.warnings, result.present().headline]))
             else:
-                typer.echo("\n".join(describe(result)))
+                typer.echo("\n".join(result_lines(result, against)))
         elif batch.as_json or not batch.table:
             _copy(json_file if batch.as_json else table_file, sys.stdout)
     if not alone:
@@ -146,15 +155,6 @@ def run_batch(
         )
     if failed:
         raise typer.Exit(1)
-
-
-def _refuse_to_replace_data(table: Path) -> None:
-    if not table.parent.is_dir():
-        raise RigappError(f"There is no folder {table.parent} for --table. Make it first.")
-    if table.exists():
-        with table.open("rb") as file:
-            if file.read(5) not in (b"file,", b""):
-                raise RigappError(f"{table} exists, and is no table of results. Give --table another name.")
 
 
 def _scratch_file() -> TextIO:

@@ -1,16 +1,17 @@
 """The commands that look into a file and convert it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rigapp.cli.console import JsonOption, print_json, progress_bar, say
-from rigapp.cli.method_options import Choice, chooses_method
 from rigapp.cli.reading import reads_data
+from rigapp.cli.study_options import takes_options
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
 from rigapp.model.scope import parse_steps
+from rigapp.studies.table import STUDIES
 
 commands = typer.Typer()
 
@@ -50,7 +51,7 @@ def note(
 
 @commands.command()
 @reads_data
-@chooses_method
+@takes_options(STUDIES["infer"])
 def export(
     file: FileArgument,
     to: Annotated[
@@ -66,7 +67,7 @@ def export(
     steps: Annotated[str | None, typer.Option(metavar="1,2,5-8", help="Only these steps.")] = None,
     as_json: JsonOption = False,
     *,
-    choice: Choice,
+    options: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
     """Write a recording's signals or network in another format."""
@@ -76,7 +77,7 @@ def export(
     try:
         kept = None if steps is None else parse_steps(steps)
         # A method is of use only for a network.
-        network = network or choice != Choice("auto", {})
+        network = network or options not in ({}, {"method": "auto"})
         network = exporting.is_network_format(to, network=network)
     except RigappError as error:
         raise typer.BadParameter(str(error)) from None
@@ -85,11 +86,12 @@ def export(
     done: dict[str, object] = {"file": str(to), "holds": "network" if network else "signals"}
     with progress_bar("Exporting") as progress:
         if network:
-            from rigapp.studies import network_wording, networks
+            from rigapp.studies import network_presentation, networks
 
-            study = networks.infer(recording, choice.method, progress=progress, **choice.options)
+            study = networks.infer(recording, progress=progress, **options)
             done |= {"verdict": study.verdict, "reason": study.reason, "links": study.links}
-            say(network_wording.headline(study))
+            done |= {"sure_links": study.sure_links, "warnings": study.warnings}
+            say("\n".join([*study.warnings, network_presentation.headline(study)]))
         exporting.export(study if network else recording, to, progress=progress)
     say(f"Wrote the {done['holds']} to {to}.")
     if as_json:

@@ -1,9 +1,7 @@
 """The options of every command that reads data."""
 
 from dataclasses import fields
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from rigapp.cli.option_groups import option, option_group
 from rigapp.formats.options import Decimal, Direction, ReadOptions, WiringLayout, WiringOptions
@@ -29,10 +27,6 @@ def _options(kind: type[ReadOptions | WiringOptions]) -> dict[str, tuple[Any, An
         each.name: option(*_FLAGS[each.name], each.metadata["help"], each.default) for each in fields(kind)
     }
 
-
-FirstNodeOption = Annotated[
-    int | None, typer.Option("--first-node", min=0, max=1, help="Whether a wiring file counts from 0 or 1.")
-]
 
 reads_data = option_group("reading", _options(ReadOptions), ReadOptions)
 """Gives a command these options in place of its keyword-only parameter `reading: ReadOptions`."""

@@ -81,11 +81,24 @@ def over_blocks(
 
     Where no step has any, the first step's error is raised.
     """
+    return some_usable(each_block(recording, analyse, scope, workers, progress))
+
+
+def each_block(
+    recording: Recording,
+    analyse: Callable[..., Result],
+    scope: Scope,
+    workers: Workers | None,
+    progress: Progress,
+) -> dict[int, list[Result] | Failure]:
     cuts = {k: blocks(recording, k, scope) for k in chosen_steps(recording, scope)}
     tasks = [Task(analyse, [(recording.steps[k], *block)]) for k, own in cuts.items() for block in own]
     with workers_or_default(workers) as pool:
         outcomes = iter(pool.map(tasks, progress))
-    steps = {k: _usable(list(islice(outcomes, len(own)))) for k, own in cuts.items()}
+    return {k: _usable(list(islice(outcomes, len(own)))) for k, own in cuts.items()}
+
+
+def some_usable(steps: dict[int, list[Result] | Failure]) -> dict[int, list[Result] | Failure]:
     failures = [step for step in steps.values() if isinstance(step, Failure)]
     if len(failures) == len(steps):
         raise failures[0].error

@@ -6,9 +6,8 @@ from pathlib import Path
 from analysis.signals.sampling import Progress, no_progress
 from rigapp.bench.sweeping import sweep
 from rigapp.model.plan import Plan
-from rigapp.output.report import Report
+from rigapp.output.report import Report, reported
 from rigapp.studies.network_results import NetworkStudy
-from rigapp.studies.survey import survey
 
 RUN, PAGE = "run.h5", "report.html"
 TAPS = (0, 1, 2, 4, 7, 12, 20, 35, 60, 99)
@@ -22,12 +21,12 @@ def unused_folder() -> Path:
 
 def demo(folder: Path, *, seed: int | None = None, progress: Progress = no_progress) -> NetworkStudy:
     """Write `RUN` and `PAGE` into `folder`, and return the network found."""
+    report = Report(folder / PAGE, 1)
     recording = sweep(
         folder / RUN, Plan(taps=TAPS), fast=True, seed=seed, progress=lambda f: progress(0.15 * f)
     )
-    report = Report(folder / PAGE, 1)
-    found = survey(recording, progress=lambda fraction: progress(0.15 + 0.75 * fraction))
+    found = reported(recording, progress=lambda fraction: progress(0.15 + 0.75 * fraction))
     report.add(recording.path, found)
     report.close()
     progress(1.0)
-    return found.network
+    return found

@@ -1,6 +1,6 @@
-"""What a recording holds, as `rigapp info` gives it."""
+"""Text for a terminal: what a recording holds, as `rigapp info` gives it, and the result of any study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rigapp.model.recording import Recording
@@ -8,6 +8,17 @@ from rigapp.studies.wording import aligned, counted, title_line
 
 if TYPE_CHECKING:
     from rigapp.model.log import Event, RunLog
+    from rigapp.studies.results import Result
+
+
+def result_lines(result: "Result", against: Sequence[str] = ()) -> Iterator[str]:
+    shown = result.present(against=against)
+    yield title_line(result.path, result.simulated)
+    yield from (*shown.warnings, shown.headline, *shown.sentences)
+    for table in shown.tables:
+        if not table.detail:
+            yield from ("", *aligned(table.header, table.rows))
+    yield from shown.notes
 
 
 def document(recording: Recording) -> dict[str, Any]:

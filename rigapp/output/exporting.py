@@ -1,7 +1,6 @@
 """Write a recording's signals, or its network, to a file that other programs read."""
 
 import os
-import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +11,8 @@ from rigapp.errors import RigappError
 from rigapp.formats import signal_writers
 from rigapp.formats.errors import FileError
 from rigapp.model.recording import Recording
-from rigapp.output import network_writers
+from rigapp.output.network_files import NETWORK_WRITERS
+from rigapp.storage.safe_write import drafting
 
 if TYPE_CHECKING:
     from rigapp.studies.network_results import NetworkStudy
@@ -37,31 +37,25 @@ def export(
     refuse_taken_name(path)
     if isinstance(source, Recording):
         source = only_steps(source, steps)
-    draft = path.with_name(f".{uuid.uuid4().hex[:8]}.draft")
     try:
-        draft.touch()
-        if not isinstance(source, Recording):
-            network_writers.WRITERS[path.suffix.lower()](source, draft)
-        elif as_network:
-            from rigapp.studies.networks import infer
+        with drafting(path, replace=False) as draft:
+            if not isinstance(source, Recording):
+                NETWORK_WRITERS[path.suffix.lower()](source, draft)
+            elif as_network:
+                from rigapp.studies.networks import infer
 
-            network_writers.WRITERS[path.suffix.lower()](infer(source, progress=progress), draft)
-        else:
-            signal_writers.WRITERS[path.suffix.lower()](source, draft, progress)
-        # Taking the name fails if another program has taken it meanwhile.
-        path.touch(exist_ok=False)
-        draft.replace(path)
+                NETWORK_WRITERS[path.suffix.lower()](infer(source, progress=progress), draft)
+            else:
+                signal_writers.WRITERS[path.suffix.lower()](source, draft, progress)
     except OSError as error:
         raise FileError(f"{path} cannot be written: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
     return path
 
 
 def is_network_format(path: Path, *, network: bool = False) -> bool:
     """Return whether an export to this path is of a network, or say why there can be none."""
     suffix = path.suffix.lower()
-    signals, networks = signal_writers.WRITERS, network_writers.WRITERS
+    signals, networks = signal_writers.WRITERS, NETWORK_WRITERS
     if suffix not in (networks if network else signals | networks):
         raise RigappError(
             f"{path.name} names no format for {'a network' if network else 'an export'}. Signals go to "

@@ -1,136 +1,192 @@
-"""The house style of figures, and saving one for a journal: vector files at column width, numbers as CSV.
+"""The renderer for files: any figure of a presentation as PDF, SVG or PNG, and its numbers as CSV.
 
-Draw under `house_style()`, which also works as a decorator, and pass users' words through `plain`.
+PDF and SVG hold only vectors and text. Every label is shown as it is written, and never read as mathematics.
 """
 
-import base64
+import io
+import math
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import matplotlib.figure
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 
-from rigapp.formats.tables import write_csv
+from rigapp.errors import RigappError
+from rigapp.formats.tables import write_rows
+from rigapp.output.panels import draw_panel, printable
+from rigapp.storage.safe_write import write_bytes
+from rigapp.studies.presentation import Figure, Graph, Map, Panel, Panels, Plot, Table
 
-COLUMN_IN = 86 / 25.4
-PAGE_IN = 178 / 25.4
+COLUMN_MM, PAGE_MM = 86.0, 178.0
+FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
-# Okabe and Ito's palette, whose colours stay distinct in the common kinds of colour blindness.
-BLUE, RED, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
-INK, GREY, PALE = "#1B1F24", "#7A828C", "#E4E7EB"
-PALETTE = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY)
-
-# The 2015 paper draws CC as red squares, MI as green circles and MIOP as blue triangles.
-_METHOD_STYLES = {
-    "auto": (INK, "D"),
-    "circuit": (ORANGE, "P"),
-    "granger": (PURPLE, "v"),
-    "cc": (RED, "s"),
-    "mi": (GREEN, "o"),
-    "miop": (BLUE, "^"),
-}
-_STYLE: dict[Any, Any] = {
-    "font.size": 8,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans"],
-    "text.usetex": False,
-    "axes.titlesize": 8,
-    "axes.titlelocation": "left",
-    "axes.linewidth": 0.6,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=PALETTE),
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
-    "xtick.major.width": 0.6,
-    "ytick.major.width": 0.6,
-    "lines.linewidth": 1.0,
-    "lines.markersize": 3,
-    "legend.fontsize": 7,
-    "legend.frameon": False,
-    "savefig.dpi": 300,
-    "savefig.bbox": "standard",
-    "pdf.fonttype": 42,  # Journals refuse the default Type 3 fonts.
-    "svg.fonttype": "none",
-    "svg.hashsalt": "rigapp",
-}
-# matplotlib's settings are global, and the window makes reports on background threads.
+_MM_PER_INCH = 25.4
+_NO_DATES = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
+# matplotlib's settings are global, and the window draws on background threads.
 _styling = threading.RLock()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Chart:
-    """A figure and the numbers drawn in it."""
+class Style:
+    width_mm: float | None = None
+    """By default a journal's column, or its page for panels side by side."""
+    font_pt: float = 8.0
+    log_x: bool | None = None
+    log_y: bool | None = None
+    """None leaves the choice to the study."""
 
-    name: str
-    """The stem of its files."""
-    caption: str
-    figure: Figure
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
+    def __post_init__(self) -> None:
+        if not (
+            30 <= (COLUMN_MM if self.width_mm is None else self.width_mm) <= 1200 and 4 <= self.font_pt <= 48
+        ):
+            raise RigappError("A figure is 30 to 1200 mm wide, with a font of 4 to 48 pt.")
 
 
-@dataclass(frozen=True, kw_only=True)
-class SavedChart:
-    """What the `figure` macro of the templates shows."""
+JOURNAL = Style()
 
-    caption: str
-    files: str
-    """The path of its files from the page, without the suffix."""
-    data_uri: str
-    wide: bool
+
+def save_figure(figure: Figure, path: str | PathLike[str], style: Style = JOURNAL) -> None:
+    """Write the figure in the form that the suffix names, over any file of that name."""
+    path = Path(path)
+    if (suffix := path.suffix.lower()) not in (*FIGURE_SUFFIXES, ".csv"):
+        raise RigappError(f"{path.name} names no format for a figure. End it in .pdf, .svg, .png or .csv.")
+    write_bytes(path, render(figure, [suffix], style)[suffix], replace=True)
+
+
+def preview_png(figure: Figure, style: Style = JOURNAL, dpi: int = 150) -> bytes:
+    return render(figure, [".png"], style, dpi)[".png"]
+
+
+def render(
+    figure: Figure, suffixes: Sequence[str], style: Style = JOURNAL, dpi: int = 300
+) -> dict[str, bytes]:
+    """Return the content of the figure's file for each suffix."""
+    files = {".csv": as_csv(figure)} if ".csv" in suffixes else {}
+    if pictures := [suffix for suffix in suffixes if suffix != ".csv"]:
+        with _house_style(style.font_pt):
+            drawing = _drawing(figure, style)
+            for suffix in pictures:
+                content = io.BytesIO()
+                drawing.savefig(content, format=suffix[1:], dpi=dpi, metadata=_NO_DATES[suffix])
+                drawing.set_layout_engine(None)  # The layout is done, and any engine would draw it all twice.
+                files[suffix] = content.getvalue()
+    return files
+
+
+def as_csv(item: Table | Figure) -> bytes:
+    header, rows = item.numbers()
+    text = io.StringIO()
+    write_rows(text, [header, *rows])
+    return text.getvalue().encode(errors="replace")
+
+
+def is_wide(figure: Figure) -> bool:
+    return isinstance(figure, Panels) and min(figure.columns, len(figure.panels)) > 1
+
+
+def _drawing(figure: Figure, style: Style) -> mpl.figure.Figure:
+    panels = figure.panels if isinstance(figure, Panels) else [figure]
+    columns = min(figure.columns, len(panels)) if isinstance(figure, Panels) else 1
+    rows = math.ceil(len(panels) / columns)
+    width_in = (style.width_mm or (PAGE_MM if is_wide(figure) else COLUMN_MM)) / _MM_PER_INCH
+    line_in = 1.5 * style.font_pt / 72
+    drawing = mpl.figure.Figure(layout="constrained")
+    legends = []
+    for place, panel in enumerate(panels, 1):
+        axes = drawing.add_subplot(rows, columns, place)
+        legends.append((axes, draw_panel(axes, _with_log_axes(panel, style))))
+    if isinstance(figure, Panels) and figure.title:
+        drawing.suptitle(printable(figure.title), x=0.01, ha="left", size="large")
+    lines = _add_legends(drawing, legends, width_in / line_in) + 1.5 * bool(figure.title)
+    panel_in = max(_height(panel, width_in / columns, line_in) for panel in panels)
+    drawing.set_size_inches(width_in, rows * panel_in + lines * line_in)
+    return drawing
+
+
+def _height(panel: Panel, width_in: float, line_in: float) -> float:
+    if isinstance(panel, Plot):
+        return max(0.52 * width_in + 4 * line_in, 0.85 * line_in * (len(panel.y.ticks or ()) + 3))
+    return (
+        0.62 * width_in + 3 * line_in
+        if isinstance(panel, Map)
+        else 0.85 * width_in + line_in * isinstance(panel, Graph)
+    )
+
+
+def _add_legends(
+    drawing: mpl.figure.Figure, legends: Sequence[tuple[Axes, dict[str, Artist]]], width_lines: float
+) -> int:
+    """Put one legend under the figure, where it hides nothing, and return its number of lines.
+
+    Plots that name different curves each keep their own.
+    """
+    shared = {label: handle for _, own in legends for label, handle in own.items()}
+    if not any(own.keys() == shared.keys() or not axes.axison for axes, own in legends):
+        for axes, own in legends:
+            if own:
+                axes.legend(own.values(), own.keys(), fontsize="x-small")
+        return 0
+    if not shared:
+        return 0
+    # A letter is about a third of a line wide, and a key with its gaps about two lines.
+    most_columns = max(1, int(width_lines / (2 + max(map(len, shared)) / 3)))
+    lines = math.ceil(len(shared) / most_columns)
+    drawing.legend(
+        shared.values(), shared.keys(), loc="outside lower center", ncols=math.ceil(len(shared) / lines)
+    )
+    return lines
+
+
+def _with_log_axes(panel: Panel, style: Style) -> Panel:
+    if not isinstance(panel, Plot | Map):
+        return panel
+    x, y = (
+        axis if log is None or axis.ticks else replace(axis, log=log)
+        for axis, log in ((panel.x, style.log_x), (panel.y, style.log_y))
+    )
+    return replace(panel, x=x, y=y)
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
-    with _styling, mpl.rc_context(_STYLE):
-        yield
-
-
-def new_figure(
-    rows: int = 1, columns: int = 1, *, wide: bool = False, height_in: float = 2.4, **sharing: Any
-) -> tuple[Figure, list[Axes]]:
-    """Return a figure one column wide, or two, and its panels row by row."""
-    figure = Figure(figsize=(PAGE_IN if wide else COLUMN_IN, height_in), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
-
-
-def method_style(method: str) -> dict[str, Any]:
-    """The colour and marker that a method has in every figure, as keywords of `plot`."""
-    colour, marker = _METHOD_STYLES.get(method, (SKY, "X"))
-    return {"color": colour, "marker": marker}
-
-
-def plain(text: str, longest: int = 24) -> str:
-    """Return a label that matplotlib shows as it is written, and not as mathematics."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in text)
-    if len(printable) > longest:
-        printable = f"{printable[: longest // 2]}…{printable[1 - longest // 2 :]}"
-    return printable.replace("$", r"\$")
-
-
-@house_style()
-def save_chart(chart: Chart, folder: Path) -> SavedChart:
-    """Write the chart as SVG, PDF and CSV into `folder`, which stands beside the page that shows it."""
-    folder.mkdir(parents=True, exist_ok=True)
-    svg = folder / f"{chart.name}.svg"
-    with warnings.catch_warnings():
+def _house_style(font_pt: float) -> Iterator[None]:
+    settings: dict[Any, Any] = {
+        "font.size": font_pt,
+        "font.family": "sans-serif",
+        "font.sans-serif": ["DejaVu Sans"],
+        "text.usetex": False,
+        "text.parse_math": False,
+        "axes.titlesize": font_pt,
+        "axes.titlelocation": "left",
+        "axes.linewidth": 0.6,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.formatter.use_mathtext": False,
+        "axes.formatter.useoffset": False,
+        "xtick.labelsize": 0.875 * font_pt,
+        "ytick.labelsize": 0.875 * font_pt,
+        "xtick.major.width": 0.6,
+        "ytick.major.width": 0.6,
+        "xtick.minor.width": 0.4,
+        "ytick.minor.width": 0.4,
+        "legend.fontsize": 0.875 * font_pt,
+        "legend.frameon": False,
+        "legend.columnspacing": 1.0,
+        "legend.handlelength": 1.8,
+        "legend.handletextpad": 0.5,
+        "savefig.bbox": "standard",
+        "pdf.fonttype": 42,  # Journals refuse the default Type 3 fonts.
+        "svg.fonttype": "none",
+        "svg.hashsalt": "rigapp",
+    }
+    with _styling, mpl.rc_context(settings), warnings.catch_warnings():
         # The SVG holds text as text, so the viewer's own fonts show a script that ours lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        chart.figure.savefig(svg, metadata={"Date": None})
-        chart.figure.set_layout_engine(None)  # The layout is done, and any engine would draw it all twice.
-        chart.figure.savefig(folder / f"{chart.name}.pdf", metadata={"CreationDate": None})
-    write_csv(folder / f"{chart.name}.csv", chart.header, chart.rows)
-    return SavedChart(
-        caption=chart.caption,
-        files=f"{folder.name}/{chart.name}",
-        data_uri="data:image/svg+xml;base64," + base64.b64encode(svg.read_bytes()).decode(),
-        wide=chart.figure.get_figwidth() > COLUMN_IN,
-    )
+        yield

@@ -1,16 +1,19 @@
-"""The studies of many recordings as one tidy table or one JSON document, written as they arrive."""
+"""The studies of many recordings as one tidy table, one JSON document or one figure."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol, TextIO
 
 from rigapp.compute.batch import Failure
+from rigapp.errors import RigappError
 from rigapp.formats.tables import write_rows
-from rigapp.studies.documents import Row, Study
+from rigapp.studies.documents import Row
+from rigapp.studies.results import Result
 
 
 class Outlet(Protocol):
-    """Takes the result of each recording in turn, and keeps none of them."""
+    """Takes the result of each recording in turn."""
 
     def add(self, path: Path, result: Any) -> None: ...
 
@@ -18,31 +21,29 @@ class Outlet(Protocol):
 
 
 class TidyTable:
-    """CSV with the rows of each study, and one row for each file that failed."""
+    """CSV with the rows of each study, and one row for each file that failed.
 
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
-        self._columns: list[str] = []
-        self._waiting: list[Row] = []
+    Files may have different controls, so the rows wait on disk until all columns are known.
+    """
 
-    def add(self, path: Path, result: Study | Failure) -> None:
+    def __init__(self, file: TextIO, waiting: TextIO) -> None:
+        self._file, self._waiting = file, waiting
+        self._columns: dict[str, None] = {}
+
+    def add(self, path: Path, result: Result | Failure) -> None:
+        rows: list[Row]
         if isinstance(result, Failure):
-            self._waiting.append({"file": path, "verdict": "failed", "reason": result.message})
-            return
-        rows = result.to_rows()
-        self._waiting += rows
-        if rows:
-            self._write(list(rows[0]))
+            rows = [{"file": str(path), "verdict": "failed", "reason": result.message}]
+        else:
+            rows = result.to_rows()
+            self._columns |= dict.fromkeys(name for row in rows for name in row)
+        self._waiting.writelines(json.dumps(row, default=lambda value: value.tolist()) + "\n" for row in rows)
 
     def close(self) -> None:
-        self._write(["file", "verdict", "reason"])
-
-    def _write(self, columns: list[str]) -> None:
-        if not self._columns:
-            self._columns = columns
-            write_rows(self._file, [columns])
-        write_rows(self._file, (map(row.get, self._columns) for row in self._waiting))
-        self._waiting.clear()
+        columns = list(self._columns | dict.fromkeys(["file", "verdict", "reason"]))
+        self._waiting.seek(0)
+        write_rows(self._file, [columns])
+        write_rows(self._file, (map(json.loads(line).get, columns) for line in self._waiting))
 
 
 class JsonList:
@@ -52,10 +53,38 @@ class JsonList:
         self._file, self._separator = file, "\n"
         file.write('{"recordings": [')
 
-    def add(self, path: Path, result: Study | Failure) -> None:
+    def add(self, path: Path, result: Result | Failure) -> None:
         entry = {"error": result.message} if isinstance(result, Failure) else result.to_json()
         self._file.write(self._separator + json.dumps({"file": str(path)} | entry, allow_nan=False))
         self._separator = ",\n"
 
     def close(self) -> None:
         self._file.write("\n]}\n")
+
+
+class SavedResults:
+    """Saves the one result, or the comparison of all, to each of `paths`. `keywords` are those of `save`."""
+
+    def __init__(
+        self, paths: Sequence[Path], compared: bool, *, average: bool, against: Sequence[str], **keywords: Any
+    ) -> None:
+        self._paths, self._compared, self._average = paths, compared, average
+        self._against, self._keywords = against, keywords
+        self._results: dict[Path, Result] = {}
+
+    def add(self, path: Path, result: Result | Failure) -> None:
+        if not isinstance(result, Failure):
+            self._results[path] = result
+
+    def close(self) -> None:
+        from rigapp.output.result_files import save
+        from rigapp.studies.comparison import compare
+
+        if not self._results:
+            raise RigappError("No recording could be analysed, so there is nothing to save.")
+        distinct = len({path.stem for path in self._results}) == len(self._results)
+        results = {path.stem if distinct else str(path): each for path, each in self._results.items()}
+        first = next(iter(results.values()))
+        shown = compare(results, average=self._average, against=self._against) if self._compared else first
+        for path in self._paths:
+            save(shown, path, against=self._against, **self._keywords)

@@ -1,30 +1,61 @@
-"""The report on one recording or many: a self-contained page, and a folder of its figures."""
+"""The report on one recording or many: its network, and then each study that the table puts in it."""
 
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analysis.signals.sampling import Progress, no_progress
-from rigapp.compute.batch import Failure, Workers
+from analysis.errors import AnalysisError
+from analysis.signals.sampling import Progress, no_progress, share
+from rigapp.compute.batch import Failure, Workers, workers_or_default
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
 from rigapp.model.recording import Recording
-from rigapp.output.figures import save_chart
-from rigapp.output.pages import write_page
-from rigapp.output.report_files import figures_folder, files_of, remove_leftovers
-from rigapp.output.section import Section, section_of
+from rigapp.model.scope import WHOLE, Scope
+from rigapp.output.methods_text import methods_text
+from rigapp.output.pages import Page, Section, figures_folder, free_stem
+from rigapp.studies.accuracy import AccuracyStudy
 from rigapp.studies.archive import each_recording, recordings_in
-from rigapp.studies.survey import Survey, survey
-from rigapp.studies.wording import origin
+from rigapp.studies.network_results import NetworkStudy
+from rigapp.studies.networks import infer
+from rigapp.studies.presentation import Presentation, Table
+from rigapp.studies.results import Result, about
+from rigapp.studies.table import STUDIES
+from rigapp.studies.wording import counted, number, origin
 
-SECTIONS_ON_THE_PAGE = 20
+RECORDINGS_ON_THE_PAGE = 20
 """Further recordings get a page each, so that neither the page nor the memory grows without end."""
 
 PathName = str | PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reported(NetworkStudy):
+    """The network of a recording, with all else that its report says."""
+
+    recording: Recording
+    scope: Scope
+    others: dict[str, Result]
+    """By their names in the table of studies."""
+    omitted: list[str]
+    """Each study that these data do not allow, and why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Article:
+    """What the page shows of one recording."""
+
+    name: str
+    simulated: bool | None
+    origin: str
+    facts: str
+    verdict: Presentation
+    sections: list[Section]
+    methods: str
+    references: list[str]
+    events: Table | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,54 +70,117 @@ class _Entry:
     doubtful: bool = True
 
 
-class Report:
-    """Takes the survey of each of `count` recordings in turn, and writes the page when it is closed."""
+def reported(
+    recording: Recording,
+    method: str = "auto",
+    *,
+    brief: bool = False,
+    scope: Scope = WHOLE,
+    workers: Workers | None = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Reported:
+    """Infer as `rigapp.infer` does, and make the report's other studies. `brief` compares no methods."""
+    studies = [study for study in STUDIES.values() if study.in_report]
+    others: dict[str, Result] = {}
+    omitted = []
+    with workers_or_default(workers) as pool:
+        network = infer(
+            recording, method, scope=scope, workers=pool, progress=share(progress, 0, 3), **options
+        )
+        for k, study in enumerate(studies):
+            part = share(lambda done: progress((1 + 2 * done) / 3), k, len(studies))
+            keywords: dict[str, Any] = {"truth": network.truth} if study.scored else {}
+            try:
+                if study.name != "accuracy":
+                    others[study.name] = study.run(
+                        recording, scope=scope, workers=pool, progress=part, **keywords
+                    )
+                elif not brief:
+                    keywords |= {"inferred": network, "scope": scope, "workers": pool, "progress": part}
+                    others[study.name] = study.run(recording, **keywords)
+                elif len(network.steps) > 1:
+                    others[study.name] = AccuracyStudy(**about(recording, ()), direct={method: network})
+            except AnalysisError as error:
+                omitted.append(f"{study.title}: {error}")
+    progress(1.0)
+    return Reported(**vars(network), recording=recording, scope=scope, others=others, omitted=omitted)
 
-    def __init__(self, page: Path, count: int) -> None:
+
+class Report:
+    """Takes each of `count` recordings in turn, and writes the page when it is closed."""
+
+    def __init__(self, page: Path, count: int, against: Sequence[str] = ()) -> None:
         if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
             raise RigappError(f"A report is an HTML file, such as report.html, and {page} is none.")
-        self._page, self._folder, self._several = page, figures_folder(page), count > 1
-        # A place that cannot be written should fail before the analysis, not after it.
-        page.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=page.parent).close()
-        self._earlier = files_of(page)
+        self._page, self._several, self._against = Page(page, figures_folder(page)), count > 1, against
         self._entries: list[_Entry] = []
-        self._sections: dict[int, Section] = {}
+        self._articles: dict[int, _Article] = {}
 
-    def add(self, path: Path, result: Survey | Failure) -> None:
+    def add(self, path: Path, result: Reported | Failure) -> None:
         place = len(self._entries) + 1
         if isinstance(result, Failure):
             self._entries.append(_Entry(name=str(path), headline=f"Failed. {result.message}"))
             return
-        if len(self._sections) < SECTIONS_ON_THE_PAGE:
-            prefix = f"{place}_" * self._several
-            section = section_of(result, lambda c: save_chart(replace(c, name=prefix + c.name), self._folder))
-            self._sections[place], link = section, f"#recording-{place}"
+        if len(self._articles) < RECORDINGS_ON_THE_PAGE:
+            article = self._articles[place] = self._article(result, self._page, f"{place}_" * self._several)
+            link = f"#recording-{place}"
         else:
-            page = self._folder / f"{place}.html"
-            section = section_of(result, partial(save_chart, folder=figures_folder(page)))
-            write_page(page, "report.html", entries=[], sections={place: section})
-            link = f"{self._folder.name}/{page.name}"
+            folder = self._page.figures
+            own = folder / f"{free_stem(folder, str(place), ['.html'])}.html"
+            page = Page(own, figures_folder(own))
+            article, link = self._article(result, page, ""), f"{folder.name}/{own.name}"
+            page.write("report.html", entries=[], articles={place: article})
+        verdict = article.verdict
         self._entries.append(
             _Entry(
                 name=str(path),
-                headline=section.headline,
-                origin=origin(section.simulated),
+                headline=verdict.headline,
+                origin=article.origin,
                 link=link,
-                doubtful=section.doubtful,
+                doubtful=verdict.doubtful,
             )
         )
 
     def close(self) -> None:
-        entries = self._entries if self._several or not self._sections else []
-        write_page(self._page, "report.html", entries=entries, sections=self._sections)
-        remove_leftovers(self._earlier, self._page)
+        entries = self._entries if self._several or not self._articles else []
+        self._page.write("report.html", entries=entries, articles=self._articles)
+
+    def _article(self, result: Reported, page: Page, prefix: str) -> _Article:
+        recording, network = result.recording, result.present(against=self._against)
+        shown = {STUDIES[name].title: each.show(None, self._against) for name, each in result.others.items()}
+        cautions = [f"{warning} See {title}." for title, each in shown.items() for warning in each.warnings]
+        cautions += [f"Not analysed: {failure}" for failure in result.failures[:5]]
+        cautions += ["The run is not complete. Only its finished steps are shown."] * (not recording.complete)
+        shown = {
+            STUDIES["infer"].title: Presentation(headline="", items=network.items, notes=network.notes)
+        } | shown
+        if result.omitted:
+            shown["Not possible on these data"] = Presentation(headline="", notes=result.omitted)
+        methods, references = methods_text(recording, result.scope, result, result.others)
+        return _Article(
+            name=recording.path.absolute().name,
+            simulated=recording.simulated,
+            origin=origin(recording.simulated),
+            facts=_facts(recording),
+            verdict=replace(
+                network,
+                sentences=[*cautions, *network.sentences],
+                items=(),
+                doubtful=network.doubtful or bool(cautions),
+            ),
+            sections=[page.section(title, each, prefix=prefix) for title, each in shown.items()],
+            methods=methods,
+            references=references,
+            events=_events(recording),
+        )
 
 
 def write_report(
     recordings: Recording | PathName | Iterable[Recording | PathName],
     out: PathName,
     *,
+    against: Sequence[str] = (),
     reading: ReadOptions | None = None,
     workers: Workers | None = None,
     progress: Progress = no_progress,
@@ -104,13 +198,33 @@ def write_report(
     files = [each for each in given if not isinstance(each, Recording)]
     paths = recordings_in(files, [figures_folder(page)]) if files or not opened else []
     sources: list[Recording | Path] = [*opened, *paths]
-    results = each_recording(
-        sources, partial(survey, **settings), reading=reading, workers=workers, progress=progress
-    )
-    report = Report(page, len(sources))
-    for path, result in results:
+    report, study = Report(page, len(sources), against), partial(reported, **settings)
+    for path, result in each_recording(sources, study, reading=reading, workers=workers, progress=progress):
         if isinstance(result, Failure) and len(sources) == 1:
             raise result.error
         report.add(path, result)
     report.close()
     return page
+
+
+def _facts(recording: Recording) -> str:
+    seconds = sum(step.samples for step in recording.steps) / recording.rate_hz
+    facts = [
+        f"{counted(len(recording.channels), 'channel')} at {recording.rate_hz:.6g} S/s",
+        counted(len(recording.steps), "step"),
+        f"{number(seconds)} s of signal",
+    ]
+    if log := recording.log:
+        facts += [log.card.product, f"recorded {log.started:%Y-%m-%d %H:%M}"]
+        facts += [f"seed {log.seed}"] * (log.seed is not None)
+    return " · ".join(facts)
+
+
+def _events(recording: Recording) -> Table | None:
+    """What happened during the run, less the routine readings of the supply."""
+    rows = [
+        [f"{event.time:%Y-%m-%d %H:%M:%S}", event.kind, event.text]
+        for event in (recording.log.events if recording.log else ())
+        if event.kind != "supply"
+    ]
+    return Table(header=["time", "event", "note"], rows=rows) if rows else None

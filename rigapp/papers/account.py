@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from rigapp.formats.tables import write_csv
-from rigapp.output.figures import Chart, save_chart
-from rigapp.output.pages import write_page
+from rigapp.output.own_files import refuse_others_file, write_own
+from rigapp.output.pages import Page
 from rigapp.studies.documents import jsonable
+from rigapp.studies.presentation import Figure, Presentation, Table
 
-PAGE = "report.html"
+PAGE, _RESULTS = "report.html", "results.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,20 +45,11 @@ def compare(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table:
-    name: str
-    """The stem of its file."""
-    caption: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
-
-
-@dataclass(frozen=True, kw_only=True)
 class Section:
     title: str
     text: Sequence[str] = ()
     """Paragraphs of plain text."""
-    charts: Sequence[Chart] = ()
+    charts: Sequence[Figure] = ()
     tables: Sequence[Table] = ()
 
 
@@ -83,25 +74,34 @@ class Account:
 
     def document(self) -> Any:
         """Return the text, the comparisons and the tables as plain data."""
+        tables = [
+            {name: getattr(table, name) for name in ("name", "caption", "header", "rows")}
+            for table in self.tables()[1:]
+        ]
         return jsonable(
-            {
-                "title": self.title,
-                "text": self.text,
-                "comparisons": self.comparisons,
-                "tables": self.tables()[1:],
-            }
+            {"title": self.title, "text": self.text, "comparisons": self.comparisons, "tables": tables}
         )
+
+
+def account_page(folder: Path) -> Page:
+    """Fails at once where the folder holds a page or results that are someone else's."""
+    refuse_others_file(folder / _RESULTS)
+    return Page(folder / PAGE, folder / "figures")
 
 
 def write_account(account: Account, folder: Path) -> None:
     """Write report.html, results.json, figures/ and tables/ into `folder`."""
-    (folder / "tables").mkdir(parents=True, exist_ok=True)
-    for table in account.tables():
-        write_csv(folder / "tables" / f"{table.name}.csv", table.header, table.rows)
-    (folder / "results.json").write_text(json.dumps(account.document(), indent=1), encoding="utf-8")
-    charts = {
-        chart.name: save_chart(chart, folder / "figures")
-        for section in account.sections
-        for chart in section.charts
-    }
-    write_page(folder / PAGE, "reproduction.html", account=account, charts=charts)
+    page = account_page(folder)
+    write_own(folder / _RESULTS, json.dumps(account.document(), indent=1).encode())
+    sections = [
+        page.section(
+            each.title,
+            Presentation(headline="", sentences=each.text, items=[*each.charts, *each.tables]),
+            tables=folder / "tables",
+        )
+        for each in (
+            Section(title="Comparison with the paper", tables=[account.comparison_table()]),
+            *account.sections,
+        )
+    ]
+    page.write("sections.html", title=account.title, badge="simulated", text=account.text, sections=sections)

@@ -15,6 +15,7 @@ from rigapp.errors import RigappError
 from rigapp.formats import signal_writers
 from rigapp.model.recording import Recording, Step
 from rigapp.output.exporting import export, refuse_taken_name
+from rigapp.storage.safe_write import write_bytes
 from rigapp.studies.documents import jsonable
 
 ModelObservable = Literal["phase", "sine", "drift"]
@@ -52,7 +53,7 @@ def write_phase_model(
     )
     export(recording, path)
     truth = {"observable": observable, "dt": data.dt, "frequencies": data.frequencies, "links": links}
-    truth_path.write_text(json.dumps(jsonable(truth | couplings)), encoding="utf-8")
+    write_bytes(truth_path, json.dumps(jsonable(truth | couplings)).encode(), replace=False)
     return truth_path
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from analysis.signals.sampling import Progress, no_progress
 from rigapp.errors import RigappError
-from rigapp.papers.account import Account, write_account
+from rigapp.papers.account import Account, account_page, write_account
 from rigapp.papers.runner import run
 
 _MODULES = {
@@ -39,6 +39,7 @@ def reproduce_paper(
     if realisations is not None and not 1 <= realisations <= MOST_REALISATIONS:
         raise RigappError(f"realisations must be from 1 to {MOST_REALISATIONS}, not {realisations}.")
     study, folder = importlib.import_module(_MODULES[paper]), Path(out)
+    account_page(folder)
     experiments = study.experiments(quick, realisations)
     results = run(experiments, folder / "realisations", seed=seed, jobs=jobs, progress=progress)
     account: Account = study.describe(results, quick)

@@ -1,24 +1,11 @@
 """Results as plain data."""
 
-from typing import Any, Protocol
+from typing import Any
 
 import pydantic_core
 
 Row = dict[str, object]
 """One line of a tidy table: a value for each column."""
-
-
-class Study(Protocol):
-    """What a study of one recording returns."""
-
-    @property
-    def failures(self) -> list[str]:
-        """Which steps could not be read or analysed, and why."""
-
-    def to_json(self) -> dict[str, Any]: ...
-
-    def to_rows(self) -> list[Row]:
-        """Rows that all have the same columns, among them file, verdict and reason."""
 
 
 def jsonable(value: object) -> Any:

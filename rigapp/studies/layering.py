@@ -1,23 +1,28 @@
 """One functional network from several layers: each an observable compared by a measure."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from analysis.links.results import Inference
 from analysis.links.similarity.layers import Layer, combine_layers, infer_layers
 from analysis.links.similarity.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
+from analysis.models.wiring import adjacency
 from analysis.signals.sampling import Progress, no_progress
 from rigapp.compute.batch import Failure, Workers
 from rigapp.compute.blocks import over_blocks
 from rigapp.model.recording import Recording, Volts
 from rigapp.model.scope import WHOLE, Scope
-from rigapp.studies import network_wording
+from rigapp.studies import network_figures
+from rigapp.studies.channels import circuits_of
 from rigapp.studies.documents import jsonable
+from rigapp.studies.network_presentation import method_table
 from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.networks import Truth, gather, intended_links, scored
-from rigapp.studies.wording import aligned
+from rigapp.studies.presentation import Axis, Matrix, Presentation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +31,34 @@ class LayeredStudy(NetworkStudy):
 
     layers: dict[Layer, NetworkStudy]
     """The network of each layer by itself."""
+
+    def show(self, step: int | None, against: Sequence[str]) -> Presentation:
+        named = {f"{measure} of {observable}": each for (observable, measure), each in self.layers.items()}
+        votes = Matrix(
+            name="votes",
+            title="Networks that have each link",
+            caption="A dot marks a link of the combined network.",
+            nodes=self.channels,
+            values=np.sum(
+                [adjacency(each.links, len(self.channels)) for each in named.values()], axis=0, dtype=float
+            ),
+            quantity=Axis("Networks", limits=(0, len(named))),
+            marked=[cell for link in self.links for cell in (link, link[::-1])],
+        )
+        graphs = [
+            replace(
+                network_figures.graph(each.pooled, self.channels, self.truth),
+                name=name,
+                title=name,
+                detail=True,
+            )
+            for name, each in named.items()
+        ]
+        shown = super().show(step, against)
+        network, *others = shown.items
+        return replace(
+            shown, items=[network, votes, *others, method_table("layers", "measure", named), *graphs]
+        )
 
     def to_json(self) -> dict[str, Any]:
         layers = [
@@ -53,7 +86,7 @@ def layers(
 
     `options`, such as `threshold`, are those of the methods cc, mi and miop, and hold for every layer.
     """
-    wiring = intended_links(recording, truth)
+    wiring, recording = intended_links(recording, truth), circuits_of(recording)
     analyse = partial(
         _of_block,
         rule=rule,
@@ -76,13 +109,6 @@ def layers(
         **vars(study_of(None, "layers", {"measures": measures, "observables": observables, "rule": rule})),
         layers={(o, m): study_of((o, m), m, {"observable": o}) for o in observables for m in measures},
     )
-
-
-def describe(study: LayeredStudy) -> Iterator[str]:
-    """Yield the lines that `rigapp layers` prints."""
-    yield from network_wording.describe(study)
-    named = {f"{measure} of {observable}": each for (observable, measure), each in study.layers.items()}
-    yield from ("", *aligned(*network_wording.method_table(named)))
 
 
 def _of_block(

@@ -1,31 +1,47 @@
 """Inferring the network of a whole recording."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
+from analysis.errors import AnalysisError
 from analysis.links import inference
+from analysis.links.methods import METHODS
 from analysis.links.pooling import Pooled, pool
 from analysis.links.results import Inference
-from analysis.links.scoring import best_threshold, score
+from analysis.links.scoring import Score, best_threshold, score
 from analysis.links.wiring_check import check_wiring
-from analysis.models.wiring import Link, Links, adjacency, links_of
+from analysis.models.wiring import MAIN_LAYER, Links, Wiring, adjacency, links_of
 from analysis.signals.sampling import Array, Progress, no_progress
-from rigapp.compute.batch import Failure, Workers
-from rigapp.compute.blocks import over_blocks
+from rigapp.compute.batch import Failure, Task, Workers, workers_or_default
+from rigapp.compute.blocks import block_samples, blocks, each_block, some_usable
 from rigapp.errors import RigappError
 from rigapp.formats.wirings import load_wiring
-from rigapp.model.recording import Recording
+from rigapp.model.recording import Recording, Volts
 from rigapp.model.scope import WHOLE, Scope
+from rigapp.studies.channels import circuits_of, is_bench, with_drives
 from rigapp.studies.network_results import NetworkStudy, StepNetwork
+from rigapp.studies.results import about, failed_steps
 from rigapp.studies.steps import place
 
 Truth = Links | str | PathLike[str]
-"""The intended wiring: pairs of positions from 0, or a file that holds it."""
+"""The intended wiring: pairs of positions from 0, a `Wiring`, or a file that holds it."""
+Found = Mapping[int, Sequence[Inference] | Failure]
+"""By a step's position, the results of its blocks."""
+Together = Mapping[tuple[int, ...], Inference]
+"""By the positions of steps at one setting, the result of fitting them as trials."""
+
+_NOMINAL_STRENGTHS_PER_S = {"x": 1e4, "y": 2e3}
+"""Of a link at K = 1, by the variable through which the papers' circuits are coupled."""
+_POOLED_FIELDS = (
+    *("links", "sure_links", "open_pairs", "directed_links", "ruled_out"),
+    *("lags_s", "p_values", "strengths", "errors", "left_out"),
+)
 
 
 def infer(
@@ -46,68 +62,132 @@ def infer(
     done, and cancels the work by raising.
     """
     wiring = intended_links(recording, truth)
-    found = over_blocks(recording, inference_of(recording, method, options), scope, workers, progress)
-    study = scored(gather(recording, found, method, options), wiring)
+    signals, analyse = inference_of(recording, method, options)
+    settings = [_setting(recording, k) for k in scope.positions(len(recording.steps))]
+    alone = 1.0 if len(set(settings)) == len(settings) else 0.7
+    with workers_or_default(workers) as pool:
+        found = each_block(signals, analyse, scope, pool, lambda done: progress(alone * done))
+        trials = _trials(signals, found, scope)
+        tasks = [
+            Task(analyse, [(signals.steps[k], *block) for k in steps for block in blocks(signals, k, scope)])
+            for steps in trials
+        ]
+        fits = pool.map(tasks, lambda done: progress(alone + (1 - alone) * done))
+    together = {steps: fit for steps, fit in zip(trials, fits, strict=True) if _improves(fit, steps, found)}
+    if not together:
+        some_usable(found)
+    study = scored(gather(recording, found, method, options, together), wiring)  # type: ignore[arg-type]
     return study if cut is None else cut_at(study, cut)
 
 
 def inference_of(
     recording: Recording, method: str, options: Mapping[str, object]
-) -> Callable[..., Inference]:
-    """Return `analysis.infer` with all that it may know of a recording, which leaves out the wiring."""
-    return partial(
-        inference.infer,
+) -> tuple[Recording, Callable[..., Inference]]:
+    """Return the channels to read, and `analysis.infer` with all that it may know: never the wiring."""
+    signals, drives = with_drives(recording)
+    circuits = circuits_of(recording)
+    return signals, partial(
+        _infer,
+        drives=drives,
         rate_hz=recording.rate_hz,
         method=method,
-        delays_s=recording.delays_s,
-        names=tuple(recording.channels),
+        delays_s=circuits.delays_s,
+        names=tuple(circuits.channels),
+        bench=is_bench(recording),
         **dict(sorted(options.items())),  # type: ignore[arg-type]
     )
 
 
-def intended_links(recording: Recording, truth: Truth | None) -> list[Link] | None:
+def intended_links(recording: Recording, truth: Truth | None) -> Wiring | None:
+    circuits = circuits_of(recording)
     if isinstance(truth, str | PathLike):
-        truth = load_wiring(truth, recording)
-    wiring = recording.wiring if truth is None else truth
-    return None if wiring is None else links_of(adjacency(wiring, len(recording.channels)))
+        truth = load_wiring(truth, circuits)
+    if (links := circuits.wiring if truth is None else truth) is None:
+        return None
+    pairs = links_of(adjacency(links, len(circuits.channels)))
+    return links if isinstance(links, Wiring) else Wiring(pairs)
 
 
 def gather(
     recording: Recording,
-    found: Mapping[int, Sequence[Inference] | Failure],
+    found: Found,
     method: str,
     options: Mapping[str, object],
+    together: Together | None = None,
 ) -> NetworkStudy:
     """Pool the results of each step's blocks, and then the steps."""
+    recording = circuits_of(recording)
     steps = [_step_network(recording, position, blocks, method) for position, blocks in found.items()]
-    pooled = pool(steps, [step.coupling for step in steps])
+    evidence: list[Inference] = list(steps)
+    places = {step.position: k for k, step in enumerate(steps)}
+    for positions, fit in (together or {}).items():
+        # The joint fit stands in for each of its trials, with errors that give its own again when pooled.
+        shared = replace(fit, errors=None if fit.errors is None else fit.errors * math.sqrt(len(positions)))
+        for k in map(places.__getitem__, positions):
+            steps[k], evidence[k] = replace(steps[k], trials=len(positions), failed=False), shared
+    controls = list(dict.fromkeys(recording.layer_controls.values())) or [MAIN_LAYER]
+    repool = partial(_pool_steps, controls=controls, known=_pooling(recording, steps))
+    pooled, common = repool(steps, evidence), about(recording, found)
+    common["warnings"][:0] = pooled.warnings
     return NetworkStudy(
-        path=recording.path,
-        channels=recording.channels,
-        simulated=recording.simulated,
+        **common,
+        repool=repool,
+        failures=failed_steps({k: found[k] for k in found if steps[places[k]].failed}),
         requested_method=method,
         options=dict(options),
+        bench=is_bench(recording),
         steps=steps,
         pooled=pooled,
-        scores=_joint_scores(steps, pooled),
+        scores=_joint_scores(evidence, pooled),
     )
 
 
-def scored(study: NetworkStudy, truth: list[Link] | None) -> NetworkStudy:
+def network_of(recording: Recording, result: Inference) -> NetworkStudy:
+    """The study of a recording's first step, whose network has been inferred already."""
+    return scored(gather(recording, {0: [result]}, result.method, {}), intended_links(recording, None))
+
+
+def of_steps(study: NetworkStudy, positions: Collection[int]) -> NetworkStudy:
+    """The network that only these of a study's steps give, by the method's own rule."""
+    if len(steps := [step for step in study.steps if step.position in positions]) == len(study.steps):
+        return study
+    steps = [replace(step, trials=1) for step in steps]
+    pooled = study.repool(steps, steps)
+    fewer = replace(study, steps=steps, pooled=pooled, scores=_joint_scores(steps, pooled), score=None)
+    return scored(fewer, study.truth)
+
+
+def of_step(study: NetworkStudy, position: int) -> NetworkStudy:
+    return of_steps(study, [position])
+
+
+def scored(study: NetworkStudy, truth: Links | None) -> NetworkStudy:
     """Return a finished study with its scores against `truth`, and the wiring check."""
     if truth is None:
         return study
-    count = len(study.channels)
+    count, truth = len(study.channels), Wiring(truth)
+
+    def of(result: NetworkStudy | StepNetwork) -> Score:
+        if result.score and truth == study.truth:  # Another cut leaves the AUC as it is.
+            return replace(score(result.sure_links, truth, count), auc=result.score.auc)
+        return score(result.sure_links, truth, count, result.scores)
+
     return replace(
         study,
         truth=truth,
-        steps=[
-            step if step.failed else replace(step, score=score(step.links, truth, count, step.scores))
-            for step in study.steps
-        ],
-        score=score(study.links, truth, count, study.scores),
-        wiring_check=None if study.functional else check_wiring(study.pooled, truth, study.channels),
+        steps=[step if step.failed else replace(step, score=of(step)) for step in study.steps],
+        score=of(study),
+        wiring_check=None
+        if study.functional
+        else check_wiring(study.pooled, truth, study.channels, bench=study.bench),
     )
+
+
+def tuned_cut(study: NetworkStudy) -> float | None:
+    """The threshold that best matches the intended wiring, where that has links and pairs without."""
+    if study.truth and study.score and study.score.auc is not None:
+        return best_threshold(study.scores, study.truth).threshold
+    return None
 
 
 def cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
@@ -122,15 +202,78 @@ def cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
         for step in study.steps
     ]
     pooled = replace(study.pooled, links=links_of(study.scores > cut) if study.verdict == "ok" else [])
-    tunable = study.truth if study.score and study.score.auc is not None else None
-    tuned = tunable is not None and cut == best_threshold(study.scores, tunable).threshold
+    tuned = cut == tuned_cut(study)
     return scored(replace(study, steps=steps, pooled=pooled, cut=cut, cut_is_tuned=tuned), study.truth)
+
+
+def _infer(*trials: Volts, drives: int, progress: Progress = no_progress, **settings: Any) -> Inference:
+    """The last `drives` channels are known inputs, and no nodes."""
+    count = trials[0].shape[1] - drives
+    x, inputs = [each[:, :count] for each in trials], [each[:, count:] for each in trials]
+    return inference.infer(x, inputs=inputs if drives else None, progress=progress, **settings)
+
+
+def _setting(recording: Recording, position: int) -> object:
+    step = recording.steps[position]
+    return position if step.doubt else (step.tap, *step.settings.items())
+
+
+def _trials(recording: Recording, found: Found, scope: Scope) -> list[tuple[int, ...]]:
+    """The steps that repeat one setting and gain by one fit to all, in groups that fit into a block.
+
+    Measured strengths are pooled by their errors, which is as good as one fit, and similarities by a vote.
+    """
+    repeats: dict[object, list[int]] = {}
+    for k, result in found.items():
+        if not isinstance(result, Failure) or isinstance(result.error, AnalysisError):
+            repeats.setdefault(_setting(recording, k), []).append(k)
+    groups = []
+    for steps in repeats.values():
+        usable = {k: result[0] for k in steps if not isinstance(result := found[k], Failure)}
+        if usable and all(r.errors is not None or METHODS[r.method].functional for r in usable.values()):
+            continue
+        # If no step can be analysed alone, they may all be too short. Otherwise one that fails is spoiled.
+        steps = list(usable) or steps
+        at_once = int(block_samples(recording, scope) // max(recording.steps[k].samples or 1 for k in steps))
+        parts = np.array_split(steps, math.ceil(len(steps) / max(at_once, 1)))
+        groups += [tuple(part.tolist()) for part in parts if len(part) > 1]
+    return groups
+
+
+def _improves(fit: Inference | Failure, steps: Sequence[int], found: Found) -> bool:
+    """Steps with no label may differ in their coupling. One model then fails where each alone is decided."""
+    if isinstance(fit, Failure):
+        return False
+    alone = [block for k in steps if not isinstance(blocks := found[k], Failure) for block in blocks]
+    return fit.verdict == "ok" or 2 * sum(bool(block.links) for block in alone) <= len(alone)
+
+
+def _pooling(recording: Recording, steps: Sequence[StepNetwork]) -> dict[str, Any]:
+    """What `pool` needs to know of the bench, in order to check the steps' labels."""
+    known: dict[str, Any] = {"names": recording.channels}
+    if sizes := [step.coupling / step.tap for step in steps if step.coupling and step.tap]:
+        known["tap_size"] = min(sizes)
+    # With one coupling, a wrong label cannot be told from a bench of other parts.
+    if recording.log and len({step.coupling for step in steps if step.coupling}) > 1:
+        through_y = any(step.parameters.get("coupled") == "y" for step in steps)
+        known["strength_per_coupling"] = _NOMINAL_STRENGTHS_PER_S["y" if through_y else "x"]
+    return known
+
+
+def _pool_steps(
+    steps: Sequence[StepNetwork],
+    evidence: Sequence[Inference],
+    controls: Sequence[str],
+    known: Mapping[str, Any],
+) -> Pooled:
+    couplings = {name: [None if s.doubt else s.settings.get(name) for s in steps] for name in controls}
+    return pool(evidence, couplings, step_numbers=[step.position + 1 for step in steps], **known)
 
 
 def _step_network(
     recording: Recording, position: int, blocks: Sequence[Inference] | Failure, method: str
 ) -> StepNetwork:
-    network = partial(StepNetwork, **place(recording, position))
+    network = partial(StepNetwork, **place(recording, position), doubt=recording.steps[position].doubt)
     if isinstance(blocks, Failure):
         return network(
             method=method,
@@ -155,11 +298,8 @@ def _pool_blocks(blocks: Sequence[Inference]) -> Inference:
         verdict=pooled.verdict,
         reason=next((each.reason for each in used if each.reason), pooled.reason),
         scores=_joint_scores(blocks, pooled),
-        links=pooled.links,
         threshold=None,
-        strengths=pooled.strengths,
-        errors=pooled.errors,
-        left_out=pooled.left_out,
+        **{name: getattr(pooled, name) for name in _POOLED_FIELDS},
     )
 
 

@@ -72,6 +72,10 @@ class Curve:
     """By default, that of the curve's place in its plot."""
     weight: float = 1.0
     """Scales the line's width and the markers' size: 0.2 for a cloud of points, 3 for a bar of time."""
+    name: str = ""
+    """Tells apart, in the figure's numbers, curves that share a label."""
+    names: Sequence[str] = ()
+    """A name to write beside each point."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +125,8 @@ class Plot(Item):
     y: Axis
     curves: Sequence[Curve]
     marks: Sequence[Mark] = ()
+    equal_scales: bool = False
+    """True if a unit is as long on one axis as on the other, so that a circle is round."""
 
     def coloured(self) -> Iterator[tuple[Curve, Colour]]:
         palette = list(COLOURS)
@@ -131,7 +137,8 @@ class Plot(Item):
         rows: list[Sequence[object]] = []
         for curve in self.curves:
             ends = [[None] * len(curve.x) if end is None else end for end in (curve.low, curve.high)]
-            rows += [[curve.label, *point] for point in zip(curve.x, curve.y, *ends, strict=True)]
+            name = ", ".join(filter(None, (curve.name, curve.label)))
+            rows += [[name, *point] for point in zip(curve.x, curve.y, *ends, strict=True)]
         return ["curve", self.x.title, self.y.title, "low", "high"], rows
 
 
@@ -188,6 +195,8 @@ class Graph(Item):
     left_out: Sequence[int] = ()
     """The nodes that took no part, which are drawn pale."""
     layout: Literal["circle", "spring"] = "circle"
+    named: bool = True
+    """False to leave the names out of the drawing."""
 
     def places(self) -> "Array":
         """Each node's x and y, from -1 to 1: clockwise from the top, or with linked nodes close together."""

@@ -1,11 +1,12 @@
 """What the results of all studies have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from rigapp.compute.batch import Failure
 from rigapp.model.recording import Recording
 from rigapp.model.scope import step_ranges
 from rigapp.studies.documents import Row, jsonable
@@ -52,17 +53,14 @@ class Result(ABC):
         own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "path"}
         return {"file": str(self.path), **jsonable(own)}
 
+    def files(self) -> dict[str, Callable[[Path], None]]:
+        """By suffix, what writes a file that is particular to this study, for --out."""
+        return {}
+
 
 def about(recording: Recording, positions: Iterable[int], *, uses_rate: bool = True) -> dict[str, Any]:
     """The fields of `Result`, but for its failures, for a study of the steps at `positions`."""
-    doubted: dict[str, list[int]] = {}
-    for position in positions:
-        if doubt := recording.steps[position].doubt:
-            doubted.setdefault(doubt, []).append(position)
-    warnings = [
-        f"The settings of step{'s' * (len(steps) > 1)} {step_ranges(steps)} are in doubt. {doubt}"
-        for doubt, steps in doubted.items()
-    ]
+    warnings = doubts({k: recording.steps[k].doubt for k in positions})
     if uses_rate and recording.rate_assumption:
         warnings.append(
             f"Times, frequencies and strengths rest on an assumed sample rate of {recording.rate_hz:.6g} Hz. "
@@ -75,3 +73,30 @@ def about(recording: Recording, positions: Iterable[int], *, uses_rate: bool = T
         "units": recording.units,
         "warnings": warnings,
     }
+
+
+def doubts(by_position: Mapping[int, str | None]) -> list[str]:
+    """One warning for each cause to doubt the settings of some steps."""
+    doubted: dict[str, list[int]] = {}
+    for position, doubt in by_position.items():
+        if doubt:
+            doubted.setdefault(doubt, []).append(position)
+    return [
+        f"The settings of step{'s' * (len(steps) > 1)} {step_ranges(steps)} are in doubt. {doubt}"
+        for doubt, steps in doubted.items()
+    ]
+
+
+def failed_steps(found: Mapping[int, object]) -> list[str]:
+    """`Result.failures`, from what `over_blocks` returns."""
+    return [f"step {k + 1}: {each.message}" for k, each in found.items() if isinstance(each, Failure)]
+
+
+def left_out_sentences(steps: Mapping[int, Mapping[int, str]]) -> list[str]:
+    """Name each channel that screening left out, given the reasons by step and then by channel."""
+    sentences = []
+    for channel in sorted({channel for reasons in steps.values() for channel in reasons}):
+        where = [position for position, reasons in steps.items() if channel in reasons]
+        part = f" of step{'s' * (len(where) > 1)} {step_ranges(where)}" * (len(where) < len(steps))
+        sentences.append(f"Left out{part}: {steps[where[0]][channel]}")
+    return sentences

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from analysis.higher_order.methods import MAX_HARMONICS
 from analysis.higher_order.methods import METHODS as INTERACTION_METHODS
 from analysis.links.similarity.options import MEASURES, OBSERVABLES, Measure, Observable, Rule
+from rigapp.errors import RigappError
 
 if TYPE_CHECKING:
     from rigapp.model.recording import Recording
@@ -40,6 +41,9 @@ class Study:
     steps: Literal["one", "all", "one or all"] = "all"
     """What the window analyses at a time."""
     in_report: bool = False
+    description: str = ""
+    """What the code does, in sentences for the report's methods paragraph."""
+    citations: tuple[str, ...] = ()
 
     def run(self, recording: "Recording", **keywords: Any) -> "Result":
         result: Result = pkgutil.resolve_name(self.function)(recording, **keywords)
@@ -68,6 +72,23 @@ class TrackOptions:
 
 
 @dataclass(frozen=True)
+class SynchronyOptions:
+    groups: tuple[str, ...] = field(
+        default=(),
+        metadata={
+            "help": "Sets of channels to measure apart, as in 1-6,7+9+11. If unset, a wiring's layers."
+        },
+    )
+
+
+@dataclass(frozen=True)
+class AccuracyOptions:
+    most_steps: int = field(
+        default=12, metadata={"help": "Of more steps, so many are spread over the sweep."}
+    )
+
+
+@dataclass(frozen=True)
 class InteractionOptions:
     method: Literal[tuple(INTERACTION_METHODS)] = field(  # type: ignore[valid-type]
         default="auto",
@@ -80,6 +101,12 @@ class InteractionOptions:
         default=None, metadata={"help": f"The highest harmonic to fit, up to {MAX_HARMONICS}."}
     )
     phase_lags: bool | None = field(default=None, metadata={"help": "Give each term a phase lag, or none."})
+
+    def __post_init__(self) -> None:
+        if self.phases and self.method == "circuit":
+            raise RigappError("The method circuit fits signals, so it cannot go with --phases.")
+        if self.harmonics is not None and not 1 <= self.harmonics <= MAX_HARMONICS:
+            raise RigappError(f"harmonics must be from 1 to {MAX_HARMONICS}, not {self.harmonics}.")
 
 
 STUDIES = {
@@ -96,10 +123,31 @@ STUDIES = {
             steps="one or all",
         ),
         Study(
+            "health",
+            "Health",
+            "Judge each channel's signal over all steps.",
+            "rigapp.studies.channel_health:channel_health",
+            in_report=True,
+        ),
+        Study(
             "synchrony",
             "Synchrony",
             "Measure synchrony against any control, and hysteresis.",
             "rigapp.studies.synchronisation:synchrony",
+            SynchronyOptions,
+            in_report=True,
+            description="Phases were taken from the Hilbert transform of each signal less its mean. "
+            "They give the order parameter of Kuramoto (1984) and each pair's phase-locking value. The "
+            "synchronisation error is the mean absolute difference of two signals, each less its mean.",
+            citations=("Y. Kuramoto, Chemical Oscillations, Waves, and Turbulence (Springer, 1984)",),
+        ),
+        Study(
+            "accuracy",
+            "Methods compared",
+            "Compare every method of inference on one recording.",
+            "rigapp.studies.accuracy:accuracy",
+            AccuracyOptions,
+            scored=True,
             in_report=True,
         ),
         Study(

@@ -22,8 +22,8 @@ def origin(simulated: bool | None) -> str:
     return {True: "simulated", False: "measured", None: "not stated whether measured or simulated"}[simulated]
 
 
-def named_links(links: Iterable[tuple[int, int]], channels: Sequence[str]) -> str:
-    return ", ".join(f"{channels[i]}-{channels[j]}" for i, j in links)
+def named_links(links: Iterable[tuple[int, int]], channels: Sequence[str], join: str = "-") -> str:
+    return ", ".join(f"{channels[i]}{join}{channels[j]}" for i, j in links)
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:

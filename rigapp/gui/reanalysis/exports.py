@@ -21,7 +21,7 @@ from rigapp.gui.reanalysis.view import Export, View
 from rigapp.gui.widgets import dialogs
 
 if TYPE_CHECKING:
-    from rigapp.studies.documents import Study
+    from rigapp.studies.results import Result as Study
 
 
 class ExportMenu(QMenu):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
+import rigapp
 from analysis.higher_order.methods import METHODS
 from rigapp.gui import theme
 from rigapp.gui.reanalysis.choices import Choices
@@ -64,7 +65,7 @@ class InteractionsView(View):
     def exports(self) -> list[Export]:
         study = self.study()
         return [
-            Export(text, f"-hypergraph{ending}", lambda path, progress: study.save(path), kinds)
+            Export(text, f"-hypergraph{ending}", lambda path, progress: rigapp.save(study, path), kinds)
             for text, ending, kinds in (
                 ("This hypergraph (HIF)", ".hif", ""),
                 ("This hypergraph drawn for a paper (PDF, SVG, PNG)", ".pdf", "Figure (*.pdf *.svg *.png)"),

@@ -16,8 +16,8 @@ from rigapp.gui.shortcuts import Shortcut, bind
 from rigapp.gui.widgets.plot import Plot
 
 if TYPE_CHECKING:
-    from rigapp.studies.documents import Study
     from rigapp.studies.network_results import NetworkStudy
+    from rigapp.studies.results import Result as Study
 
 NO_TRUTH = "The true wiring is not known. Load it with Wiring, at the top left."
 

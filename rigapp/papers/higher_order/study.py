@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from rigapp.output.figures import house_style
-from rigapp.papers.account import Account, Section, Table
+from rigapp.papers.account import Account, Section
 from rigapp.papers.higher_order import charts, claims, published
 from rigapp.papers.higher_order.cases import CYCLES, DENSITIES, STRENGTHS, Findings, experiments
 from rigapp.papers.higher_order.published import KINDS, METHODS
 from rigapp.papers.higher_order.realisations import DEFAULT, NAMES, PROPOSED
 from rigapp.papers.runner import Results
+from rigapp.studies.presentation import Table
 from rigapp.studies.wording import counted
 
 __all__ = ["describe", "experiments"]
@@ -20,7 +20,6 @@ _QUICK_CUTS = (
 )
 
 
-@house_style()
 def describe(results: Results, quick: bool) -> Account:
     findings = Findings(results)
     scanned = findings.of("cycles", KINDS[0], DENSITIES[0], CYCLES[0])

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from analysis.links.similarity.options import MEASURES, OBSERVABLES
-from rigapp.output.figures import Chart, house_style
-from rigapp.papers.account import Account, Section, Table
+from rigapp.papers.account import Account, Section
 from rigapp.papers.runner import Experiment, Results
 from rigapp.papers.similarity import charts, claims
 from rigapp.papers.similarity.realisations import DEFAULT, KURAMOTO_OBSERVABLES, uncoupled
 from rigapp.papers.similarity.scans import PLANS, Rates, Scan, TunedRates, point_name
+from rigapp.studies.presentation import Panels, Table
 from rigapp.studies.wording import counted
 
 _PAPER_REALISATIONS = 100
@@ -39,7 +39,6 @@ def experiments(quick: bool, realisations: int | None) -> dict[str, Experiment]:
     }
 
 
-@house_style()
 def describe(results: Results, quick: bool) -> Account:
     scans = {name: Scan(results, name) for name in PLANS}
     null = results["uncoupled"]
@@ -74,7 +73,7 @@ def describe(results: Results, quick: bool) -> Account:
     )
 
 
-def _numbered(number: str, scan: Scan, observable: str, default: Rates | None = None) -> Chart:
+def _numbered(number: str, scan: Scan, observable: str, default: Rates | None = None) -> Panels:
     caption = f"Fig. {number}. The links found from {_WORDS[observable]}."
     return charts.rates_chart(f"fig{_padded(number)}-{observable}", caption, scan, observable, default)
 

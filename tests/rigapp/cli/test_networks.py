@@ -66,7 +66,7 @@ def test_an_interrupted_batch_goes_on_where_it_stopped(monkeypatch):
     monkeypatch.setattr(inference, "screen", lambda x, *a, **k: analysed.append(x) or usual(x, *a, **k))
     run("infer", "archive", *QUICK)
     assert len(analysed) == 1
-    np.testing.assert_array_equal(analysed[0], np.load("archive/c.npy"))
+    np.testing.assert_array_equal(analysed[0], [np.load("archive/c.npy")])
 
 
 def test_a_table_is_not_taken_for_a_recording_and_never_replaces_data():

@@ -1,6 +1,5 @@
 import base64
 import csv
-import os
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -12,7 +11,7 @@ import pytest
 import rigapp
 from rigapp.formats.options import ReadOptions
 from rigapp.output import demonstration, report
-from rigapp.studies import survey
+from rigapp.studies import accuracy
 
 
 class Page(HTMLParser):
@@ -39,7 +38,7 @@ def rows_of(path):
 
 def test_the_demo_sweeps_infers_and_reports(tmp_path, monkeypatch):
     monkeypatch.setattr(demonstration, "TAPS", (0, 12))
-    monkeypatch.setattr(survey, "COMPARED_SAMPLES", 3000)
+    monkeypatch.setattr(accuracy, "COMPARED_SAMPLES", 3000)
     study = demonstration.demo(tmp_path)
     assert study.links == rigapp.load(tmp_path / "run.h5").wiring
 
@@ -48,7 +47,7 @@ def test_the_demo_sweeps_infers_and_reports(tmp_path, monkeypatch):
         "exactly as intended",
         "Network",
         "Health",
-        "Route to synchrony",
+        "Synchrony",
         "Methods compared",
         "Sci. Rep.",
     ]
@@ -63,10 +62,10 @@ def test_the_demo_sweeps_infers_and_reports(tmp_path, monkeypatch):
     figures = tmp_path / "report_figures"
     for svg in figures.glob("*.svg"):
         assert round(float(ElementTree.parse(svg).getroot().get("width")[:-2]) * 25.4 / 72) in (86, 178)
-    drawn = {(row["method"], row["quantity"]) for row in rows_of(figures / "methods.csv")}
+    drawn = {(row["curve"].lower(), row["panel"]) for row in rows_of(figures / "methods.csv")}
     assert drawn == {(m, q) for m in rigapp.analysis.METHODS for q in ("tpr", "fpr", "density_error")}
     strengths = {
-        (r["into"], r["from"]): float(r["Strength (1/s)"]) for r in rows_of(figures / "strengths.csv")
+        (r["target"], r["source"]): float(r["Strength (1/s)"]) for r in rows_of(figures / "strengths.csv")
     }
     assert strengths["x2", "x5"] == study.pooled.strengths[1, 4]
 
@@ -90,7 +89,7 @@ def test_names_stay_text_and_the_parameters_are_those_used(five_circuits, tmp_pa
 
 
 def test_many_files_give_one_overview_with_failures_named(five_circuits, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "SECTIONS_ON_THE_PAGE", 1)
+    monkeypatch.setattr(report, "RECORDINGS_ON_THE_PAGE", 1)
     x = five_circuits(0.01).steps[0].signals
     (tmp_path / "a.npy").write_bytes(b"no array")
     np.save(tmp_path / "b.npy", x)
@@ -104,12 +103,11 @@ def test_many_files_give_one_overview_with_failures_named(five_circuits, tmp_pat
 
 
 def test_a_report_made_again_removes_its_old_figures_and_no_others(five_circuits, tmp_path, monkeypatch):
-    monkeypatch.setattr(report, "SECTIONS_ON_THE_PAGE", 1)
+    monkeypatch.setattr(report, "RECORDINGS_ON_THE_PAGE", 1)
     recording, figures = five_circuits(0.01), tmp_path / "a #b_figures"
     page = rigapp.write_report([recording] * 2, tmp_path / "a #b.html", brief=True)
-    (figures / "1_mine.pdf").touch()
-    os.utime(figures / "1_mine.pdf", (0, 0))
-    os.utime(figures / "1_network.svg", (page.stat().st_mtime + 5,) * 2)
+    (figures / "1_mine.pdf").write_bytes((figures / "1_network.pdf").read_bytes())
+    (figures / "1_network.svg").write_text("edited")
     rigapp.write_report(recording, page, brief=True)
     linked = {link.rpartition("/")[2] for link in Page(page).values("href")}
     assert {path.name for path in figures.iterdir()} == linked | {"1_mine.pdf", "1_network.svg"}

@@ -32,8 +32,8 @@ def test_the_account_has_every_figure_and_table(account):
     ]
     assert [table.name[:6] for table in account.tables()[1:]] == ["table1", "table2", "table3", "table4"]
     for each in (*charts, *account.tables()):
-        assert each.rows
-        assert {len(row) for row in each.rows} == {len(each.header)}
+        header, rows = each.numbers()
+        assert {len(row) for row in rows} == {len(header)}
     assert "3 networks of each type" in account.text[1]
 
 

@@ -7,7 +7,8 @@ import pytest
 import rigapp
 from rigapp import Scope, Span, analysis
 from rigapp.formats.series import InMemory
-from rigapp.studies.network_wording import describe, headline
+from rigapp.output.description import result_lines as describe
+from rigapp.studies.network_presentation import headline
 from rigapp.studies.networks import cut_at
 
 

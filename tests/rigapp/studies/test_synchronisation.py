@@ -4,7 +4,6 @@ import pytest
 
 import rigapp
 from rigapp import analysis
-from rigapp.studies.synchronisation import describe
 
 
 def test_synchrony_rises_with_the_coupling_and_one_leg_has_no_hysteresis(five_circuits):
@@ -23,7 +22,7 @@ def test_synchrony_that_lasts_on_the_way_down_is_hysteresis(five_circuits):
     loop, orders = study.hysteresis["order_parameter"], [step.order_parameter for step in study.steps]
     assert (loop.widest_at, loop.widest_gap) == pytest.approx((0.005, orders[3] - orders[1]))
     assert study.to_json()["hysteresis"]["error_v"]["area"] < 0
-    assert list(describe(study))[-1].startswith("Going down")
+    assert study.present().sentences[0].startswith("Going down")
 
 
 def test_a_step_that_cannot_be_read_keeps_its_row(five_circuits):

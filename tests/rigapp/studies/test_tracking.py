@@ -24,7 +24,7 @@ def test_a_cut_is_located_around_a_span_that_is_left_out(cut_at_600_ms):
     assert abs(change.time_s - 0.6) < change.within_s < 0.3
     assert np.abs(study.steps[0].times_s - 0.6).min() > 0.1
     assert [(row["link"], row["verdict"]) for row in study.to_rows()] == [("a-b", "ok")]
-    assert change.message in list(tracking.describe(study))[-1]
+    assert change.message in study.present().sentences
 
 
 def test_the_windows_are_those_of_the_array_function(cut_at_600_ms):
