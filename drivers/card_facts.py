@@ -1,6 +1,6 @@
 """What a card is asked for, and what it reports. Importing this loads no vendor library."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,8 @@ class CardFacts:
     buffer_samples: int
     fifo_samples: int
     """The card's own memory, for each channel."""
+    warnings: tuple[str, ...] = field(default=(), compare=False)
+    """What the driver warned of as it started, such as a rate too high for the inputs to settle."""
 
     @property
     def delays_s(self) -> tuple[float, ...]:

@@ -54,6 +54,8 @@ class SimulatedBench:
         self.circuits.outputs = self.outputs
         self.history = History()
         self.supply_v = NOMINAL_SUPPLY_V
+        self.in_remote_mode: set[str] = set()
+        """The instruments that ignore their keys."""
         self.probed = 0
         """The chip that the meter is clipped to."""
         self.probed_bank: str | None = None

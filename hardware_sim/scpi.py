@@ -33,14 +33,18 @@ _SUPPLIES = {
 class _Instrument:
     """Understands the short forms of commands. Any other earns an error in the queue and no reply."""
 
-    def __init__(self, bench: SimulatedBench, identity: str) -> None:
-        self._bench, self._identity = bench, identity
+    def __init__(self, bench: SimulatedBench, role: str, identity: str) -> None:
+        self._bench, self._role, self._identity = bench, role, identity
         self._errors: deque[str] = deque(maxlen=20)
 
     def answer(self, line: str) -> str | None:
         with self._bench.lock:
             self._bench.catch_up()
+            self._bench.in_remote_mode.add(self._role)
             match re.split(r"[\s,]+", line.strip().upper().removeprefix(":")):
+                case ["SYST:LOC"]:
+                    self._bench.in_remote_mode.discard(self._role)
+                    return None
                 case ["*IDN?"]:
                     return self._identity
                 case ["*CLS"]:
@@ -60,7 +64,7 @@ class _Meter(_Instrument):
     """Clipped between the wiper and the low end of the potentiometer `bench.probed`."""
 
     def __init__(self, bench: SimulatedBench) -> None:
-        super().__init__(bench, "HEWLETT-PACKARD,34401A,0,simulated")
+        super().__init__(bench, "meter", "HEWLETT-PACKARD,34401A,0,simulated")
         self._random = np.random.default_rng(bench.settings.seed)
         self._reads_ohms = self._high_impedance = False
 
@@ -93,7 +97,7 @@ class _Meter(_Instrument):
 class _Supply(_Instrument):
     def __init__(self, bench: SimulatedBench, model: SupplyModel) -> None:
         identity, self._outputs_v = _SUPPLIES[model]
-        super().__init__(bench, identity)
+        super().__init__(bench, "supply", identity)
 
     def _obey(self, words: list[str]) -> str | None:
         match words:

@@ -1,14 +1,16 @@
 """Continuous analog input as raw counts."""
 
+import dataclasses
 import math
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
 from nidaqmx.constants import AcquisitionType, TaskMode, TerminalConfiguration
 from nidaqmx.error_codes import DAQmxErrors
-from nidaqmx.errors import DaqError, DaqReadError
+from nidaqmx.errors import DaqError, DaqReadError, DaqWarning
 from nidaqmx.stream_readers import AnalogUnscaledReader
 from numpy.typing import NDArray
 
@@ -22,6 +24,8 @@ _READ_TIMEOUT_S = 3.0
 _CLOCK_ERROR = 2e-4
 # What USB can hold between the card's FIFO and the driver's count: four transfers of 32 kB.
 _IN_TRANSIT_SAMPLES = 4 * 32_768 // 2
+# Put at the front of a buffer, to tell whether a read has filled it. No signal gives these counts in turn.
+_UNFILLED = np.array([-32_767, 32_766, -32_765, 32_764], np.int16)
 _NO_SUCH_PROPERTY = {DAQmxErrors.ATTRIBUTE_NOT_SUPPORTED_IN_TASK_CONTEXT, DAQmxErrors.ATTR_NOT_SUPPORTED}
 
 
@@ -32,7 +36,7 @@ class Acquisition:
         self._device, self._label = driver.device(settings.device)
         self._real_time, self._check_outputs = settings.real_time, check_outputs
         range_v, rate_hz = settings.range_v, settings.rate_hz
-        with translated(self._label):
+        with translated(self._label), warnings.catch_warnings(record=True, action="always") as warned:
             mode = TerminalConfiguration[settings.terminal]
             simultaneous = self._device.ai_simultaneous_sampling_supported
             self._check_inputs(settings.inputs, mode)
@@ -65,6 +69,8 @@ class Acquisition:
             self._reader = AnalogUnscaledReader(task.in_stream)
             self._reader.verify_array_shape = False
             self._start()
+        said = (" ".join(str(each.message).split()) for each in warned if each.category is DaqWarning)
+        self.facts = dataclasses.replace(self.facts, warnings=tuple(dict.fromkeys(said)))
 
     def restart(self) -> None:
         # Stopping can report the overrun once more, and stops all the same.
@@ -94,6 +100,7 @@ class Acquisition:
     def read(self, samples: int) -> NDArray[np.int16]:
         channels = len(self.facts.scaling)
         counts = np.empty((channels, samples), np.int16)
+        counts.ravel()[: len(_UNFILLED)] = _UNFILLED[: counts.size]
         with translated(self._label, running=True):
             try:
                 samples = self._reader.read_int16(counts, samples, _READ_TIMEOUT_S)
@@ -101,6 +108,11 @@ class Acquisition:
                 if error.error_code != DAQmxErrors.SAMPLES_NOT_YET_AVAILABLE:
                     raise
                 samples = error.samps_per_chan_read
+                if samples and np.array_equal(counts.ravel()[: len(_UNFILLED)], _UNFILLED[: counts.size]):
+                    raise OverrunError(
+                        f"The server of {self._label} dropped the samples of a slow read. Update NI's gRPC "
+                        "Device Server to 2.2 or later."
+                    ) from None
         self._check_outputs()
         if not samples:
             raise DeviceLostError(

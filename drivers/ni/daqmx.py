@@ -24,7 +24,12 @@ _OVERRUNS = {
     DAQmxErrors.INPUT_FIFO_OVERFLOW,
     DAQmxErrors.INPUT_FIFO_OVERFLOW_2,
     DAQmxErrors.ADC_OVERRUN,
-    *map(DAQmxErrors, (-209829, -201319, -200222, -200283, -200613, -200714)),
+    DAQmxErrors.INPUT_FIFO_OVERFLOW_3,
+    DAQmxErrors.AI_OVERRUN,
+    DAQmxErrors.ACQ_STOPPED_TO_PREVENT_INPUT_BUFFER_OVERWRITE,
+    DAQmxErrors.ACQ_STOPPED_TO_PREVENT_INPUT_BUFFER_OVERWRITE_ONE_DATA_XFER_MECH,
+    DAQmxErrors.ACQ_STOPPED_TO_PREVENT_INTERMEDIATE_BUFFER_OVERFLOW,
+    DAQmxErrors.ACQ_STOPPED_DRIVER_CANT_XFER_DATA_FAST_ENOUGH,
 }
 _RESERVED = {-50103, -200022, -200587}
 _IN_USE = "{} is in use by another program. Close that program (NI MAX's test panels too), and try again."
@@ -47,7 +52,8 @@ def translated(device: str, *, running: bool = False) -> Iterator[None]:
     except RpcError as error:
         raise DeviceLostError(
             f"The server of {device} does not answer ({error.description}). Check card.address in the rig "
-            "file, and that the server is running."
+            "file, and that the server is running. NI's server listens only on [::1] unless its "
+            "configuration says otherwise, so a tunnel must end there and not at 127.0.0.1."
         ) from None
     except Error as error:
         code = error.error_code if isinstance(error, DaqError) else None

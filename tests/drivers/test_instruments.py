@@ -4,21 +4,25 @@ import os
 import socket
 import threading
 from contextlib import contextmanager
+from unittest import mock
 
 import pytest
+import pyvisa
 
 from drivers.errors import DeviceError
 from drivers.instruments import Meter, Output, Supply
+from drivers.serial_port import SerialPort
 
 METER = ("*IDN?", "HEWLETT-PACKARD,34401A,0,11-5-2")
 E3631A = ("*IDN?", "HEWLETT-PACKARD,E3631A,0,2.1-5.0-1.0")
+REMOTE, LOCAL = ("SYST:REM", None), ("SYST:LOC", None)
 OHMS = [METER, ("*CLS", None), ("CONF:RES DEF,DEF", None), ("SYST:ERR?", '+0,"No error"')]
 
 
 @contextmanager
 def peer(*connections):
-    """Yield an address that expects each connection's (command, reply) pairs and nothing else."""
-    heard = []
+    """Yield an address that expects each connection's (command, reply) pairs, and then to be set free."""
+    heard, connections = [], [[*script, LOCAL] for script in connections]
 
     def play():
         for script in connections:
@@ -96,24 +100,65 @@ def test_a_timeout_starts_a_new_connection_so_that_a_late_reply_is_never_read():
         assert meter.read() == 7
 
 
-@pytest.mark.skipif(os.name != "posix", reason="It needs a pseudo-terminal.")
-def test_over_rs232_the_meter_is_put_in_remote_mode_and_given_back():
-    script, heard = [("SYST:REM", None), *OHMS, ("READ?", "1.5E+03"), ("SYST:LOC", None)], []
-    ours, port = os.openpty()
+@contextmanager
+def serial_peer(script, ending=b"\n"):
+    """Yield an address on a pseudo-terminal that expects `script`, and the terminal."""
+    if os.name != "posix":
+        pytest.skip("It needs a pseudo-terminal.")
+    heard, (ours, port) = [], os.openpty()
 
     def play():
-        with os.fdopen(ours, "rb", buffering=0) as lines:
-            for _, reply in script:
-                heard.append(lines.readline().decode().strip())
-                if reply:
-                    os.write(ours, f"{reply}\r\n".encode())
+        for _, reply in script:
+            heard.append(lines.readline())
+            if reply:
+                os.write(ours, f"{reply}\r\n".encode())
 
-    thread = threading.Thread(target=play, daemon=True)
-    thread.start()
-    with os.fdopen(port), Meter(f"ASRL{os.ttyname(port)}::INSTR") as meter:
-        assert meter.read() == 1500
-    thread.join(30)
-    assert heard == [command for command, _ in script]
+    with os.fdopen(ours, "rb", buffering=0) as lines, os.fdopen(port):
+        thread = threading.Thread(target=play, daemon=True)
+        thread.start()
+        yield f"ASRL{os.ttyname(port)}::INSTR", port
+        thread.join(30)
+    assert heard == [command.encode() + ending for command, _ in script]
+
+
+def test_over_rs232_a_timeout_is_followed_by_ctrl_c_and_a_late_reading_is_no_identity():
+    first = [REMOTE, *OHMS, ("READ?", None), LOCAL]
+    late = ("*IDN?", f"+9.0E+03\r\n{METER[1]}")
+    second = [("\x03", None), REMOTE, late, *OHMS[1:], ("READ?", "1.5E+03"), LOCAL]
+    with serial_peer(first + second) as (address, _), Meter(address, timeout_s=1) as meter:
+        with pytest.raises(DeviceError, match="RS-232 menu"):
+            meter.read()
+        assert (meter.read(), meter.identity) == (1500, METER[1])
+
+
+def test_over_rs232_the_port_is_set_as_asked_and_the_supply_gets_its_keys_back_after_each_reading():
+    termios = pytest.importorskip("termios")
+    reading = [*measurements(P6V=("5", "0"), P25V=("15", "0"), N25V=("-15", "0")), LOCAL]
+    serial = SerialPort(baud=4800, handshake="none", termination="crlf")
+    with (
+        serial_peer([REMOTE, E3631A, *reading, REMOTE, *reading], b"\r\n") as (address, port),
+        Supply(address, serial=serial) as supply,
+    ):
+        assert supply.read() == supply.read()
+        assert termios.tcgetattr(port)[5] == termios.B4800
+
+
+def test_over_gpib_the_bus_clears_the_supply_and_frees_its_keys(monkeypatch):
+    bus = mock.create_autospec(pyvisa.resources.GPIBInstrument, instance=True)
+    bus.query.side_effect = [
+        E3631A[1],
+        pyvisa.VisaIOError(pyvisa.constants.VI_ERROR_TMO),
+        E3631A[1],
+        *"123456",
+    ]
+    monkeypatch.setattr("pyvisa.ResourceManager", lambda: mock.Mock(open_resource=lambda *a, **k: bus))
+    supply = Supply("GPIB0::5::INSTR")
+    with pytest.raises(DeviceError, match="Timeout"):
+        supply.read()
+    bus.reset_mock()
+    supply.read()
+    assert [call[0] for call in bus.method_calls] == ["clear", *["query"] * 7, "control_ren"]
+    bus.control_ren.assert_called_with(pyvisa.constants.RENLineOperation.address_gtl)
 
 
 def test_e3631a_is_only_asked():

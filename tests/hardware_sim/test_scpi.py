@@ -1,5 +1,6 @@
 import socket
 import threading
+import time
 
 import pytest
 
@@ -49,6 +50,16 @@ def test_the_supply_shows_a_sag(bench, model, volts):
         assert max(output.volts for output in supply.read().outputs) == 15
         bench.inject(Fault("sagging-supply"))
         assert [output.volts for output in supply.read().outputs] == volts
+
+
+def test_the_keys_of_the_supply_work_between_readings(bench):
+    with serve_instruments(bench) as (_, address), Supply(address) as supply:
+        assert bench.in_remote_mode == {"supply"}
+        supply.read()
+        deadline_s = time.monotonic() + 10
+        while bench.in_remote_mode and time.monotonic() < deadline_s:
+            time.sleep(0.01)
+        assert not bench.in_remote_mode
 
 
 def test_an_unknown_command_gets_an_error_and_no_reply(bench):
