@@ -1,17 +1,18 @@
-"""What the bench asks of its devices. Importing this loads no vendor library.
+"""What the bench asks of its devices. Importing this loads neither numpy nor a vendor's library.
 
 Every failure is a `DeviceError`. All calls come from one thread at a time.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-from drivers.card_facts import CardFacts
-
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from drivers.card_facts import CardFacts
     from drivers.waveforms import Output
 
 
@@ -55,10 +56,10 @@ class CardOutputs(Protocol):
 
     def set_line(self, line: str, high: bool) -> None: ...
 
-    def play(self, output: "Output") -> None:
+    def play(self, output: Output) -> None:
         """Put this on its analog output, in place of what was there."""
 
-    def playing(self, channel: str) -> "Output": ...
+    def playing(self, channel: str) -> Output: ...
 
 
 class ControlSettings(Protocol):

@@ -120,9 +120,11 @@ class Daqmx:
     def new_task(self, purpose: str) -> nidaqmx.Task:
         """Return a task on the claimed device. It replaces the last of this purpose, and ends on `close`."""
         self._clear(purpose)
-        name = f"{self._owner} {purpose}"
-        options = nidaqmx.GrpcSessionOptions(self._channel, name) if self._server else None
-        if options:
+        # The library on this PC names its tasks itself, and clears them when their program dies.
+        name, options = "", None
+        if self._server:
+            name = f"{self._owner} {purpose}"
+            options = nidaqmx.GrpcSessionOptions(self._channel, name)
             # A server keeps the task of a client that died. With the lock held, one of this name is such.
             nidaqmx.Task(name, grpc_options=options).close()
         self._tasks[purpose] = nidaqmx.Task(name, grpc_options=options)
