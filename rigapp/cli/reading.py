@@ -15,6 +15,8 @@ _FLAGS = {
     "dataset": (str | None, "--dataset", "NAME"),
     "decimal": (Decimal | None, "--decimal", None),
     "channels_in": (Direction | None, "--channels-in", None),
+    "axes": (str | None, "--axes", "ORDER"),
+    "resample_hz": (float | None, "--resample", "HZ"),
     "first_node": (int | None, "--first-node", "0|1"),
     "sheet": (str | None, "--truth-sheet", "NAME"),
     "directed": (bool | None, "--directed/--undirected", None),

@@ -1,7 +1,8 @@
 """Make a recording of the columns that a reader found: steps, channels in volts, and a rate."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
-from rigapp.formats import labels, timing
-from rigapp.formats.axes import Column, find_axes
+from rigapp.formats import alignment, labels, timing
 from rigapp.formats.errors import naming
-from rigapp.formats.holes import refuse_holes
-from rigapp.formats.options import ReadOptions, refuse_if_too_wide
+from rigapp.formats.options import ReadOptions, refuse_if_too_large, refuse_if_too_wide
 from rigapp.formats.selection import Selection, listed, positions
 from rigapp.formats.series import InMemory, Series, Source, present, taken
+from rigapp.formats.time_columns import Column, find_axes, own_clocks
 from rigapp.model.recording import Recording, Step, Volts
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,8 @@ class _Channels:
     path: Path
     source: Source
     first_row: int
+    skipped: list[int]
+    """The rows that each channel has before the others begin."""
     columns: list[int]
     names: list[str]
     volts: Volts
@@ -39,15 +41,38 @@ class _Channels:
         start, stop = start + self.first_row, stop + self.first_row
         with naming(self.path):
             values = taken(self.source(start, stop), self.columns)
+            for skip in set(self.skipped) - {0}:
+                early = np.flatnonzero(np.equal(self.skipped, skip))
+                values[:, early] = self.source(start + skip, stop + skip)[:, np.take(self.columns, early)]
             if not isinstance(self.source, InMemory) and not (there := present(values)).all():
                 row, column = np.argwhere(~there)[0]
                 raise RigappError(
-                    f"Channel {self.names[column]} has a missing value in row {start + row + 1}. Leave the "
-                    "channel out with --channels, or read an unbroken stretch with --rows FIRST:LAST."
+                    f"Channel {self.names[column]} has a missing value in row "
+                    f"{start + self.skipped[column] + row + 1}. Leave the channel out with --channels, or "
+                    "read an unbroken stretch with --rows FIRST:LAST."
                 )
         if (self.volts != 1).any():
             values *= self.volts
         return values
+
+
+@dataclass(frozen=True)
+class _Table:
+    """The chosen rows of a series, with each column in its role."""
+
+    series: Series
+    rows: range
+    values: Volts
+    """Of a large file on disk, only the first of the rows."""
+    signals: list[Column]
+    clock: Column | None
+    own_clocks: dict[int, Column]
+    stretches: list[range]
+    """The rows of each step, counted from the first of `rows`."""
+
+    @property
+    def volts(self) -> Volts:
+        return np.array([labels.volts_in(column.unit) or 1.0 for column in self.signals])
 
 
 def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
@@ -57,68 +82,124 @@ def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
     for warning in series.warnings:
         log.warning("%s: %s", path, warning)
     rows = options.rows_of(series.samples)
-    seen = (
-        rows if isinstance(series.source, InMemory) else rows[: _CELLS_CHECKED_AT_ONCE // len(series.names)]
-    )
+    at_once = isinstance(series.source, InMemory) or options.resample_hz
+    seen = rows if at_once else rows[: _CELLS_CHECKED_AT_ONCE // len(series.names)]
+    refuse_if_too_large(8 * len(seen) * len(series.names))
     values = series.source(seen.start, seen.stop)
-    there = present(values)
     whole = len(seen) == len(rows)
 
-    columns = _columns(path, series, values, np.logical_or(there.any(axis=0), not whole))
+    columns = _columns(path, series, values, np.logical_or(present(values).any(axis=0), not whole))
     marks = _marks(columns) if whole else {}
-    stretches = _stretches(marks, [row - rows.start for row in series.breaks if row in rows], len(values))
-    marked = {column.index for column in marks.values()}
-    others = [column for column in columns if column.index not in marked]
+    others = [column for column in columns if column not in marks.values()]
     axes = find_axes(others, options.time_column)
-    timed = {column.index for column in axes}
-    signals = [column for column in others if column.index not in timed]
+    signals = [column for column in others if column not in axes]
     if not signals:
         raise RigappError("It has no column of signals. If its time column is one, add --time-column none.")
     all_channels = labels.distinct([column.name for column in signals])
     chosen = positions(all_channels, options.channels)
-    channels = {signals[k].index: all_channels[k] for k in chosen}
+    clocks = {} if options.time_column else own_clocks(axes, signals)
+    signals = [replace(signals[k], name=all_channels[k]) for k in chosen]
+    clock = clocks.get(signals[0].index, axes[0] if axes else None)
+    stretches = _stretches(series, rows, marks, clock if whole else None)
+    if len(stretches) > 1 and not marks and not series.trials:
+        log.warning("%s: It holds %d separate captures, which are read as steps.", path, len(stretches))
 
-    found = timing.stated_timing(series, channels)
-    needed = {index: f"Channel {name}" for index, name in channels.items()}
-    refuse_holes(series, rows, there, {axis.index: "The time column" for axis in axes[:1]} | needed)
-    if axes:
-        found = timing.clock_timing(series, rows, axes, stretches, found)
+    table = _Table(series, rows, values, signals, clock, clocks, stretches)
+    if options.resample_hz and not clock:
+        raise RigappError("It has no time column to resample by. Leave out --resample.")
+    bare = (
+        _resampled(path, table, clock, options.resample_hz)
+        if clock and options.resample_hz
+        else _as_sampled(path, table, options)
+    )
 
-    kept, names = list(channels), list(channels.values())
-    volts = np.array([labels.volts_in(signals[k].unit) or 1.0 for k in chosen])
-    steps = []
-    for stretch in stretches if whole else [range(len(rows))]:
-        # Each step holds only its own rows, so that sending it to a worker does not send the file.
-        source = InMemory(values[stretch.start : stretch.stop]) if whole else series.source
-        tap = _value(marks, "tap", stretch.start)
-        steps.append(
-            Step(
-                tap=None if tap is None else round(tap),
-                coupling=_value(marks, "coupling", stretch.start),
-                samples=len(stretch),
-                source=_Channels(path, source, 0 if whole else rows.start, kept, names, volts),
-            )
-        )
     skew_s, simulated = (_value(marks, name, 0) for name in labels.RUN_COLUMNS)
-    recording = Recording(
-        path=path,
-        channels=names,
-        rate_hz=timing.settled_rate_hz(path, found, options),
-        steps=steps,
-        delays_s=None if skew_s is None else tuple(k * skew_s for k in chosen),
+    recording = replace(
+        bare,
+        steps=[_marked(step, marks, each.start) for step, each in zip(bare.steps, stretches, strict=True)],
+        delays_s=bare.delays_s if skew_s is None else tuple(k * skew_s for k in chosen),
         simulated=None if simulated is None else bool(simulated),
     )
     return recording if options.channels is None else Selection(**vars(recording), all_channels=all_channels)
+
+
+def _resampled(path: Path, table: _Table, clock: Column, rate_hz: float) -> Recording:
+    _refuse_holes(table, {})
+    clocks = [table.own_clocks.get(column.index, clock) for column in table.signals]
+    parts = [
+        table.volts * alignment.resampled(table.signals, clocks, each, rate_hz) for each in table.stretches
+    ]
+    return Recording(
+        path=path,
+        channels=[column.name for column in table.signals],
+        rate_hz=rate_hz,
+        rate_assumption=None if labels.seconds_in(clock.unit) else timing.SECONDS_ASSUMED,
+        steps=[Step(samples=len(part), source=InMemory(part)) for part in parts],
+    )
+
+
+def _as_sampled(path: Path, table: _Table, options: ReadOptions) -> Recording:
+    series, rows, clock, seen = table.series, table.rows, table.clock, len(table.values)
+    kept, names = [column.index for column in table.signals], [column.name for column in table.signals]
+    found = timing.stated_timing(series, dict(zip(kept, names, strict=True)))
+    # Channels that begin at different times may end in different rows.
+    staggered = table.own_clocks or len({series.starts_s.get(k, 0.0) for k in kept}) > 1
+    ends = [_end(table, k) if staggered else len(rows) for k in kept]
+    needed = {k: (f"Channel {name}", end) for k, name, end in zip(kept, names, ends, strict=True)}
+    _refuse_holes(table, ({clock.index: ("The time column", ends[0])} if clock else {}) | needed)
+    if clock:
+        timed = [range(each.start, min(each.stop, seen, ends[0])) for each in table.stretches]
+        found = timing.clock_timing(series, rows, clock, timed, found)
+    rate_hz, assumption = timing.settled(path, found, options)
+
+    steps, delays = [], np.zeros(len(kept))
+    for stretch in table.stretches:
+        clocks = table.own_clocks if stretch.start < seen else {}
+        skipped, delays = alignment.align(series, table.signals, clocks, stretch, rate_hz)
+        samples = (
+            min(min(stretch.stop, end) - skip for end, skip in zip(ends, skipped, strict=True))
+            - stretch.start
+        )
+        # Each step holds only its own rows, so that sending it to a worker does not send the file.
+        held = InMemory(table.values[stretch.start : stretch.stop])
+        source, first_row = (held, 0) if seen == len(rows) else (series.source, rows.start + stretch.start)
+        steps.append(
+            Step(
+                samples=max(samples, 0),
+                source=_Channels(path, source, first_row, skipped, kept, names, table.volts),
+            )
+        )
+    if (shared := sum(step.samples for step in steps)) < len(rows):
+        log.warning("%s: Its channels are aligned in time, on the %d samples that all have.", path, shared)
+    delays_s = tuple((delays / rate_hz).tolist()) if delays.any() else None
+    return Recording(
+        path=path, channels=names, rate_hz=rate_hz, rate_assumption=assumption, steps=steps, delays_s=delays_s
+    )
+
+
+def _marked(step: Step, marks: dict[str, Column], row: int) -> Step:
+    tap = _value(marks, "tap", row)
+    settings = {
+        column.name.removeprefix(labels.SETTING_PREFIX): value
+        for name, column in marks.items()
+        if name.startswith(labels.SETTING_PREFIX) and (value := _value(marks, name, row)) is not None
+    }
+    tap = None if tap is None else round(tap)
+    return replace(step, tap=tap, coupling=_value(marks, "coupling", row), settings=settings)
 
 
 def _columns(path: Path, series: Series, values: Volts, filled: NDArray[np.bool_]) -> list[Column]:
     """The columns that hold numbers."""
     columns, empty = [], []
     for k, (label, given_unit) in enumerate(zip(series.names, series.units, strict=True)):
-        name, unit = labels.split_unit(label)
+        name, unit = (
+            (label, "")
+            if labels.marks_steps(label) and not label.endswith(" (V)")
+            else labels.split_unit(label)
+        )
         if filled[k]:
             columns.append(Column(k, name, unit or given_unit, values[:, k]))
-        elif name and name.casefold() not in labels.STEP_COLUMNS and not labels.names_time(name):
+        elif name and not labels.marks_steps(name) and not labels.names_time(name):
             empty.append(name)
     if empty:
         log.warning("%s: Left out, as they hold no numbers: %s.", path, listed(empty))
@@ -135,17 +216,78 @@ def _marks(columns: list[Column]) -> dict[str, Column]:
     return {
         column.name.casefold(): column
         for column in columns
-        if column.name.casefold() in labels.STEP_COLUMNS + labels.RUN_COLUMNS
+        if labels.marks_steps(column.name)
         and not labels.volts_in(column.unit)
         and len(_changes(column)) < len(column.values) / 2
     }
 
 
-def _stretches(marks: dict[str, Column], breaks: list[int], rows: int) -> list[range]:
-    starts = {0, *breaks, *(row for column in marks.values() for row in _changes(column))}
-    return [range(start, stop) for start, stop in pairwise([*sorted(starts), rows])]
+def _stretches(series: Series, rows: range, marks: dict[str, Column], clock: Column | None) -> list[range]:
+    """A step begins where a setting changes, time starts again, or a header breaks into time."""
+    breaks = [row - rows.start for row in series.breaks if row in rows[1:]]
+    if clock and breaks and not series.trials:
+        breaks = [
+            row
+            for row in breaks
+            if not 0.5 < np.diff(clock.values[row - 1 : row + 1]).sum() / (clock.usual_step or 1) < 1.5
+        ]
+    restarts = clock.restarts() if clock else []
+    starts = {0, *breaks, *restarts, *(row for column in marks.values() for row in _changes(column))}
+    return [range(start, stop) for start, stop in pairwise([*sorted(starts), len(rows)])]
 
 
 def _value(marks: dict[str, Column], name: str, row: int) -> float | None:
     known = name in marks and np.isfinite(marks[name].values[row])
     return float(marks[name].values[row]) if known else None
+
+
+def _end(table: _Table, column: int) -> int:
+    """How many of the rows come before the end of a column."""
+    rows = table.rows
+    if len(table.values) == len(rows):
+        return len(rows) - int(present(table.values[::-1, column]).argmax())
+    return min(table.series.lengths.get(column, rows.stop), rows.stop) - rows.start
+
+
+def _refuse_holes(table: _Table, needed: Mapping[int, tuple[str, int]]) -> None:
+    """`needed` gives the words for each column that must be whole, and its number of rows."""
+    series, rows, there = table.series, table.rows, present(table.values)
+    columns = {k: words for k, (words, _) in needed.items()}
+    for k, (_, end) in needed.items():
+        there[end:, k] = True
+    broken = [row for row in series.broken_rows if row in rows]
+    short = {
+        k: length
+        for k, length in series.lengths.items()
+        if k in columns and length < rows.start + needed[k][1]
+    }
+    if short and not broken:
+        column = min(short, key=short.__getitem__)
+        raise RigappError(
+            f"{columns[column]} has {short[column]} samples, where others have {series.samples}. The file "
+            f"may be cut off. Read what all have with --rows 1:{short[column]}, or choose with --channels."
+        )
+    holed = [] if there.all() else [k for k in columns if not there[:, k].all()]
+    holes = (rows.start + np.flatnonzero(~there[:, holed].all(axis=1))).tolist()
+    if not broken and not holes:
+        return
+    stretch = _longest_stretch(sorted({*broken, *holes}), rows)
+    remedies = [f"read the longest unbroken stretch with --rows {stretch}"] if stretch else []
+    if broken:
+        cause = series.broken_rows[min(broken)]
+    else:
+        column = next(k for k in holed if not there[holes[0] - rows.start, k])
+        text = series.unreadable.get((holes[0], column), "")
+        cause = f"{columns[column]} has a missing value in {series.place(holes[0])}"
+        cause += f", where {text!r} is not a finite number" if text else ""
+        cause += f" ({len(holes)} rows have missing values)." if len(holes) > 1 else "."
+        if len(holed) < len(columns) and columns[column].startswith("Channel"):
+            remedies.append("leave the channel out with --channels")
+        if "," in text or text.count(".") > 1:
+            remedies.append("give the decimal mark with --decimal")
+    raise RigappError(f"{cause} {', or '.join(['Mend the file', *remedies])}.")
+
+
+def _longest_stretch(bad: Iterable[int], rows: range) -> str | None:
+    before, after = max(pairwise([rows.start - 1, *bad, rows.stop]), key=lambda pair: pair[1] - pair[0])
+    return f"{before + 2}:{after}" if after - before > 1 else None

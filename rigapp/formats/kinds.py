@@ -8,7 +8,7 @@ from rigapp.formats.arrays.contents import Contents
 from rigapp.formats.options import ReadOptions
 from rigapp.model.recording import Recording
 
-Kind = Literal["text", "workbook", "npy", "npz", "matlab", "hdf5", "tdms"]
+Kind = Literal["text", "workbook", "npy", "npz", "matlab", "hdf5", "tdms", "wav"]
 
 _BY_SUFFIX: dict[str, Kind] = {
     **dict.fromkeys((".csv", ".tsv", ".dat", ".txt", ".asc", ".lvm"), "text"),
@@ -18,6 +18,7 @@ _BY_SUFFIX: dict[str, Kind] = {
     ".npz": "npz",
     ".mat": "matlab",
     ".tdms": "tdms",
+    ".wav": "wav",
 }
 _BY_START: dict[bytes, Kind] = {
     b"\x89HDF": "hdf5",
@@ -25,6 +26,7 @@ _BY_START: dict[bytes, Kind] = {
     b"MATLAB 5.0 MAT-file": "matlab",
     b"\x93NUMPY": "npy",
     b"TDSm": "tdms",
+    **dict.fromkeys((b"RIFF", b"RIFX", b"RF64"), "wav"),
     b"\xd0\xcf\x11\xe0": "workbook",
 }
 SUFFIXES = frozenset(_BY_SUFFIX)
@@ -57,6 +59,10 @@ def read_contents(path: Path, kind: Kind, options: ReadOptions) -> Contents:
         from rigapp.formats.arrays import matlab
 
         return matlab.read(path)
+    if kind == "wav":
+        from rigapp.formats.arrays import wav
+
+        return wav.read(path)
     if kind == "hdf5":
         from rigapp.formats.arrays import hdf5
 

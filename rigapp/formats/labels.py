@@ -9,15 +9,32 @@ from collections.abc import Iterable, Sequence
 Setting = tuple[str, float, str]
 """A label, its value and its unit, such as ("Sample Interval", 50, "us")."""
 
-STEP_COLUMNS = ("step", "tap", "coupling")
+STEP_COLUMNS = ("step", "tap", "coupling", "trial", "run", "repeat", "capture", "segment")
 """In a tidy table, a change in any of these begins a new step."""
+SETTING_PREFIX = "setting:"
+"""So does a change in a column such as "setting:inter", which holds a control of that name."""
 RUN_COLUMNS = ("skew_s", "simulated")
 """In a tidy table, these hold one value for the whole recording."""
 
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "μ": 1e-6, "n": 1e-9, "p": 1e-12}
-_PREFIXES |= {"milli": 1e-3, "micro": 1e-6, "nano": 1e-9}
-_SECONDS = {p + s: f for p, f in _PREFIXES.items() for s in ("s", "sec", "secs", "second", "seconds")}
-_SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0, "millis": 1e-3, "micros": 1e-6}
+_PREFIXES |= {"milli": 1e-3, "mili": 1e-3, "micro": 1e-6, "mikro": 1e-6, "nano": 1e-9}
+_SECOND = (
+    "s",
+    "sec",
+    "secs",
+    "second",
+    "seconds",
+    "seconde",
+    "secondes",
+    "sek",
+    "sekunden",
+    "seg",
+    "segundos",
+)
+_SECONDS = {p + s: f for p, f in _PREFIXES.items() for s in _SECOND}
+_SECONDS |= {"millis": 1e-3, "micros": 1e-6, "nanos": 1e-9}
+_SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
+_SECONDS |= {"с": 1.0, "мс": 1e-3, "мкс": 1e-6, "秒": 1.0, "毫秒": 1e-3}  # noqa: RUF001
 _VOLTS = {p + v: f for p, f in (_PREFIXES | {"k": 1e3}).items() for v in ("v", "volt", "volts")}
 _HERTZ = {
     p + hz: f
@@ -28,26 +45,48 @@ _OTHER_UNITS = ("sequence", "rad", "radians", "deg", "a.u.", "au", "counts", "un
 
 _TIME = re.compile(
     r"((elapsed|rel|relative|abs|absolute|sample|date|unix|epoch) ?)?time( ?stamps?|s| axis| ?vec(tor)?)?"
-    r"|zeit|tiempo|temps|tempo|x value|x axis|elapsed|seconds?"
+    r"|zeit|tiempo|temps|tempo|tijd|czas|время|時間|时间|x value|x axis|elapsed|seconds?|millis|micros"
 )
 _INDEX = re.compile(
     r"(index|idx|sequence|seq|sample|row|frame|scan|point) ?(no|nr|num|number|index|id)?|unnamed 0"
 )
-_NAME_AND_UNIT = re.compile(r"(.*?)\s*(?:[(\[]\s*(\w ?\w*)\s*[)\]]|(?:\bin |[/_, ]\s*)([^\W_]+))")
-_COMMENT = re.compile(r"(comment|note|remark|annotation)s?")
+_NAME_AND_UNIT = re.compile(
+    r"(.*?)\s*(?:[(\[]\s*(\w ?\w*)\.?\s*[)\]]|(?:\.\.?|_)(\w\w?)[._]"
+    r"|(?:\bin |[/_,. ]\s*)([^\W_]+)|(?<=[a-z\d])(mV))"
+)
+"""R rewrites "a (mV)" as a..mV., and MATLAB as a_mV_."""
+_COMMENT = re.compile(
+    r"(comment(aire|o)?|comentario|note|remark|remarque|annotation)s?|kommentare?|bemerkung(en)?"
+)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 _PLACEHOLDER = re.compile(r"(col(umn)?|var|untitled|unnamed)? ?\d*")
 _RATE = re.compile(
     r"(sampl(e|es|ing)|scan|acquisition)? ?rate|sampl(e|ing) ?freq(uency)?|f ?s|sr|srate|sfreq"
-    r"|f ?sampl(e|ing)|sampled at|samples per second"
+    r"|f ?sampl(e|ing)|(sampled|recorded|acquired|logged) at|samples per second"
+    r"|abtast(rate|frequenz)|sample ?frequentie|(.* )?(échantillonnage|muestreo|campionamento|amostragem)"
 )
 _INTERVAL = re.compile(
     r"(sampl(e|ing)|time) ?(interval|period|step|increment)|d ?t|delta ?[tx]|(wf |x ?|t ?)?inc(rement)?"
-    r"|t ?interval|sampl(e|ing) ?time|signal ?resolution"
+    r"|t ?interval|sampl(e|ing) ?time|signal ?resolution|t ?samp(le)?|abtast(intervall|zeit)"
+)
+_RATE_WITH_UNIT = re.compile(rf".*\b({_RATE.pattern})|.*sampl\w*( \w+)?")
+_INTERVAL_WITH_UNIT = re.compile(
+    rf".*\b({_INTERVAL.pattern}|interval+[eo]?|every)|clock|ts"
+    r"|période d échantillonnage"
+)
+"""A unit of frequency or time makes these looser labels safe."""
+_IN_SECONDS = re.compile(r".*inc(rement)?|delta ?x|signal ?resolution")
+"""Intervals that instruments write, always in seconds."""
+_START = re.compile(
+    r"(wf )?start ?(time|offset)?|starting time|t ?start|[tx] ?0"
+    r"|x ?(origin|org|zero)|(time )?delays?|time offset"
 )
 
 
 def _plain(label: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", label.casefold()))
+    """The words of a label, also of one in camel case."""
+    spaced = re.sub(r"(?<=[a-zµμ]{2})(?=[A-Z])|(?<=\bt)(?=[A-Z])", " ", unicodedata.normalize("NFKC", label))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def _bare(unit: str) -> str:
@@ -72,15 +111,20 @@ def split_unit(label: str) -> tuple[str, str]:
     if seconds_in(label) and len(label) > 1:
         return label, label
     if match := _NAME_AND_UNIT.fullmatch(unicodedata.normalize("NFKC", label)):
-        name, unit = match[1], match[2] or match[3]
+        name, bracketed = match[1], match[2] or match[3]
+        unit = bracketed or match[4] or match[5]
         # Without brackets, "node_s" and "probe V" are names.
         timed = (names_time(name) or _plain(name) == "t") and (seconds_in(unit) or match[2])
-        in_volts = volts_in(unit) and (match[2] or len(unit) > 1 or " in " in label or label.endswith("/V"))
-        if timed or in_volts or (match[2] and seconds_in(unit)):
+        in_volts = volts_in(unit) and (bracketed or len(unit) > 1 or " in " in label or label.endswith("/V"))
+        if timed or in_volts or (bracketed and seconds_in(unit)):
             return name, unit
-    if match := re.fullmatch(r"(?i)(time|t)([muµμn]s)", label):
+    if match := re.fullmatch(r"(?i)(time|timestamp|elapsed|zeit|t)([muµμn]s(?:ec)?|sec)", label):
         return match[1], match[2]
-    return label, ""
+    # A unit of time may be any word of a name, as in elapsedMs or ms_since_start, which then stays whole.
+    words = _plain(label).split()
+    timed = any(names_time(word) or word == "t" for word in words)
+    units = [word for word in words if seconds_in(word) and (timed or word not in ("s", "h", "min"))]
+    return label, "".join(units[-1:])
 
 
 def names_time(name: str) -> bool:
@@ -89,6 +133,16 @@ def names_time(name: str) -> bool:
 
 def names_index(name: str) -> bool:
     return bool(_INDEX.fullmatch(_plain(name)))
+
+
+def names_axis(label: str) -> bool:
+    """Whether a column's label, with any unit, is that of time or an index."""
+    name, unit = split_unit(label)
+    return names_time(name) or names_index(name) or name.casefold() == "t" or bool(seconds_in(unit))
+
+
+def marks_steps(name: str) -> bool:
+    return name.casefold() in STEP_COLUMNS + RUN_COLUMNS or name.startswith(SETTING_PREFIX)
 
 
 def names_comments(name: str) -> bool:
@@ -100,23 +154,51 @@ def is_placeholder(name: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(_plain(name)))
 
 
+def _with_unit(label: str, unit: str) -> tuple[str, str]:
+    """The unit of a setting may stand at the end of its label."""
+    name = re.sub(r"\b([kmg]) hz$", r"\1hz", _plain(label))
+    named = re.fullmatch(r"(.*?) (?:in )?([kmg]?hz|[muμn]?s(?:ec)?|seconds|[km]?sa? s|k?sps)", name)
+    if named and not _RATE.fullmatch(name):
+        return named[1], _bare(unit) or named[2].replace(" ", "/")
+    return name, _bare(unit)
+
+
 def stated_rates_hz(settings: Iterable[Setting]) -> list[float]:
     """Return the rate that each setting gives, of those that give one."""
     rates_hz = []
     for label, value, given_unit in settings:
-        name, unit = _plain(label), _bare(given_unit)
-        if not _RATE.fullmatch(name) and (
-            named := re.fullmatch(r"(.*?) (?:in )?([kmg]?hz|[muμn]?s|sec|[km]?sa? s)", name)
-        ):
-            name, unit = named[1], unit or named[2].replace(" ", "/")
+        name, unit = _with_unit(label, given_unit)
         if not 0 < value < math.inf:
             continue
-        if _RATE.fullmatch(name) and (hertz := _HERTZ.get(unit or "hz")):
-            rates_hz.append(value * hertz)
+        if hertz := _HERTZ.get(unit):
+            if _RATE_WITH_UNIT.fullmatch(name) or ("hz" not in unit and "max" not in name):
+                rates_hz.append(value * hertz)
+        elif seconds := seconds_in(unit):
+            if _INTERVAL_WITH_UNIT.fullmatch(name):
+                rates_hz.append(_rate_of_interval(value * seconds))
+        elif not unit and _RATE.fullmatch(name):
+            rates_hz.append(value)
         # An interval of exactly 1 with no unit is what LabVIEW writes for samples that have no timing.
-        elif _INTERVAL.fullmatch(name) and (seconds := seconds_in(unit or "s")) and (value != 1 or unit):
-            rates_hz.append(_rate_of_interval(value * seconds))
+        elif not unit and _INTERVAL.fullmatch(name) and value != 1:
+            rates_hz.append(_rate_of_interval(value))
     return rates_hz
+
+
+def assumes_seconds(setting: Setting) -> bool:
+    name, unit = _with_unit(setting[0], setting[2])
+    return bool(not unit and _INTERVAL.fullmatch(name) and not _IN_SECONDS.fullmatch(name))
+
+
+def possible_rate_hz(setting: Setting) -> float | None:
+    """The rate that a frequency or a time would give, whatever its label."""
+    unit = _with_unit(setting[0], setting[2])[1]
+    return next(iter(stated_rates_hz([("rate" if unit in _HERTZ else "dt", setting[1], unit or "?")])), None)
+
+
+def start_s(setting: Setting) -> float:
+    """What a setting of one channel adds to the time of its first sample."""
+    name, unit = _with_unit(setting[0], setting[2])
+    return setting[1] * (seconds_in(unit) or 1.0) if _START.fullmatch(name) else 0.0
 
 
 def _rate_of_interval(interval_s: float) -> float:
@@ -126,8 +208,8 @@ def _rate_of_interval(interval_s: float) -> float:
 
 
 def distinct(names: Sequence[str]) -> list[str]:
-    """Name the unnamed channels by their position, and number those that share a name."""
-    given = [name or f"ch{k}" for k, name in enumerate(names, 1)]
+    """Name the unnamed channels by position, number those that share a name, and blank control characters."""
+    given = [_CONTROL.sub(" ", name).strip() or f"ch{k}" for k, name in enumerate(names, 1)]
     seen: Counter[str] = Counter()
     unique = []
     for name in given:

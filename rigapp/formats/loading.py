@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rigapp.errors import RigappError
 from rigapp.formats import labels, sweep_folders
 from rigapp.formats.assembly import assemble
 from rigapp.formats.errors import naming
@@ -13,7 +14,7 @@ from rigapp.formats.kinds import SUFFIXES, Kind, kind_of, own_run, read_contents
 from rigapp.formats.options import Decimal, Direction, ReadOptions
 from rigapp.formats.selection import select
 from rigapp.formats.series import Series
-from rigapp.formats.timing import Timing, settled_rate_hz
+from rigapp.formats.timing import Timing, settled
 from rigapp.model.recording import Recording
 
 __all__ = ["SUFFIXES", "find_recordings", "load"]
@@ -32,6 +33,8 @@ def load(
     dataset: str | None = None,
     decimal: Decimal | None = None,
     channels_in: Direction | None = None,
+    axes: str | None = None,
+    resample_hz: float | None = None,
 ) -> Recording:
     """Open a recording, or raise a `RigappError` that names the cause and the option that settles it.
 
@@ -42,6 +45,8 @@ def load(
     dataset: the variable, dataset, group or sheet to read.
     decimal: the decimal mark of a text file, "point" or "comma".
     channels_in: whether the channels are "columns" or "rows".
+    axes: the order of a 3-D array, such as "trials,channels,samples".
+    resample_hz: interpolate to this rate, by the time column.
     """
     options = ReadOptions(
         rate_hz=rate_hz,
@@ -52,6 +57,8 @@ def load(
         dataset=dataset,
         decimal=decimal,
         channels_in=channels_in,
+        axes=axes,
+        resample_hz=resample_hz,
     )
     path = Path(path)
     if not path.is_dir():
@@ -66,7 +73,11 @@ def _read_file(path: Path, options: ReadOptions) -> Recording:
         found = run or _read_foreign(path, kind_of(path), options)
         if isinstance(found, Series):
             return assemble(path, found, options)
-        return select(replace(found, rate_hz=settled_rate_hz(path, Timing(found.rate_hz), options)), options)
+        if options.resample_hz:
+            raise RigappError("It is evenly sampled already. Leave out --resample.")
+        assumed = found.rate_assumption
+        rate_hz, assumption = settled(path, Timing(found.rate_hz, assumed, firm=not assumed), options)
+        return select(replace(found, rate_hz=rate_hz, rate_assumption=assumption), options)
 
 
 def _read_foreign(path: Path, kind: Kind, options: ReadOptions) -> Series | Recording:

@@ -39,10 +39,19 @@ class ReadOptions:
     )
     decimal: Decimal | None = field(default=None, metadata={"help": "The decimal mark of a text file."})
     channels_in: Direction | None = field(default=None, metadata={"help": "Which way the channels run."})
+    axes: str | None = field(
+        default=None, metadata={"help": "The order of a 3-D array, such as trials,channels,samples."}
+    )
+    resample_hz: float | None = field(
+        default=None, metadata={"help": "Interpolate to this rate, where the time step varies."}
+    )
 
     def __post_init__(self) -> None:
-        if self.rate_hz is not None and not 0 < self.rate_hz < math.inf:
-            raise RigappError(f"--rate must be a positive number of samples a second, not {self.rate_hz}.")
+        for flag, rate_hz in (("--rate", self.rate_hz), ("--resample", self.resample_hz)):
+            if rate_hz is not None and not 0 < rate_hz < math.inf:
+                raise RigappError(f"{flag} must be a positive number of samples a second, not {rate_hz}.")
+        if self.axes is not None and sorted(self.axes.split(",")) != ["channels", "samples", "trials"]:
+            raise RigappError(f"--axes takes trials,channels,samples in any order, not {self.axes!r}.")
         if self.force_rate and self.rate_hz is None:
             raise RigappError("--force-rate needs the rate to force. Add --rate HZ.")
         if self.rows is not None and not re.fullmatch(r"([1-9]\d*)?:([1-9]\d*)?", self.rows):

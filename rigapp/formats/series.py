@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from rigapp.formats.labels import Setting
 from rigapp.model.recording import Volts
 
 Source = Callable[[int, int], Volts]
@@ -41,13 +42,17 @@ class Series:
     units: list[str]
     samples: int
     source: Source
-    rates_hz: Sequence[float] = ()
-    """Each rate that the file states for all its columns, apart from any time column."""
+    settings: Sequence[Setting] = ()
+    """What the file states for all its columns."""
     column_rates_hz: Mapping[int, float] = field(default_factory=dict)
+    starts_s: Mapping[int, float] = field(default_factory=dict)
+    """When the file says that each column began, on any one clock."""
     lengths: Mapping[int, int] = field(default_factory=dict)
     """Of the columns that end early."""
     breaks: Sequence[int] = ()
     """The rows at which the file says that a new acquisition begins."""
+    trials: bool = False
+    """True if these are separate even where time runs on."""
     lines: NDArray[np.int64] | None = None
     """The line of the file that each row came from."""
     broken_rows: Mapping[int, str] = field(default_factory=dict)

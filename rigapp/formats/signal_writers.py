@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import UTC
 from pathlib import Path
 from typing import Any
 
@@ -51,10 +52,13 @@ def _write_csv(recording: Recording, path: Path, progress: Progress) -> None:
     import orjson
 
     marks, notes = _marks(recording), exported.notes(recording)
+    # Seconds that were only assumed stay so.
+    titles = [
+        "time" if recording.rate_assumption else "time_s",
+        *map(_title, labels.distinct(recording.channels)),
+    ]
     with path.open("wb") as file:
-        file.write(
-            _line([*marks, "time_s", *map(_title, recording.channels), *["note"][: len(notes)]]) + b"\n"
-        )
+        file.write(_line([*marks, *titles, *["note"][: len(notes)]]) + b"\n")
         for block in _blocks(recording, progress):
             lead = _line([*(values[block.position] for values in marks.values()), 0])[:-1]
             end = b",\n" if notes else b"\n"
@@ -80,21 +84,27 @@ def _marks(recording: Recording) -> dict[str, list[Any]]:
     count, delays_s = len(recording.steps), recording.delays_s
     skew_s = delays_s[1] - delays_s[0] if delays_s and len(delays_s) > 1 else None
     even = delays_s and skew_s is not None and np.allclose(np.diff(delays_s), skew_s, rtol=1e-6, atol=0)
-    columns: list[list[Any]] = [
-        list(range(1, count + 1)) if count > 1 else [None],
-        [step.tap for step in recording.steps],
-        [step.coupling for step in recording.steps],
-        [skew_s if even else None] * count,
-        [None if recording.simulated is None else int(recording.simulated)] * count,
-    ]
-    named = zip(labels.STEP_COLUMNS + labels.RUN_COLUMNS, columns, strict=True)
-    return {name: values for name, values in named if any(value is not None for value in values)}
+    columns: dict[str, list[Any]] = {
+        "step": list(range(1, count + 1)) if count > 1 else [None],
+        "tap": [step.tap for step in recording.steps],
+        "coupling": [step.coupling for step in recording.steps],
+        **{labels.SETTING_PREFIX + name: values for name, values in _controls(recording).items()},
+        "skew_s": [skew_s if even else None] * count,
+        "simulated": [None if recording.simulated is None else int(recording.simulated)] * count,
+    }
+    return {name: values for name, values in columns.items() if any(value is not None for value in values)}
+
+
+def _controls(recording: Recording) -> dict[str, list[float | None]]:
+    """Each step's setting of every control but the coupling."""
+    names = dict.fromkeys(name for step in recording.steps for name in step.settings if name != "coupling")
+    return {name: [step.settings.get(name) for step in recording.steps] for name in names}
 
 
 def _title(name: str) -> str:
     """A unit keeps a channel called "time" or "tap" a channel when the table is read again."""
-    reserved = name.casefold() in (*labels.STEP_COLUMNS, *labels.RUN_COLUMNS, "t")
-    misleading = labels.names_time(name) or labels.names_index(name) or labels.split_unit(name)[1]
+    reserved = labels.marks_steps(name) or labels.names_axis(name) or labels.names_comments(name)
+    misleading = labels.split_unit(name)[1]
     numeric = not any(letter.isalpha() for letter in name.strip("eE")) or name.casefold() in ("nan", "inf")
     return f"{name} (V)" if reserved or misleading or numeric else name
 
@@ -103,12 +113,15 @@ def _beside_signals(recording: Recording) -> dict[str, Values]:
     """What a script needs to use the matrix. NaN stands for an unknown tap or coupling."""
     arrays = {
         "rate_hz": np.array(recording.rate_hz, float),
-        "channels": np.array(recording.channels),
+        "channels": np.array(labels.distinct(recording.channels)),
         "step_samples": np.array([step.samples for step in recording.steps]),
         "step_taps": np.array([step.tap for step in recording.steps], float),
         "step_couplings": np.array([step.coupling for step in recording.steps], float),
         exported.DESCRIPTION: np.array(exported.description(recording)),
     }
+    if controls := _controls(recording):
+        arrays["controls"] = np.array(labels.distinct(list(controls)))
+        arrays["step_settings"] = np.array(list(controls.values()), float).T
     return arrays | ({"delays_s": np.array(recording.delays_s)} if recording.delays_s else {})
 
 
@@ -148,7 +161,7 @@ def _write_mat(recording: Recording, path: Path, progress: Progress) -> None:
     signals = np.empty(shape, order="F")
     for block in _blocks(recording, progress):
         signals[block.row : block.row + len(block.volts)] = block.volts
-    arrays = _beside_signals(recording) | {"channels": np.array(recording.channels, object)}
+    arrays = _beside_signals(recording) | {"channels": np.array(labels.distinct(recording.channels), object)}
     scipy.io.savemat(path, {exported.SIGNALS: signals, **arrays}, appendmat=False)
 
 
@@ -181,20 +194,19 @@ def _characters(texts: Values) -> Values:
 def _write_tdms(recording: Recording, path: Path, progress: Progress) -> None:
     from nptdms import ChannelObject, GroupObject, RootObject, TdmsWriter
 
-    delays_s = recording.delays_s or (0.0,) * len(recording.channels)
+    names = labels.distinct(recording.channels)
+    delays_s = recording.delays_s or (0.0,) * len(names)
     with path.open("wb") as file, TdmsWriter(file) as writer:
         writer.write_segment([RootObject({exported.DESCRIPTION: exported.description(recording)})])
         for block in _blocks(recording, progress):
             step, group = recording.steps[block.position], exported.group_name(block.position)
-            setting = {
-                name: value for name in ("tap", "coupling") if (value := getattr(step, name)) is not None
-            }
+            setting = step.settings | ({} if step.tap is None else {"tap": step.tap})
             waveform = {"unit_string": "V", "wf_increment": 1 / recording.rate_hz, "wf_samples": step.samples}
+            if started := getattr(step, "started", None):
+                waveform["wf_start_time"] = np.datetime64(started.astimezone(UTC).replace(tzinfo=None), "us")
             channels = [
                 ChannelObject(group, name, column, waveform | {"wf_start_offset": float(delay_s)})
-                for name, column, delay_s in zip(
-                    recording.channels, block.volts.T.copy(), delays_s, strict=True
-                )
+                for name, column, delay_s in zip(names, block.volts.T.copy(), delays_s, strict=True)
             ]
             writer.write_segment([GroupObject(group, setting), *channels])
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TextIO
 
+from rigapp.storage.safe_write import drafting
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -26,7 +28,10 @@ def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
 
 def write_csv(path: str | Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Write a UTF-8 table, replacing any file of that name."""
-    with Path(path).open("w", encoding="utf-8", newline="") as file:
+    with (
+        drafting(Path(path), replace=True, durable=False) as draft,
+        draft.open("w", encoding="utf-8", newline="") as file,
+    ):
         write_rows(file, [header])
         write_rows(file, rows)
 

@@ -3,21 +3,22 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from rigapp.errors import RigappError
 from rigapp.formats import labels
-from rigapp.formats.axes import Column
 from rigapp.formats.errors import MissingRateError
 from rigapp.formats.options import ReadOptions
-from rigapp.formats.ramps import fit_ramp, rate_of
 from rigapp.formats.series import Series
+from rigapp.formats.time_columns import FEW_ROWS, Column, fit_ramp, rate_of
 
 log = logging.getLogger(__name__)
 
+SECONDS_ASSUMED = "The time column names no unit, and is taken as seconds."
+_IF_EVEN = " If the samples are evenly spaced after all, give --rate HZ."
 _SAME = 1e-3
 """Files round their sample interval, so rates that differ by less than this are one rate."""
 
@@ -25,9 +26,14 @@ _SAME = 1e-3
 @dataclass(frozen=True)
 class Timing:
     rate_hz: float | None = None
+    assumption: str | None = None
     firm: bool = True
-    """False where seconds are only assumed, so that --rate knows better."""
+    """False where a time column is only assumed to be in seconds, so that --rate knows better."""
     doubt: str | None = None
+    """Why the rate cannot be trusted, with the remedies."""
+    could_be_even: bool = True
+    lack: str = "It does not say its sample rate."
+    """Why there is no rate, if there is none."""
 
 
 def stated_timing(series: Series, channels: Mapping[int, str]) -> Timing:
@@ -39,17 +45,31 @@ def stated_timing(series: Series, channels: Mapping[int, str]) -> Timing:
             f"Channel {slow} is sampled at {own[slow]:g} Hz and {fast} at {own[fast]:g} Hz. "
             "Choose channels of one rate with --channels."
         )
-    rates_hz = list(own.values()) or series.rates_hz
+    rates_hz = list(own.values()) or labels.stated_rates_hz(series.settings)
     if rates_hz and max(rates_hz) > 1.02 * min(rates_hz):
         return Timing(doubt=f"It states two rates, {min(rates_hz):g} Hz and {max(rates_hz):g} Hz.")
-    return Timing(min(rates_hz, key=lambda rate_hz: len(f"{rate_hz:.12g}"), default=None))
+    if not rates_hz:
+        for label, value, unit in series.settings:
+            if rate_hz := labels.possible_rate_hz((label, value, unit)):
+                stated = f"{label} {value:g} {unit}".strip()
+                return Timing(
+                    lack=f"It states {stated!r}, which may or may not mean a sample rate of {rate_hz:g} Hz."
+                )
+        return Timing()
+    sources = [setting for setting in series.settings if labels.stated_rates_hz([setting])]
+    assumed = sources and all(map(labels.assumes_seconds, sources))
+    return Timing(
+        min(rates_hz, key=lambda rate_hz: len(f"{rate_hz:.12g}")),
+        f"The interval {sources[0][0]} = {sources[0][1]:g} names no unit, and is taken as seconds."
+        if assumed
+        else None,
+    )
 
 
 def clock_timing(
-    series: Series, rows: range, axes: Sequence[Column], stretches: Sequence[range], stated: Timing
+    series: Series, rows: range, clock: Column, stretches: Sequence[range], stated: Timing
 ) -> Timing:
-    """What the first of `axes` says, if it agrees with the rest. Its values may cover only the first rows."""
-    clock = axes[0]
+    """What the time column says, if it agrees with the rest. Its values may cover only the first rows."""
     stretches = [stretch for stretch in stretches if len(stretch) > 1]
     if not stretches:
         return stated
@@ -59,12 +79,14 @@ def clock_timing(
             f"Its time, in column {clock.index + 1}, runs backwards. Sort the rows with the oldest first, or "
             "if that column is a signal, add --time-column none."
         )
-    doubt = _unevenness(series, rows, clock, stretches, longest) or _disagreement(axes)
-    if doubt := doubt or _wrong_end(series, rows, clock):
-        return Timing(doubt=doubt)
+    if doubt := _unevenness(series, rows, clock, stretches, longest) or _wrong_end(series, rows, clock):
+        # No jitter makes one step a hundred times another.
+        steps = np.diff(clock.values[longest.start : longest.stop])
+        return Timing(doubt=doubt, could_be_even=not 0 < 100 * steps.min() < np.median(steps))
     unit_s = labels.seconds_in(clock.unit)
     if unit_s is None and (clock.whole_numbers or clock.unit):
-        return stated
+        lack = f"Its time column steps by {clock.usual_step:g}, in no unit of time that is known."
+        return replace(stated, lack=lack) if labels.names_time(clock.name) else stated
     rate_hz = rate_of(fit_ramp(clock.values[longest.start : longest.stop]), len(longest), unit_s or 1.0)
     if stated.rate_hz is None and unit_s is None and _could_be_days(clock.values[0]):
         return Timing(
@@ -72,7 +94,7 @@ def clock_timing(
             f"{rate_hz:g} Hz, and as a date in days {rate_hz / 86400:g} Hz."
         )
     if stated.rate_hz is None:
-        return Timing(rate_hz, firm=unit_s is not None)
+        return Timing(rate_hz) if unit_s else Timing(rate_hz, SECONDS_ASSUMED, firm=False)
     # A time column that names no unit may be in ms, us or ns.
     ratios = [stated.rate_hz / rate_hz / factor for factor in ((1,) if unit_s else (1, 1e3, 1e6, 1e9))]
     if not any(math.isclose(ratio, 1, rel_tol=0.05) for ratio in ratios):
@@ -80,7 +102,8 @@ def clock_timing(
             doubt=f"It states a rate of {stated.rate_hz:g} Hz, but its time column gives {rate_hz:g} Hz."
         )
     # A stated interval has few digits, and a long time column many.
-    return Timing(rate_hz) if 1e-6 < abs(ratios[0] - 1) < 0.06 else stated
+    best_hz = rate_hz if 1e-6 < abs(ratios[0] - 1) < 0.06 else stated.rate_hz
+    return Timing(best_hz, None if unit_s else stated.assumption)
 
 
 def _could_be_days(start: float) -> bool:
@@ -92,40 +115,49 @@ def _unevenness(
     series: Series, rows: range, clock: Column, stretches: Sequence[range], longest: range
 ) -> str | None:
     times = clock.values
-    usual = float(np.median(np.diff(times[longest.start : longest.stop])))
+    longest_times = times[longest.start : longest.stop]
+    steps = np.diff(longest_times)
+    if len(steps) > 2 and not steps[::2].any() and steps[1::2].all():
+        return (
+            "Each time occurs twice, as when an oscilloscope in peak detection saves a minimum and "
+            "a maximum. Record again in sample mode."
+        )
+    usual = float(np.median(steps))
     ramps = {stretch: fit_ramp(times[stretch.start : stretch.stop]) for stretch in stretches}
     for stretch, ramp in ramps.items():
-        if ramp.uneven_at is not None or not math.isclose(ramp.step, ramps[longest].step, rel_tol=0.01):
-            at = stretch.start + (ramp.uneven_at or 1)
-            sides = [range(stretch.start, at), range(at, stretch.stop)]
-            even = [s for s in sides if len(s) > 2 and fit_ramp(times[s.start : s.stop]).uneven_at is None]
-            offers = " or ".join(f"--rows {rows[side[0]] + 1}:{rows[side[-1]] + 1}" for side in even)
+        if ramp.uneven_at is None and math.isclose(ramp.step, ramps[longest].step, rel_tol=0.01):
+            continue
+        at = stretch.start + (ramp.uneven_at or 1)
+        usual_s = usual * (labels.seconds_in(clock.unit) or 1)
+        resample = f"--resample {float(f'{1 / usual_s:.3g}'):.12g}" if usual > 0 else ""
+        # Lost samples leave whole multiples of the usual step, and a solver any step.
+        if (
+            steps.min() >= 0 < usual
+            and np.mean(np.abs(steps / usual - np.maximum((steps / usual).round(), 1)) > 0.2) > 0.05
+        ):
             return (
-                f"Its time is uneven: it goes from {times[at - 1]:.12g} to {times[at]:.12g} in "
-                f"{series.place(rows[at])}, where the usual step is {usual:.6g}. "
-                f"Read an even stretch with {offers or '--rows FIRST:LAST'}."
+                f"Its time is uneven: the step varies from {steps.min():.3g} to {steps.max():.3g}. "
+                f"Interpolate it to an even rate with {resample}."
             )
-    return None
-
-
-def _disagreement(axes: Sequence[Column]) -> str | None:
-    """Some files give each channel a time column of its own."""
-    clock = axes[0]
-    for other in axes[1:]:
-        alike = other.unit == clock.unit and not (other.whole_numbers or clock.whole_numbers)
-        if alike and len(other.known) > 1 and clock.ramp.step > 0 and other.ramp.step > 0:
-            decades = math.log10(other.ramp.step / clock.ramp.step)
-            if abs(math.remainder(decades, 3)) > 0.005:
-                return (
-                    f"Its time columns disagree: column {clock.index + 1} steps by {clock.ramp.step:.6g} "
-                    f"and column {other.index + 1} by {other.ramp.step:.6g}."
-                )
+        sides = [range(stretch.start, at), range(at, stretch.stop)]
+        # In a few rows, time is known only by its name.
+        fewest = 3 if labels.names_axis(clock.name) else FEW_ROWS
+        even = [s for s in sides if len(s) >= fewest and fit_ramp(times[s.start : s.stop]).uneven_at is None]
+        offers = [f"read an even stretch with --rows {rows[s[0]] + 1}:{rows[s[-1]] + 1}" for s in even]
+        offers += [f"interpolate with {resample}"] * bool(
+            resample and np.diff(times[stretch.start : stretch.stop]).min() >= 0
+        )
+        return (
+            f"Its time, in column {clock.index + 1}, is uneven: it jumps from {times[at - 1]:.12g} to "
+            f"{times[at]:.12g} in {series.place(rows[at])}, where the usual step is {usual:.6g}. "
+            f"{', or '.join(['Mend the file', *offers])}."
+        )
     return None
 
 
 def _wrong_end(series: Series, rows: range, clock: Column) -> str | None:
     """Samples lost beyond the part that was checked show in the last time."""
-    if len(clock.values) == len(rows):
+    if len(clock.values) == len(rows) or series.breaks:
         return None
     ramp = clock.ramp
     last = series.source(rows.stop - 1, rows.stop)[0, clock.index]
@@ -138,31 +170,29 @@ def _wrong_end(series: Series, rows: range, clock: Column) -> str | None:
     )
 
 
-def settled_rate_hz(path: Path, found: Timing, options: ReadOptions) -> float:
-    """One --rate can serve a batch in which only some files lack a rate, so a file's own rate stands."""
+def settled(path: Path, found: Timing, options: ReadOptions) -> tuple[float, str | None]:
+    """Return the rate and what it assumes. A file's own stands, so that one --rate serves a mixed batch."""
     given_hz = options.rate_hz
     if given_hz is None:
         if found.doubt:
-            raise RigappError(f"{found.doubt} If the samples are evenly spaced after all, give --rate HZ.")
+            raise RigappError(found.doubt + _IF_EVEN * found.could_be_even)
         if found.rate_hz is None:
-            raise MissingRateError(
-                f"{path}: It does not say its sample rate. Give it with --rate HZ (in Python, rate_hz)."
-            )
-        return found.rate_hz
+            raise MissingRateError(f"{path}: {found.lack} Give the rate with --rate HZ (in Python, rate_hz).")
+        return found.rate_hz, found.assumption
     if options.force_rate:
-        return float(given_hz)
+        return float(given_hz), None
     if found.doubt:
         log.warning("%s: %s It is read as evenly sampled at %g Hz.", path, found.doubt, given_hz)
     if found.rate_hz is None or math.isclose(given_hz, found.rate_hz, rel_tol=_SAME):
-        return float(given_hz)
+        return float(given_hz), None
     if not found.firm:
         log.warning(
             "%s: --rate %g is used. Its time column names no unit, and in seconds would give %g Hz.",
             *(path, given_hz, found.rate_hz),
         )
-        return float(given_hz)
+        return float(given_hz), None
     log.warning(
         "%s: Its own rate of %g Hz is used, not --rate %g. Add --force-rate to overrule the file.",
         *(path, found.rate_hz, given_hz),
     )
-    return found.rate_hz
+    return found.rate_hz, found.assumption

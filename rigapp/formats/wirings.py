@@ -15,7 +15,7 @@ from rigapp.formats.errors import naming, parsing
 from rigapp.formats.kinds import kind_of, own_run, read_contents
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions, WiringLayout
 from rigapp.formats.selection import Selection, links_among, listed, position_of_name
-from rigapp.formats.text.lines import read_as_utf8
+from rigapp.formats.text.dialect import read_text
 from rigapp.formats.wiring_tables import FileLink, Graph, graph_of_lines
 from rigapp.model.recording import Recording
 
@@ -107,11 +107,11 @@ def _read(path: Path, names: list[str], sheet: str | None, layout: WiringLayout 
         from rigapp.formats import workbooks
 
         sheets = workbooks.read_sheets(path)
-        lines = list(sheets[workbooks.chosen_sheet(sheets, sheet, "--truth-sheet")])
+        lines = sheets[workbooks.chosen_sheet(sheets, sheet, "--truth-sheet")]
     elif kind == "text":
         if path.stat().st_size > _MAX_TEXT_BYTES:
             raise RigappError(f"It is larger than any wiring of up to {MAX_CHANNELS} nodes. Check the name.")
-        text = read_as_utf8(path).decode()
+        text = read_text(path)
         for name, start in _GRAPH_FORMATS.items():
             if re.search(start, text[:4096]):
                 with parsing(name):

@@ -14,8 +14,7 @@ from rigapp.formats.errors import parsing
 from rigapp.formats.options import ReadOptions, refuse_if_too_large
 from rigapp.formats.selection import listed, position_of_name
 from rigapp.formats.series import Series
-from rigapp.formats.text.dialect import Dialect
-from rigapp.formats.text.lines import Lines
+from rigapp.formats.text.dialect import Dialect, lines_of
 from rigapp.formats.text.settings import settings_in
 from rigapp.formats.text.table import read_table
 
@@ -30,10 +29,15 @@ def read(path: Path, options: ReadOptions) -> Series:
     series = read_table(sheets[name], options)
     notes = [lines for other, lines in sheets.items() if other != name and len(lines) < _TOP]
     settings = [each for lines in notes for line in lines for each in settings_in(line, Dialect("\t"))]
-    return replace(series, rates_hz=series.rates_hz or labels.stated_rates_hz(settings))
+    return replace(
+        series,
+        settings=series.settings
+        if labels.stated_rates_hz(series.settings)
+        else [*series.settings, *settings],
+    )
 
 
-def read_sheets(path: Path) -> dict[str, Lines]:
+def read_sheets(path: Path) -> dict[str, list[str]]:
     with parsing("a spreadsheet"), path.open("rb") as file:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
@@ -42,12 +46,12 @@ def read_sheets(path: Path) -> dict[str, Lines]:
         # The empty area is kept, so that a line in a message is the row of the sheet.
         sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names}
         return {
-            name: Lines.of_rows([list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)])
+            name: lines_of([list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)])
             for name, sheet in sheets.items()
         }
 
 
-def chosen_sheet(sheets: dict[str, Lines], wanted: str | None, flag: str = "--dataset") -> str:
+def chosen_sheet(sheets: dict[str, list[str]], wanted: str | None, flag: str = "--dataset") -> str:
     names = list(sheets)
     if wanted is not None:
         if (place := position_of_name(wanted, names)) is None:
@@ -60,9 +64,9 @@ def chosen_sheet(sheets: dict[str, Lines], wanted: str | None, flag: str = "--da
     return large[0]
 
 
-def _numbers(lines: Lines) -> int:
+def _numbers(lines: list[str]) -> int:
     """About how many cells hold a number. A sheet of notes has digits too, but among words."""
-    top = [cell for k in range(min(len(lines), _TOP)) for cell in re.split(r"[\t;]", lines[k])]
+    top = [cell for line in lines[:_TOP] for cell in re.split(r"[\t;]", line)]
     return sum(bool(re.fullmatch(r"[-+\d.,eE ]+", cell)) for cell in top) * max(len(lines), _TOP) // _TOP
 
 

@@ -2,57 +2,76 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 
 from rigapp.errors import RigappError
 from rigapp.formats import labels
-from rigapp.formats.arrays.contents import BARE, SLASH, Contents, Held, SideBySide, Variable
-from rigapp.formats.axes import Column
+from rigapp.formats.arrays.contents import BARE, SLASH, Contents, EndToEnd, Held, SideBySide, Trial, Variable
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions, refuse_if_too_large, refuse_if_too_wide
 from rigapp.formats.selection import listed, position_of_name
 from rigapp.formats.series import InMemory, Series, Source
+from rigapp.formats.time_columns import Column
 
 _FEW = 10
 """An array this many times shorter than the longest holds parameters, a wiring or a preview."""
 _SCALE_LABELS = ("scale_factor", "scale", "gain", "volts_per_count")
 _UNIT_LABELS = ("unit", "units", "unit_string")
+_NAME_LABELS = ("label", "name", "long_name")
 
 
 def series_of(contents: Contents, options: ReadOptions) -> Series:
     variables = contents.variables
     if not contents.ordered:
         variables = sorted(variables, key=lambda variable: labels.natural_order(variable.name))
-    matrix_lengths = {max(each.sizes) for each in variables if len(each.sizes) == 2}
-    times = [each for each in variables if len(each.sizes) == 1 and _is_time(each, matrix_lengths, options)]
-    signals = [each for each in variables if each not in times] or times
-    chosen, warnings = _choose(contents, signals, options)
-    times = [each for each in times if each not in chosen]
-
-    if len(chosen[0].sizes) == 2:
-        matrix = chosen[0]
-        axis = _sample_axis(matrix, times, contents, options)
-        samples, width = matrix.sizes[axis], matrix.sizes[1 - axis]
-        refuse_if_too_wide(width)
-        names = _names(contents, matrix, width)
-        owners = [matrix] * width
-    else:
-        axis, samples = 0, max(each.sizes[0] for each in chosen)
-        names, owners = _distinguishing([each.name for each in chosen]), chosen
-    clocks = _nearest([each for each in times if each.sizes[0] == samples], chosen[0])
-    named_times = [
-        each for each in times if labels.names_time(_leaf(each)) and each.parent == chosen[0].parent
+    lengths = {
+        size
+        for each in variables
+        if len(each.sizes) > 1
+        for size in each.sizes
+        if size * _FEW > max(each.sizes)
+    }
+    times = [
+        each for each in variables if len(each.sizes) == 1 and _is_time(each, contents, lengths, options)
     ]
-    if named_times and not clocks:
-        warnings.append(f"{named_times[0].name} is not used: it is not as long as the signals.")
-    names, owners = [_leaf(each) for each in clocks] + names, clocks + owners
+    chosen, warnings = _choose(contents, [each for each in variables if each not in times] or times, options)
+    times = [each for each in times if each not in chosen]
+    first, axis = chosen[0], 0
+    if len(first.sizes) == 1:
+        trials = [chosen]
+        names = _distinguishing([each.name for each in chosen])
+        names = [_label(each, contents, chosen) or name for each, name in zip(chosen, names, strict=True)]
+    else:
+        if len(first.sizes) == 3:
+            chosen, axis = _trials(first, times, contents, options, warnings)
+        else:
+            axis = _sample_axis(chosen, times, contents, options)
+        trials, width = [[each] for each in chosen], chosen[0].sizes[1 - axis]
+        if any(each.sizes[1 - axis] != width for each in chosen):
+            raise RigappError(
+                f"Its trials differ in their channels. Choose one, such as --dataset {first.name}."
+            )
+        refuse_if_too_wide(width)
+        names = _names(contents, first, width) or [""] * width
 
-    source: Source = SideBySide(
-        [(each, 0) for each in clocks] + [(each, axis) for each in chosen], len(names)
-    )
-    if all(isinstance(each.read, Held) for each in owners):
-        refuse_if_too_large(8 * samples * len(names))
-        source = InMemory(source(0, samples))
-    settings = {each: contents.settings_of(each.name) for each in set(owners)}
-    own_rates = {k: labels.stated_rates_hz(settings[each]) for k, each in enumerate(owners)}
+    layouts = [_with_clocks(trial, axis, times) for trial in trials]
+    if len(set(map(len, layouts))) > 1:
+        layouts = [[(each, axis) for each in trial] for trial in trials]
+    owners = [
+        each for each, along in layouts[0] for _ in range(each.sizes[1 - along] if each.sizes[1:] else 1)
+    ]
+    spare = iter(names)
+    names = [_label(each, contents, []) or _leaf(each) if each in times else next(spare) for each in owners]
+    unused = [each for each in times if labels.names_time(_leaf(each)) and each.parent == first.parent]
+    if unused and len(layouts[0]) == len(trials[0]):
+        warnings.append(f"{unused[0].name} is not used: it is not as long as the signals.")
+
+    bounds = [0, *accumulate(max(each.sizes[axis] for each in trial) for trial in trials)]
+    source: Source = EndToEnd([SideBySide(layout, len(names)) for layout in layouts], bounds)
+    if isinstance(first.read, Held) and all(isinstance(each.read, Held | Trial) for each in owners):
+        refuse_if_too_large(8 * bounds[-1] * len(names))
+        source = InMemory(source(0, bounds[-1]))
+    settings = {each: _own_settings(each, contents, chosen) for each in set(owners)}
+    own_rates = {each: labels.stated_rates_hz(found) for each, found in settings.items()}
     if scale := next(
         (s for s in settings[chosen[0]] if s[0].casefold() in _SCALE_LABELS and s[1] != 1), None
     ):
@@ -60,33 +79,96 @@ def series_of(contents: Contents, options: ReadOptions) -> Series:
     return Series(
         names=["" if name == BARE else name.replace(SLASH, "/") for name in names],
         units=_units(contents, owners),
-        samples=samples,
+        samples=bounds[-1],
         source=source,
-        rates_hz=_rates_hz(contents, chosen[0]),
-        column_rates_hz={k: rates_hz[0] for k, rates_hz in own_rates.items() if len(rates_hz) == 1},
-        lengths={k: each.sizes[0] for k, each in enumerate(owners) if max(each.sizes) < samples},
+        settings=_settings(contents, first),
+        column_rates_hz={k: own_rates[each][0] for k, each in enumerate(owners) if len(own_rates[each]) == 1},
+        starts_s={k: sum(map(labels.start_s, settings[each])) for k, each in enumerate(owners)},
+        lengths={k: each.sizes[0] for k, each in enumerate(owners) if max(each.sizes) < bounds[1]},
+        breaks=bounds[1:-1],
+        trials=True,
         warnings=warnings,
     )
 
 
 def _leaf(variable: Variable) -> str:
-    return variable.name.rpartition("/")[2]
+    """The last part of its name that is more than its place in a cell array."""
+    return next((part for part in reversed(variable.name.split("/")) if not part.isdecimal()), variable.name)
 
 
-def _is_time(vector: Variable, matrix_lengths: set[int], options: ReadOptions) -> bool:
+def _alone(variable: Variable, among: list[Variable]) -> list[str]:
+    """The variable, and its group too if each channel has a group of its own."""
+    apart = len({each.parent for each in among}) == len(among) > 1
+    return [variable.name, variable.parent][: 1 + apart]
+
+
+def _label(variable: Variable, contents: Contents, among: list[Variable]) -> str:
+    return contents.text_of(_alone(variable, among), _NAME_LABELS)[0]
+
+
+def _own_settings(variable: Variable, contents: Contents, among: list[Variable]) -> list[labels.Setting]:
+    return [each for owner in _alone(variable, among) for each in contents.settings_of(owner)]
+
+
+def _is_time(vector: Variable, contents: Contents, matrix_lengths: set[int], options: ReadOptions) -> bool:
     """Time that is not found here is still found by its shape, if it stands among vectors of signals."""
     name, unit = labels.split_unit(_leaf(vector))
     if options.time_column is not None:
         return name.casefold() == labels.split_unit(str(options.time_column))[0].casefold()
-    if labels.names_time(name):
+    if labels.names_time(name) or labels.names_time(_label(vector, contents, [])):
         return True
+    unit = unit or contents.text_of([vector.name], _UNIT_LABELS)[0]
     suspect = name.casefold() == "t" or labels.seconds_in(unit) or vector.sizes[0] in matrix_lengths
     return bool(suspect) and Column(0, name, unit, vector.rows(0, 2000)[:, 0].astype(float)).rises
 
 
+def _with_clocks(signals: list[Variable], axis: int, times: list[Variable]) -> list[tuple[Variable, int]]:
+    """Each signal after the time vectors nearest to it, with the axis along which its samples run."""
+    layout: dict[Variable, int] = {}
+    for signal in signals:
+        fitting = [each for each in times if each.sizes[0] == signal.sizes[axis]]
+        place = signal.name.rpartition("/")[2]
+        in_step = [each for each in fitting if place.isdecimal() and each.name.endswith(f"/{place}")]
+        layout |= dict.fromkeys(in_step[:1] or _nearest(fitting, signal), 0) | {signal: axis}
+    return list(layout.items())
+
+
+def _trials(
+    array: Variable, times: list[Variable], contents: Contents, options: ReadOptions, warnings: list[str]
+) -> tuple[list[Variable], int]:
+    """The matrices of a 3-D array, and the axis along which their samples run."""
+    sizes, shape = array.sizes, " x ".join(map(str, array.sizes))
+    if not (order := options.axes):
+        timed = [axis for axis in range(3) if any(each.sizes[0] == sizes[axis] for each in times)]
+        along = timed[0] if len(timed) == 1 else sizes.index(max(sizes))
+        named = [axis for axis in range(3) if axis != along and _names(contents, array, sizes[axis])]
+        # MNE has trials x channels x samples, and MATLAB's habit is the reverse. Samples in the middle go
+        # with both EEGLAB's order and that of machine learning.
+        if along == 1 and len(named) != 1:
+            raise RigappError(
+                f"Its array is {shape}, so either end could be the channels. Say which with "
+                "--axes trials,samples,channels or --axes channels,samples,trials."
+            )
+        across = named[0] if len(named) == 1 else 1
+        order = ",".join({along: "samples", across: "channels"}.get(axis, "trials") for axis in range(3))
+        if len(named) != 1:
+            warnings.append(
+                f"Its array of {shape} is read as {order}. If that is wrong, give the order with --axes."
+            )
+    words = order.split(",")
+    axis = [k for k, size in enumerate(array.shape) if size != 1][words.index("trials")]
+    one = (*array.shape[:axis], 1, *array.shape[axis + 1 :])
+    trials = [Variable(array.name, one, Trial(array, axis, k)) for k in range(array.shape[axis])]
+    return trials, int(words.index("samples") > words.index("channels"))
+
+
 def _groups(signals: Sequence[Variable]) -> dict[str, list[Variable]]:
     """What could be read as one recording, by the name that --dataset takes for it."""
-    groups = {each.name: [each] for each in signals if len(each.sizes) == 2}
+    groups: dict[str, list[Variable]] = defaultdict(list)
+    for array in (each for each in signals if len(each.sizes) > 1):
+        # The matrices of a cell array are trials.
+        in_cell = len(array.sizes) == 2 and array.parent and array.name.rpartition("/")[2].isdecimal()
+        groups[array.parent if in_cell else array.name].append(array)
     siblings = defaultdict(list)
     for vector in (each for each in signals if len(each.sizes) == 1):
         siblings[vector.parent].append(vector)
@@ -115,7 +197,10 @@ def _choose(
             f"It has no vector or matrix of real numbers{', only ' if refused else ''}{listed(refused)}. "
             "Save the signals as a matrix of samples x channels, one file for each step."
         )
-    lengths = {name: max(max(each.sizes) for each in group) for name, group in groups.items()}
+    lengths = {
+        name: (sum if group[0].sizes[1:] else max)(max(each.sizes) for each in group)
+        for name, group in groups.items()
+    }
     long = [name for name in groups if lengths[name] * _FEW > max(lengths.values())]
     # A square matrix beside others is a wiring.
     long = [name for name in long if groups[name][0].sizes[1:] != groups[name][0].sizes[:1]] or long
@@ -161,13 +246,17 @@ def _named(wanted: str, groups: dict[str, list[Variable]], contents: Contents) -
     raise RigappError(f"It has no array {wanted!r}. Give --dataset one of: {listed(list(groups))}.")
 
 
-def _sample_axis(matrix: Variable, times: list[Variable], contents: Contents, options: ReadOptions) -> int:
+def _sample_axis(
+    trials: list[Variable], times: list[Variable], contents: Contents, options: ReadOptions
+) -> int:
     if options.channels_in:
         return int(options.channels_in == "rows")
+    matrix = trials[0]
     rows, columns = matrix.sizes
+    varying = [axis for axis in (0, 1) if len({each.sizes[axis] for each in trials}) > 1]
     timed = [axis for axis in (0, 1) if any(each.sizes[0] == matrix.sizes[axis] for each in times)]
-    named = [axis for axis in (0, 1) if any(_names(contents, matrix, matrix.sizes[1 - axis]))]
-    for evidence in (timed, named):
+    named = [axis for axis in (0, 1) if _names(contents, matrix, matrix.sizes[1 - axis])]
+    for evidence in (varying, timed, named):
         if len(evidence) == 1:
             return evidence[0]
     if max(rows, columns) < 2 * min(rows, columns) <= 2 * MAX_CHANNELS:
@@ -192,7 +281,7 @@ def _nearest(times: list[Variable], signal: Variable) -> list[Variable]:
 
 
 def _names(contents: Contents, matrix: Variable, width: int) -> list[str]:
-    """A list of as many different texts as the matrix has channels."""
+    """A list of as many texts as the matrix has channels, or none."""
     for owner in _owners(matrix):
         for name, texts in contents.texts.items():
             parent, _, label = name.rpartition("/")
@@ -203,7 +292,7 @@ def _names(contents: Contents, matrix: Variable, width: int) -> list[str]:
                 texts = [text.strip() for text in texts[0].split(",")]
             if parent == owner and listing and "unit" not in label.casefold() and len(texts) == width:
                 return texts
-    return [""] * width
+    return []
 
 
 def _distinguishing(names: list[str]) -> list[str]:
@@ -217,21 +306,18 @@ def _distinguishing(names: list[str]) -> list[str]:
 
 def _units(contents: Contents, owners: list[Variable]) -> list[str]:
     """Each column's unit, from its variable's attribute or from a text beside a matrix."""
-    texts = {name.casefold(): found for name, found in contents.texts.items()}
     units = []
     for k, variable in enumerate(owners):
-        places = _owners(variable)[: len(variable.sizes)]
-        names = [f"{place}/{label}".lstrip("/").casefold() for place in places for label in _UNIT_LABELS]
-        found = next((texts[name] for name in names if texts.get(name)), [""])
+        found = contents.text_of(_owners(variable)[: len(variable.sizes)], _UNIT_LABELS)
         units.append(found[k - owners.index(variable) if len(found) == owners.count(variable) else 0])
     return units
 
 
-def _rates_hz(contents: Contents, signal: Variable) -> list[float]:
-    """The rates stated nearest to the signal, or failing those in a group of settings."""
+def _settings(contents: Contents, signal: Variable) -> list[labels.Setting]:
+    """Those nearest to the signal that give a rate, or failing them all that belong to no other signal."""
     for owner in _owners(signal):
-        if rates_hz := labels.stated_rates_hz(contents.settings_of(owner)):
-            return rates_hz
+        if labels.stated_rates_hz(settings := contents.settings_of(owner)):
+            return settings
     holders = {owner for each in contents.variables if max(each.sizes) > 100 for owner in _owners(each)}
-    apart = {name.rpartition("/")[0] for name in contents.numbers} - holders
-    return labels.stated_rates_hz(each for owner in sorted(apart) for each in contents.settings_of(owner))
+    apart = {name.rpartition("/")[0] for name in (*contents.numbers, *contents.texts)} - holders
+    return [each for owner in (*_owners(signal), *sorted(apart)) for each in contents.settings_of(owner)]

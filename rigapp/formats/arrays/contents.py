@@ -1,7 +1,9 @@
 """What a file of named arrays holds, whatever its format. Names are paths such as "run1/x3"."""
 
 import re
-from collections.abc import Callable, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,14 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.formats.labels import Setting
+from rigapp.formats.series import Source
 from rigapp.model.recording import Volts
 
 Values = NDArray[Any]
 
 _NUMBER_AND_UNIT = re.compile(r"(\d+(?:\.\d+)?(?:[eE][-+]?\d+)?) ?([^\d]*)")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d{1,9})?")
 BARE = "its array"
 """The name of the one array in a format that has no names."""
-MATLAB_OBJECT = "a MATLAB object, such as a table or timeseries"
+MATLAB_OBJECT = "a MATLAB object, such as a table or timeseries; convert it with table2array or .Data"
 SLASH = "\0"
 """Stands for a slash inside one part of a path."""
 
@@ -54,6 +58,37 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """One position along an axis of a variable."""
+
+    whole: Variable
+    axis: int
+    position: int
+
+    def __call__(self, index: tuple[slice, ...]) -> Values:
+        here = slice(self.position, self.position + 1)
+        return self.whole.read((*index[: self.axis], here, *index[self.axis + 1 :]))
+
+
+@dataclass(frozen=True)
+class EndToEnd:
+    """Tables as the rows of one."""
+
+    parts: list[Source]
+    bounds: list[int]
+
+    def __call__(self, start: int, stop: int) -> Volts:
+        first = min(bisect_right(self.bounds, start), len(self.parts)) - 1
+        touched = range(first, max(bisect_left(self.bounds, stop), first + 1))
+        return np.concatenate(
+            [
+                self.parts[k](max(start - self.bounds[k], 0), min(stop, self.bounds[k + 1]) - self.bounds[k])
+                for k in touched
+            ]
+        )
+
+
+@dataclass(frozen=True)
 class SideBySide:
     """Variables as the columns of one table. Each comes with the axis along which its samples run."""
 
@@ -79,6 +114,8 @@ class Contents:
     """What each array is that cannot be signals."""
     ordered: bool = True
     """False if the format keeps names in the order of the alphabet, with x10 before x2."""
+    _first_moment: Values | None = None
+    """Dates count from this, as a float of seconds since 1970 would round away a fraction of a sample."""
 
     def add(self, name: str, value: object) -> None:
         """Sort in a value that is in memory, and all that is nested in it."""
@@ -94,9 +131,15 @@ class Contents:
                 (text.decode(errors="replace") if isinstance(text, bytes) else str(text)).rstrip(" \0")
                 for text in array.flat
             ]
+            if array.size == 1 and (moment := _MOMENT.match(self.texts[name][0])):
+                with suppress(ValueError):
+                    self.add(name, np.datetime64(moment[0]))
         elif array.dtype.kind == "O":
             if array.ndim:
                 self.add(name, {str(k): each for k, each in enumerate(array.flat, 1)})
+        elif array.dtype.kind == "M" and not array.ndim:
+            self._first_moment = array if self._first_moment is None else self._first_moment
+            self.numbers[name] = float((array - self._first_moment) / np.timedelta64(1, "s"))
         elif array.dtype.kind in "mM":
             self.add(f"{name} (s)", (array - array.flat[:1]) / np.timedelta64(1, "s"))
         elif array.size == 1 and array.dtype.kind in "biuf":
@@ -107,10 +150,20 @@ class Contents:
     def add_array(self, variable: Variable, dtype: np.dtype[Any]) -> None:
         if dtype.kind not in "biuf":
             self.refused[variable.name] = "complex" if dtype.kind == "c" else "not numbers"
-        elif len(variable.sizes) > 2:
+        elif len(variable.sizes) > 3:
             self.refused[variable.name] = " x ".join(map(str, variable.sizes))
         elif variable.sizes and all(variable.sizes):
             self.variables.append(variable)
+
+    def text_of(self, owners: Iterable[str], labels: Iterable[str]) -> list[str]:
+        """The first of these attributes that any of the variables or groups has, whatever its case."""
+        names = (
+            f"{owner}/{spelt}".lstrip("/")
+            for owner in owners
+            for label in labels
+            for spelt in (label, label.title(), label.upper())
+        )
+        return next((self.texts[name] for name in names if self.texts.get(name)), [""])
 
     def settings_of(self, owner: str) -> list[Setting]:
         """The single numbers, also those kept as text, of a variable, a group, or with "" the file."""
@@ -118,8 +171,11 @@ class Contents:
         for name, value in self.numbers.items():
             parent, _, label = name.rpartition("/")
             if parent == owner:
-                unit = f"{owner}/wf_xunit_string" if label == "wf_increment" else f"{name}_unit"
-                settings.append((label, value, "".join(self.texts.get(unit, []))))
+                units = [f"{owner}/wf_xunit_string"] * (label == "wf_increment")
+                units += [f"{name}{ending}" for ending in ("_unit", "_units", "/unit", "/units")]
+                settings.append(
+                    (label, value, "".join(next((self.texts[u] for u in units if u in self.texts), [])))
+                )
         for name, texts in self.texts.items():
             parent, _, label = name.rpartition("/")
             if parent == owner and len(texts) == 1 and (spelled := _NUMBER_AND_UNIT.fullmatch(texts[0])):

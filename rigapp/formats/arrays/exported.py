@@ -1,21 +1,33 @@
 """The description that our NPZ, MAT and TDMS exports carry, by which they load back as they were."""
 
 import json
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import numpy as np
 
+from analysis.models.wiring import Edge, Wiring
 from rigapp.formats.arrays.contents import Contents, SideBySide
 from rigapp.formats.errors import naming, parsing
 from rigapp.formats.series import Source
-from rigapp.model.recording import Recording, Step, Volts
+from rigapp.model.recording import Input, Recording, Step, Volts
 
 DESCRIPTION = "rigapp"
 SIGNALS = "signals"
 """The one matrix of NPZ and MAT, in which step follows step. TDMS has a group for each step instead."""
-_FIELDS = ("channels", "rate_hz", "complete", "delays_s", "wiring", "simulated")
-_STEP_FIELDS = ("tap", "coupling", "samples")
+_FIELDS = (
+    "channels",
+    "rate_hz",
+    "complete",
+    "delays_s",
+    "wiring",
+    "simulated",
+    "units",
+    "layer_controls",
+    "rate_assumption",
+)
+_STEP_FIELDS = ("tap", "coupling", "settings", "doubt", "samples")
 
 
 def group_name(position: int) -> str:
@@ -31,6 +43,8 @@ def description(recording: Recording) -> str:
         {
             **{name: getattr(recording, name) for name in _FIELDS},
             "steps": [{name: getattr(step, name) for name in _STEP_FIELDS} for step in recording.steps],
+            "edges": [astuple(edge) for edge in Wiring(recording.wiring or ()).edges],
+            "inputs": recording.inputs and list(map(astuple, recording.inputs)),
             "notes": notes(recording),
         }
     )
@@ -58,9 +72,14 @@ def restored(path: Path, contents: Contents) -> Recording | None:
         if not sources:
             return None
         told["delays_s"] = told["delays_s"] and tuple(told["delays_s"])
-        told["wiring"] = told["wiring"] and [(i, j) for i, j in told["wiring"]]
+        if told["wiring"]:
+            edges = [Edge(*edge) for edge in told.get("edges", ())]
+            told["wiring"] = Wiring(() if edges else told["wiring"], edges=edges)
+        inputs = tuple(Input(*each) for each in told.get("inputs") or ()) or None
         steps = [Step(**step, source=source) for step, source in zip(told["steps"], sources, strict=True)]
-        return Recording(path=path, steps=steps, **{name: told[name] for name in _FIELDS})
+        return Recording(
+            path=path, steps=steps, inputs=inputs, **{name: told[name] for name in _FIELDS if name in told}
+        )
 
 
 def _sources(path: Path, contents: Contents, width: int, lengths: list[int]) -> list[_Stretch]:
@@ -68,9 +87,10 @@ def _sources(path: Path, contents: Contents, width: int, lengths: list[int]) -> 
     for matrix in (each for each in contents.variables if each.name == SIGNALS and each.sizes == whole):
         starts = np.cumsum([0, *lengths[:-1]]).tolist()
         return [_Stretch(path, SideBySide([(matrix, 0)], width), start) for start in starts]
-    groups = [
-        [each for each in contents.variables if each.parent == group_name(k)] for k in range(len(lengths))
-    ]
+    by_parent = defaultdict(list)
+    for each in contents.variables:
+        by_parent[each.parent].append(each)
+    groups = [by_parent[group_name(k)] for k in range(len(lengths))]
     if any(
         [each.shape for each in group] != [(n,)] * width for group, n in zip(groups, lengths, strict=True)
     ):

@@ -19,7 +19,11 @@ def read(path: Path) -> Contents:
         variables = scipy.io.loadmat(file, simplify_cells=True)
     for name, value in variables.items():
         if isinstance(value, scipy.io.matlab.MatlabOpaque):
-            contents.refused[name] = MATLAB_OBJECT
+            # scipy may call such a variable "None", and keep its name in the first of its fields.
+            own = value.ravel()[0][0] if name == "None" else name
+            contents.refused[own.decode(errors="replace") if isinstance(own, bytes) else str(own)] = (
+                MATLAB_OBJECT
+            )
         elif not name.startswith("__"):
             contents.add(name, value.toarray() if _is_small_sparse(value) else value)
     return contents

@@ -1,13 +1,14 @@
 """Read TDMS files, scaled as their properties say. The channels of a large file stay on disk."""
 
 import logging
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
 from nptdms import TdmsFile
 from nptdms.log import log_manager
 
@@ -22,11 +23,27 @@ _BIG_ENDIAN = 1 << 6
 log_manager.set_level(logging.ERROR)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[TdmsFile]:
-    """Given a file rather than its name, npTDMS ignores a .tdms_index, which a crash leaves out of date."""
-    with parsing("TDMS"), path.open("rb") as file:
-        yield TdmsFile.open(file)
+class _Reopening:
+    """The file as npTDMS sees it. Its segments are indexed once, and it is closed between reads."""
+
+    def __init__(self, path: Path, _modified_ns: int) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._tdms: TdmsFile | None = None
+        self._file: IO[bytes]
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._file, name)
+
+    @contextmanager
+    def opened(self) -> Iterator[TdmsFile]:
+        with self._lock, parsing("TDMS"), self._path.open("rb") as self._file:
+            if self._tdms is None:
+                # Given no name, npTDMS ignores a .tdms_index, which a crash leaves out of date.
+                self._tdms = TdmsFile.open(self, raw_timestamps=True)
+            yield self._tdms
+
+
+_indexed = lru_cache(maxsize=4)(_Reopening)
 
 
 @dataclass(frozen=True)
@@ -36,7 +53,7 @@ class _Channel:
     name: str
 
     def __call__(self, index: tuple[slice, ...]) -> Values:
-        with _opened(self.path) as file:
+        with _indexed(self.path, self.path.stat().st_mtime_ns).opened() as file:
             part: Values = file[self.group][self.name][index[0]]
         return part
 
@@ -44,7 +61,7 @@ class _Channel:
 def read(path: Path, *, cut_off_allowed: bool) -> Contents:
     contents = Contents()
     small = path.stat().st_size <= IN_MEMORY_BYTES
-    with _opened(path) as file:
+    with _Reopening(path, 0).opened() as file:
         contents.add("", _plain(file.properties))
         lengths = []
         for group in file.groups():
@@ -53,8 +70,8 @@ def read(path: Path, *, cut_off_allowed: bool) -> Contents:
                 name = f"{_part(group.name)}/{_part(channel.name)}"
                 contents.add(name, _plain(channel.properties))
                 lengths.append(len(channel))
-                if small or channel.dtype.kind in "OM":
-                    contents.add(name, channel[:])
+                if small or channel.dtype.kind not in "biufc":
+                    contents.add(name, _dated(channel[:]))
                 else:
                     stored = _Channel(path.absolute(), group.name, channel.name)
                     contents.add_array(Variable(name, (len(channel),), stored), channel.dtype)
@@ -84,4 +101,9 @@ def _part(name: str) -> str:
 
 
 def _plain(properties: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in properties.items() if not isinstance(value, np.datetime64)}
+    return {key: _dated(value) for key, value in properties.items()}
+
+
+def _dated(value: Any) -> Any:
+    """LabVIEW's dates, to the nanosecond."""
+    return value.as_datetime64("ns") if hasattr(value, "as_datetime64") else value

@@ -1,18 +1,22 @@
-"""How a text separates its cells and spells its numbers."""
+"""The lines of a text, how it separates their cells, and how it spells its numbers."""
 
 import csv
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from pathlib import Path
+
+import chardet
 
 from rigapp.errors import RigappError
-from rigapp.formats.options import MAX_CHANNELS, Decimal
-from rigapp.formats.text.lines import Lines
+from rigapp.formats import labels
+from rigapp.formats.options import MAX_CHANNELS, Decimal, refuse_if_too_large
 
 SPACES = " "
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 
 _CELLS_TRIED = 8
@@ -27,6 +31,40 @@ _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mar
 _SPACED_DIGITS = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}(?!\d))")
 _SPELLINGS = str.maketrans("\u2212\u2013Dd", "--ee")
 _DECIMAL_COMMA = re.compile(r"(?<![\w.])(\d+),(\d+(?:[eE][-+]?\d+)?)")
+_QUANTITY = re.compile(r"(.*\d) ?((?![eE]$)[^\W\d_]{1,7}|%|°[CF]?)")
+_SPACED_UNIT = re.compile(r"(?<!\S)([-+\d.,eE]*\d) ([munµμk]?[sV])(?!\S)")
+_END_COMMENT = re.compile(r"(?<=[\d,;\s])\s(#|//)(\s|(?![A-Z/0]+[!?]|N/A)[^\W\d]).*")
+
+
+def read_text(path: Path) -> str:
+    refuse_if_too_large(path.stat().st_size)
+    raw = path.read_bytes()
+    text = raw.decode(chardet.detect(raw, include_encodings=_ENCODINGS)["encoding"] or "utf-8", "replace")
+    if "\0" in text[:4096]:
+        raise RigappError(
+            "It is not a text table, nor a LabVIEW, MATLAB, NumPy, HDF5, WAV or spreadsheet file. "
+            "Export it as CSV, in UTF-8, from the program that made it."
+        )
+    # DOS programs end a file with Ctrl-Z.
+    return text.removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(rows: Iterable[Iterable[str]]) -> list[str]:
+    """Cells as tab-separated lines. As in any text that was not cut off, the last line is empty."""
+    return [*("\t".join(" ".join(cell.split()) for cell in row) for row in rows), ""]
+
+
+def sample(lines: list[str], count: int = 12) -> list[str]:
+    """Lines with digits from all over the text. Most come from its later part, which is surely data."""
+    has_digits, last = re.compile("[0-9]").search, len(lines) - 1
+    spread = (round(last * (k / count) ** 0.5) for k in range(1, count))
+    picked = list(
+        filter(has_digits, (lines[k] for k in sorted({*spread, *range(last + 1)[-count // 2 - 2 :]})))
+    )
+    # A spreadsheet can leave mostly empty rows below its data.
+    return (picked if len(picked) >= count / 2 else list(filter(has_digits, lines[: 100 * count])))[
+        -2 * count :
+    ]
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -66,6 +104,10 @@ class Dialect:
     def split(self, line: str) -> list[str]:
         if self.paired:
             line = _DECIMAL_COMMA.sub(r"\1.\2", line)
+        if "#" in line or "//" in line:
+            line = _END_COMMENT.sub("", line)
+        if self.separator == SPACES and ("s" in line or "V" in line):
+            line = _SPACED_UNIT.sub(r"\1\2", line)
         if '"' not in line:
             cells = line.split(None if self.separator == SPACES else self.separator)
         else:
@@ -91,6 +133,13 @@ class Dialect:
         except ValueError:
             return _respelled(cell) if cell else math.nan
 
+    def quantity(self, cell: str) -> tuple[float, str]:
+        """The number in a cell such as "1.5 ms", and its unit. Times are in "s", and voltages in "V"."""
+        if not (match := _QUANTITY.fullmatch(cell)):
+            return self.number(cell), ""
+        seconds, volts = labels.seconds_in(match[2]), labels.volts_in(match[2])
+        return self.number(match[1]) * (seconds or volts or 1), "s" if seconds else "V" if volts else match[2]
+
 
 EITHER_MARK, POINT, COMMA = Dialect(SPACES), Dialect(SPACES, ".", ","), Dialect(SPACES, ",", ".")
 """For a number that stands by itself."""
@@ -107,26 +156,26 @@ def _respelled(cell: str) -> float:
         return math.nan
 
 
-def find_dialect(lines: Lines, decimal: Decimal | None) -> Dialect:
-    sample = [line for line in lines.sample() if not is_comment(line)]
-    dialect = Dialect(_separator(sample))
+def find_dialect(lines: list[str], decimal: Decimal | None) -> Dialect:
+    examples = [line for line in sample(lines) if not is_comment(line)]
+    dialect = Dialect(find_separator(examples))
     # A longer row is a whole channel, whose start shows its marks as well.
-    rows = [dialect.split(line)[:MAX_CHANNELS] for line in sample]
-    if dialect.separator == "," and '"' not in "".join(sample[-2:]) and _commas_are_decimal(lines, decimal):
+    rows = [dialect.split(line)[:MAX_CHANNELS] for line in examples]
+    if dialect.separator == "," and '"' not in "".join(examples[-2:]) and _commas_are_decimal(lines, decimal):
         return Dialect(",", ".", paired=True)
     marks, thousands_mark = _marks(rows, dialect, decimal)
     return replace(dialect, decimal_marks=marks, thousands_mark=thousands_mark)
 
 
 def _is_numeric(cell: str) -> bool:
-    return any(not math.isnan(each.number(cell)) for each in (EITHER_MARK, POINT, COMMA))
+    return any(not math.isnan(each.quantity(cell)[0]) for each in (EITHER_MARK, POINT, COMMA))
 
 
-def _separator(sample: Sequence[str]) -> str:
+def find_separator(lines: Sequence[str]) -> str:
     """The separator that finds numbers in the lines, and leaves the fewest of them stuck together."""
     found = {}
     for separator in _SEPARATORS:
-        rows = [Dialect(separator).split(line) for line in sample if separator in line or separator == SPACES]
+        rows = [Dialect(separator).split(line) for line in lines if separator in line or separator == SPACES]
         odd = [[cell for cell in row[:_CELLS_TRIED] if not _is_numeric(cell)] for row in rows]
         stuck = [
             sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in cells)
@@ -138,15 +187,15 @@ def _separator(sample: Sequence[str]) -> str:
     return min((each for each in found if found[each][0] > most / 2), key=lambda s: found[s][1], default=",")
 
 
-def _commas_are_decimal(lines: Lines, decimal: Decimal | None) -> bool:
+def _commas_are_decimal(lines: list[str], decimal: Decimal | None) -> bool:
     """Whether "1,25" is one number, in a file where commas are all that could separate cells."""
     if decimal == "point":
         return False
     whole = re.compile(r"\s*[-+]?\d+(,\s*[-+]?\d+([eE][-+]?\d+)?)+,?\s*")
-    sample = lines.sample()
-    if sum(bool(whole.fullmatch(line)) for line in sample) <= len(sample) / 2:
+    examples = sample(lines)
+    if sum(bool(whole.fullmatch(line)) for line in examples) <= len(examples) / 2:
         return False
-    rows = [line.strip().rstrip(",").split(",") for line in lines.sample(100) if whole.fullmatch(line)]
+    rows = [line.strip().rstrip(",").split(",") for line in sample(lines, 100) if whole.fullmatch(line)]
     wholes, fractions = ([cell for row in rows for cell in row[k::2]] for k in (0, 1))
     could_pair = all(len(row) % 2 == 0 for row in rows) and all(cell[0].isdecimal() for cell in fractions)
     padded = [any(re.match(r"-?0\d", cell) for cell in cells) for cells in (wholes, fractions)]
@@ -158,7 +207,7 @@ def _commas_are_decimal(lines: Lines, decimal: Decimal | None) -> bool:
                 "semicolons between the cells, or, if these are all whole numbers, add --decimal point."
             )
         return True
-    above = (line for line in map(lines.__getitem__, range(min(len(lines), 50))) if not whole.fullmatch(line))
+    above = (line for line in lines[:50] if not whole.fullmatch(line))
     headed = any(line.count(",") >= len(rows[0]) - 1 for line in above)
     # Among many decimals, some would start with a zero, unless there is only one digit.
     many = len(fractions) >= 60 and max(map(len, fractions)) > 1

@@ -1,44 +1,178 @@
-"""Tell the rows that name the columns and their units from titles, settings and samples."""
+"""Where a table's numbers begin, and which lines above them name the columns and their units."""
 
+import math
 import re
+from dataclasses import dataclass, replace
 
+from rigapp.errors import RigappError
 from rigapp.formats import labels
+from rigapp.formats.tables import from_text
 from rigapp.formats.text.dialect import SPACES, is_comment, is_missing, trimmed
-from rigapp.formats.text.shape import Shape
+from rigapp.formats.text.rows import CLOCK, RowFormat
+from rigapp.formats.text.settings import settings_in, word_setting
 
-_SETTING_LINE = re.compile(r"\d:\d\d:\d\d|^[^:,;\t]+:(\s[^:]*|[,;][^:]*)$")
+MAX_LINES_ABOVE = 10_000
+_RULE = re.compile(r"\W*([-=*])\1\1\W*")
+_SETTING_LINE = re.compile(r"\d:\d\d:\d\d|^[^:,;\t]+:(\s[^:]*|[,;][^:]*)$|^\W*\w+[:=][^\s,;]+$")
 _ASSIGNMENT = re.compile(r"\w\s*=\s*[\d.]")
+_PROSE = re.compile(
+    r"(?i)(?<![\w.(\[/])(the|of|on|at|by|for|from|with|and|is|are|was|this|no|not|my|our|one|two|three|four|data"
+    r"|test|bench|experiment|signals|channels|circuits|oscillators|\w{3,}(?<!spe)ed|der|die|das|und|mit|vo[mn]"
+    r"|messung|les?|des?|du|avec|con|del|datos|données)(?![\w.)\]]\w*)|[^\W\d]{3}[.!?]$"
+)
+"""Words that a sentence has and a row of names has not."""
 
 
-def as_header(line: str, shape: Shape) -> list[str] | None:
+@dataclass(frozen=True)
+class Header:
+    form: RowFormat
+    first_line: int
+    """Of the data."""
+    lines: list[str]
+    """All that stand above the data and say something."""
+    names: list[str]
+    units: list[str]
+    settings: list[labels.Setting]
+    warnings: list[str]
+
+
+def find_header(lines: list[str], form: RowFormat) -> Header:
+    first = _first_line(lines, form)
+    return read_header(_lines_above(lines, first), first, form)
+
+
+def read_header(above: list[str], first_line: int, form: RowFormat) -> Header:
+    rows = [(line, cells) for line in above if (cells := as_header(line, form))]
+    plain = [cells for line, cells in rows if not is_comment(line)]
+    # A comment below a header is no second header.
+    names, units = _names_and_units(
+        plain
+        if plain and is_comment(rows[-1][0]) and not _starts_with_time(rows[-1][0])
+        else [c for _, c in rows],
+        form,
+    )
+    settings = [each for line in above for each in settings_in(line, form.dialect)]
+    warnings = []
+    if names and all(name.isdecimal() for name in names):
+        warnings.append("Its first row counts the columns, and is taken for their names.")
+    elif not names and above and _starts_with_time(above[-1]):
+        warnings.append(f"{above[-1][:60]!r} is not taken for the header, as it does not fit the columns.")
+    width = max(form.width, len(names))
+    names, units = (cells[:width] + [""] * (width - len(cells)) for cells in (names, units))
+
+    # Settings can stand beyond the last column: a name above its value, or "name = value".
+    for k in range(form.needed[-1] + 1, width):
+        if not math.isnan(value := form.dialect.number(units[k])):
+            settings.append((names[k], value, ""))
+            names[k] = ""
+        elif "=" in names[k]:
+            names[k] = ""
+    # What stands beyond an empty column is a note beside the table.
+    gap = next((k for k in range(form.needed[-1] + 1, width) if not names[k]), width)
+    if aside := [name for name in names[gap:] if name]:
+        warnings.append(f"Left out, as they stand apart from the table: {', '.join(aside)}.")
+    width = max(gap, form.width)
+    names = [from_text(name) for name in names[:width]]
+    units = ["" if unit.strip("()[]-") in ("", "unit", "units") else unit for unit in units[:width]]
+    for k, unit in form.units.items():
+        stated = word_setting(above, "horizontal units?|time units?") if _names_time(names[k]) else ""
+        units[k] = "s" if unit == CLOCK else unit or units[k] or stated
+    if len(form.needed) == 1 and (channel := word_setting(above, "channel|source")):
+        names[form.needed[0]], units[form.needed[0]] = channel, word_setting(above, "(?:vertical )?units?")
+    comments = {k for k, name in enumerate(names) if labels.names_comments(name)}
+    form = replace(form, width=width, comments=frozenset(comments if set(form.numbers) - comments else ()))
+    names = ["" if k in form.comments else name for k, name in enumerate(names)]
+    return Header(form, first_line, above, names, units, settings, warnings)
+
+
+def _lines_above(lines: list[str], first: int) -> list[str]:
+    """Those that say something. A spreadsheet's cell in quotation marks can run over several lines."""
+    text = "\n".join(lines[:first])
+    if text.count('"') % 2 == 0:
+        text = re.sub(r'"[^"]*"', lambda quoted: quoted[0].replace("\n", " "), text)
+    return [line for line in text.split("\n") if re.search(r"[^\W_]", line)]
+
+
+def _first_line(lines: list[str], form: RowFormat) -> int:
+    """The first whole row, or a faulty one just above it, which must not pass for a title."""
+    for first in range(min(len(lines), MAX_LINES_ABOVE)):
+        cells = form.dialect.split(lines[first])
+        whole = not is_comment(lines[first]) and form.found_in(cells) == len(form.needed)
+        if whole and not _counts_columns(cells, form) and not _gives_rate(lines[first], form):
+            break
+    else:
+        raise RigappError(
+            f"It has no whole row of numbers in its first {MAX_LINES_ABOVE} lines. Remove what is above them."
+        )
+    for number in reversed(range(first)):
+        line = lines[number]
+        cells = trimmed(form.dialect.split(line) if form.width > 1 else [line.strip(",; \t")])
+        if cells and not is_comment(line) and not _RULE.fullmatch(line):
+            if not _is_data(cells, form) or _gives_rate(line, form):
+                break
+            first = number
+    return first
+
+
+def _gives_rate(line: str, form: RowFormat) -> bool:
+    return bool(labels.stated_rates_hz(settings_in(line, form.dialect)))
+
+
+def _is_data(cells: list[str], form: RowFormat) -> bool:
+    if _counts_columns(cells, form):
+        return False
+    used = [cells[k] for k in form.needed if k < len(cells)]
+    numbers = form.found_in(cells)
+    words = [cell for cell in used if re.search(r"[^\W\d]", cell) and not _is_numeral(cell)]
+    if not words:
+        spoilt = [cell for cell in used if _is_numeral(cell) and not re.search(r"[=:]|^-$", cell)]
+        return numbers > 0 or (bool(spoilt) and len(used) == len(form.needed))
+    # A label with a value or two is a setting.
+    return (len(used) == len(form.needed) and numbers > len(words)) or (numbers >= 1 and words[0] != used[0])
+
+
+def as_header(line: str, form: RowFormat) -> list[str] | None:
     """The cells of a line, if they could name the columns."""
-    dialect = shape.dialect
+    dialect = form.dialect
     text = re.sub(r"(?i)^[#%/ ]*((columns?|channels?):\s)?", "", line) if is_comment(line) else line
     if _SETTING_LINE.search(text):
         return None
-    timed = starts_with_time(text)
+    timed = _starts_with_time(text)
     splits = [] if dialect.separator == SPACES and '"' not in text else [dialect.split(text)]
     if dialect.separator == SPACES or is_comment(line) or timed:
         spaced = re.split(r"\s*[,;\t]\s*|\s{2,}", text.strip())
-        splits += [cells for cells in (spaced, _words(text), text.split()) if _fits(cells, shape)]
+        splits += [cells for cells in (spaced, _words(text), text.split()) if _fits(cells, form)]
     for cells in splits:
-        if len(cells) == shape.width - 1 > 1 and _has_row_labels(shape, timed):
+        if len(cells) == form.width - 1 > 1 and _has_row_labels(form, timed):
             cells = ["", *cells]
-        used = [cells[k] for k in shape.needed if k < len(cells)]
-        if shape.found_in(cells) and not counts_columns(cells, shape):
+        used = [cells[k] for k in form.needed if k < len(cells)]
+        if form.found_in(cells) and not _counts_columns(cells, form):
             continue
         if any(map(_ASSIGNMENT.search, used)) and not any(map(_names_time, used)):
             continue
+        loose = is_comment(line) or form.dialect.separator == SPACES
+        if loose and _is_prose(cells, by_spaces=cells == text.split() != dialect.split(text)):
+            continue
         # Only a time column, whose unit matters, is worth a header that names few columns.
-        mostly = len(used) == len(shape.needed) and sum(map(bool, used)) >= (len(used) + bool(used[0])) / 2
+        mostly = len(used) == len(form.needed) and sum(map(bool, used)) >= (len(used) + bool(used[0])) / 2
         if mostly or (timed and len(used) > 1 and _names_time(used[0])):
             return trimmed(cells)
     return None
 
 
-def names_and_units(rows: list[list[str]], shape: Shape) -> tuple[list[str], list[str]]:
+def _is_prose(cells: list[str], *, by_spaces: bool) -> bool:
+    """Whether a title or comment only happens to have as many words as the table has columns."""
+    if any(re.fullmatch(r"[^\W\d]+_?\d+|.*[_(\[].*", cell) for cell in cells[1:]):
+        return False
+    words = [cell for cell in cells if len(cell) > 2]
+    sentence_case = len(words) > 1 and words[0].istitle() and all(map(str.islower, words[1:]))
+    spelt_out = not _names_time(cells[0]) and (sentence_case or (by_spaces and len(words) > 1))
+    return len(cells) > 1 and (spelt_out or bool(words and _PROSE.search(" ".join(cells))))
+
+
+def _names_and_units(rows: list[list[str]], form: RowFormat) -> tuple[list[str], list[str]]:
     """Choose among the rows that could be headers. Origin has a third, of comments, below the units."""
-    used = [[cells[k] for k in shape.needed if k < len(cells) and cells[k]] for cells in rows]
+    used = [[cells[k] for k in form.needed if k < len(cells) and cells[k]] for cells in rows]
 
     def are_units(k: int) -> bool:
         known = [labels.is_unit(cell) for cell in used[k]]
@@ -61,38 +195,38 @@ def names_and_units(rows: list[list[str]], shape: Shape) -> tuple[list[str], lis
     return (rows[last] if rows else []), []
 
 
-def counts_columns(cells: list[str], shape: Shape) -> bool:
+def _counts_columns(cells: list[str], form: RowFormat) -> bool:
     """Whether a row is a header such as Keysight's "x-axis,1,2" or pandas's "0,1,2"."""
 
     def counted(row: list[str]) -> list[int]:
-        return [int(row[k]) for k in shape.numbers if k < len(row) and re.fullmatch(r"\d{1,4}", row[k])]
+        return [int(row[k]) for k in form.numbers if k < len(row) and re.fullmatch(r"\d{1,4}", row[k])]
 
     def in_turn(numbers: list[int]) -> bool:
         return numbers == list(range(numbers[0], numbers[0] + len(numbers))) if numbers else False
 
     numbers = counted(cells)
-    lead = cells[shape.needed[0]] if len(cells) > shape.needed[0] else ""
-    if len(numbers) == len(shape.needed):
-        data = [row for row in shape.examples if row != trimmed(cells)]
+    lead = cells[form.needed[0]] if len(cells) > form.needed[0] else ""
+    if len(numbers) == len(form.needed):
+        data = [row for row in form.examples if row != trimmed(cells)]
         decimals = all(len(counted(row)) <= 1 for row in data[-3:])
-        telling = len(numbers) >= 3 or any(len(row[shape.numbers[-1]]) > 12 for row in data)
+        telling = len(numbers) >= 3 or any(len(row[form.numbers[-1]]) > 12 for row in data)
         unlike = (decimals and telling) or (len(numbers) >= 6 and not any(in_turn(counted(r)) for r in data))
         return bool(data) and numbers[0] in (0, 1) and in_turn(numbers) and unlike
-    if not numbers or len(numbers) != shape.found_in(cells) or numbers != sorted(set(numbers)):
+    if not numbers or len(numbers) != form.found_in(cells) or numbers != sorted(set(numbers)):
         return False
     name = labels.split_unit(lead)[0]
     axis = labels.names_time(name) or labels.names_index(name) or name.casefold() in ("t", "x")
-    return axis or (not is_numeral(lead) and len(numbers) > 1 and numbers[0] in (0, 1) and in_turn(numbers))
+    return axis or (not _is_numeral(lead) and len(numbers) > 1 and numbers[0] in (0, 1) and in_turn(numbers))
 
 
-def is_numeral(cell: str) -> bool:
+def _is_numeral(cell: str) -> bool:
     """A number, or what is left of one."""
     return is_missing(cell) or bool(
         re.search(r"^[-+]?\d[\d.,]*[eE][-+]?\d*$|\d[.,]\d+(?!.*[^\W\d_eE]{3})", cell)
     )
 
 
-def starts_with_time(line: str) -> bool:
+def _starts_with_time(line: str) -> bool:
     return _names_time(re.split(r"[,;]", _words(line)[0])[0])
 
 
@@ -106,11 +240,11 @@ def _words(line: str) -> list[str]:
     return re.findall(r"\S+(?:\s+[(\[][^)\]]*[)\]])?", line.lstrip("#%/ \t")) or [""]
 
 
-def _fits(cells: list[str], shape: Shape) -> bool:
-    return len(cells) == shape.width or (len(cells) == shape.width - 1 and _has_row_labels(shape, False))
+def _fits(cells: list[str], form: RowFormat) -> bool:
+    return len(cells) == form.width or (len(cells) == form.width - 1 and _has_row_labels(form, False))
 
 
-def _has_row_labels(shape: Shape, timed: bool) -> bool:
+def _has_row_labels(form: RowFormat, timed: bool) -> bool:
     """R gives its column of row numbers no name, and a space parts a date from its time."""
-    columns = [[shape.value(cells, k) for cells in shape.examples] for k in range(1 + timed)]
-    return 0 not in shape.numbers or all(len(each) > 2 and each == sorted(set(each)) for each in columns)
+    columns = [[form.value(cells, k) for cells in form.examples] for k in range(1 + timed)]
+    return 0 not in form.numbers or all(len(each) > 2 and each == sorted(set(each)) for each in columns)

@@ -38,13 +38,10 @@ class Segment:
         return [k for k, name in enumerate(self.columns) if name not in ("x_value", "comment", "")]
 
 
-def has_header(text: bytes) -> bool:
-    top = text[:20_000].decode(errors="ignore")
-    return bool(re.search(rf"(?i){_END}|^\W*LabVIEW Measurement\W*Writer_Version", top))
-
-
 def take_headers(text: str) -> tuple[str, list[Segment]]:
     """Return the text with empty lines for its headers, but for one line of names, and what they said."""
+    if not re.search(rf"(?i){_END}|^\W*LabVIEW Measurement\W*Writer_Version", text[:20_000]):
+        return text, []
     segments: list[Segment] = []
     line, position = 1, 0
 
@@ -63,7 +60,7 @@ def take_headers(text: str) -> tuple[str, list[Segment]]:
         kept = names if len(segments) == 1 else ""
         return "\n" * (match[0].count("\n") - 1) + kept + "\n"
 
-    text = _SPECIAL.sub(lambda match: "\n" * match[0].count("\n"), re.sub(r"\r\n?", "\n", text))
+    text = _SPECIAL.sub(lambda match: "\n" * match[0].count("\n"), text)
     table = _WORDED_LINES.sub(take, text)
     if not segments:
         raise RigappError("It is cut off in its header. Copy or save it again.")
@@ -77,6 +74,8 @@ def with_headers(series: Series, segments: list[Segment]) -> Series:
     first = segments[0]
     channels = [k for k in first.channels if k < len(series.names)]
     units, rates_hz = list(series.units), {}
+    for k in (k for k, name in enumerate(first.columns[: len(units)]) if name == "x_value"):
+        units[k] = "s"
     for k in channels:
         units[k] = first.field("y_unit_label", k)
         dimension = first.field("x_dimension", k) or "Time"
@@ -94,16 +93,25 @@ def with_headers(series: Series, segments: list[Segment]) -> Series:
         if not _continues(before, after, starts[k + 1] - starts[k], channels[0])
     ]
     warnings = list(series.warnings)
-    if breaks:
-        warnings.append(
-            f"Its segments do not follow on each other, so it is read as {len(breaks) + 1} steps."
-        )
     stated, found = _number(segments[-1].field("samples", channels[0])), starts[-1] - starts[-2]
     if found < stated:
         warnings.append(
             f"It may be cut off: its last segment has {found} of the {stated:.0f} samples stated."
         )
-    return replace(series, units=units, column_rates_hz=rates_hz, breaks=breaks, warnings=warnings)
+    # X0 counts from the channel's Time, unless both only say the same.
+    x0_s = np.nan_to_num([_number(first.field("x0", k)) for k in channels])
+    time_s = np.nan_to_num(
+        [clock_s(first.field("time", k)) - clock_s(first.field("time", channels[0])) for k in channels]
+    )
+    starts_s = x0_s if np.allclose(x0_s - x0_s[0], time_s, rtol=0, atol=1e-6) else x0_s + time_s
+    return replace(
+        series,
+        units=units,
+        column_rates_hz=rates_hz,
+        starts_s=dict(zip(channels, starts_s.tolist(), strict=True)),
+        breaks=breaks,
+        warnings=warnings,
+    )
 
 
 def _continues(before: Segment, after: Segment, rows: int, channel: int) -> bool:

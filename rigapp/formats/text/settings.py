@@ -2,19 +2,18 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from rigapp.formats import labels
-from rigapp.formats.text.dialect import COMMA, EITHER_MARK, POINT, Dialect
-from rigapp.formats.text.lines import Lines
+from rigapp.formats.text.dialect import COMMA, EITHER_MARK, POINT, Dialect, is_comment, sample
 
 _SETTING = re.compile(
-    r"(?<!\w)(?P<label>[^\W\d][^:=,;|\t\d]{0,40}?)(?P<gap>[\s:=,;|]+)"
+    r"(?:(?<!\w)(?P<label>[^\W\d][^:=,;|\t\d]{0,40}?)|^\W*?)(?P<gap>[\s:=,;|]+|^)"
     r"(?P<value>\+?(?:\d{1,3}(?: \d{3})+(?!\d)|\d*[.,]?\d+(?:[.,]\d+)*)(?:[eE][-+]?\d+)?)(?![\d:])"
     r"(?=(?P<before>[\s,;|]*)(?P<unit>(?:[^\W\d][\w/]*+(?!\s*[:=]))?))"
 )
 _LONGEST_LINE = 2000
-_LINES_OF_SIDE_SETTINGS = 40
+_LINES_OF_SIDE_SETTINGS = 100
 
 
 def settings_in(line: str, dialect: Dialect) -> list[labels.Setting]:
@@ -30,34 +29,36 @@ def settings_in(line: str, dialect: Dialect) -> list[labels.Setting]:
         in_next_cell = match["before"].strip(" ")
         if in_next_cell and not (labels.seconds_in(unit) or re.search(r"(?i)hz|/s", unit)):
             unit = ""
-        found.append((match["label"], value, unit))
+        found.append((match["label"] or "", value, unit))
     return found
 
 
-@dataclass(frozen=True)
-class SideSettings:
-    """The older Tektronix kind gives each channel five columns: label, value, unit, time and volts."""
-
-    ignored: frozenset[int]
-    names: dict[int, str]
-    settings: list[labels.Setting]
+def word_setting(lines: Iterable[str], label: str) -> str:
+    """The value of a setting such as "#CHANNEL:CH1", whose label matches that pattern."""
+    found = (re.fullmatch(rf"(?i)\W*(?:{label})\s*[:=,;\t]\s*([^\s,;]+).*", line) for line in lines)
+    return next((match[1] for match in found if match), "")
 
 
-def side_settings(lines: Lines, dialect: Dialect) -> SideSettings:
-    head = [lines[k] for k in range(min(len(lines), _LINES_OF_SIDE_SETTINGS))]
-    starts = [
-        k
-        for cells in (dialect.split(line) for line in head if "record length" in line.casefold())
-        for k, cell in enumerate(cells[:-4])
-        if cell.casefold() == "record length"
-        and [math.isnan(dialect.number(each)) for each in cells[k + 2 : k + 5]] == [True, False, False]
-    ]
-    names, settings = {}, []
-    for start in starts:
-        names[start + 3] = "time (s)"
-        for cells in map(dialect.split, head):
-            label, value, unit = [*cells[start : start + 3], "", "", ""][:3]
-            settings.append((label, dialect.number(value), unit))
-            if label.casefold() == "source":
-                names[start + 4] = value
-    return SideSettings(frozenset(start + k for start in starts for k in range(3)), names, settings)
+def take_side_settings(lines: list[str], dialect: Dialect) -> dict[int, list[str]]:
+    """Blank the labels, values and units that stand beside the first rows, and return them by column."""
+    head = [dialect.split(line) for line in lines[:_LINES_OF_SIDE_SETTINGS]]
+    last = dialect.split("".join([line for line in sample(lines) if not is_comment(line)][-1:]))
+    data = [k for k, cell in enumerate(last) if not math.isnan(dialect.number(cell))]
+    found: dict[int, list[str]] = {}
+    for cells in head if data and dialect.separator != " " else []:
+        if len(cells) <= data[-1] or any(math.isnan(dialect.number(cells[k])) for k in data):
+            continue
+        for k, label in enumerate(cells[:-1]):
+            free = not any(last[k : k + 2]) and not found.keys() & {k - 2, k - 1}
+            if free and label[:1].isalpha() and cells[k + 1]:
+                found[k] = []
+    for number, cells in enumerate(head if found else []):
+        for k, settings in found.items():
+            taken = range(len(cells))[k : k + 2 + (k + 2 not in data)]
+            if set(data) <= set(range(len(cells))) and any(cells[k:][:1]):
+                settings.append("\t".join(cells[c] for c in taken))
+                cells[taken.start : taken.stop] = [""] * len(taken)
+                lines[number] = dialect.separator.join(
+                    f'"{c}"' if dialect.separator in c else c for c in cells
+                )
+    return found

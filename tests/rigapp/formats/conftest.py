@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from rigapp.formats.text import plain
-
 
 @pytest.fixture
 def x():
@@ -19,9 +17,3 @@ def saved(tmp_path):
         return path
 
     return save
-
-
-@pytest.fixture(params=["cell by cell", "by NumPy", "compiled"])
-def every_parser(request, monkeypatch):
-    monkeypatch.setattr(plain, "BULK_FROM_BYTES", 2**40 if request.param == "cell by cell" else 0)
-    monkeypatch.setattr(plain, "COMPILED_AFTER_S", 0 if request.param == "compiled" else np.inf)

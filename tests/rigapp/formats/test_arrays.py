@@ -1,9 +1,11 @@
 import datetime
 import pickle
+import tracemalloc
 
 import h5py
 import numpy as np
 import openpyxl
+import psutil
 import pytest
 import scipy.io
 from nptdms import ChannelObject, TdmsWriter
@@ -122,7 +124,83 @@ def test_vectors_of_unequal_length_are_not_trimmed_unasked(save, x):
 
 
 @pytest.mark.parametrize(
-    ("value", "cause"), [(np.ones((4, 50, 3)), "4 x 50 x 3"), (np.ones((50, 3)) * 1j, "complex")]
+    "order",
+    [
+        "trials,channels,samples",
+        "samples,channels,trials",
+        "trials,samples,channels",
+        "channels,samples,trials",
+    ],
+)
+def test_an_array_of_three_dimensions_holds_trials(order, save, x):
+    trials = x.reshape(4, 50, 3)
+    array = trials.transpose([["trials", "samples", "channels"].index(word) for word in order.split(",")])
+    for variables, options in (({"names": NAMES}, {}), ({}, {"axes": order})):
+        recording = rigapp.load(save({"x": array, "t": T[:50], **variables}), **options)
+        assert (recording.channels, recording.rate_hz) == (variables.get("names", UNNAMED), 20000)
+        np.testing.assert_array_equal([step.signals for step in recording.steps], trials)
+
+
+@pytest.mark.parametrize("cells_at_once", [100, 2**21])
+def test_fieldtrip_trials_may_differ_in_length(cells_at_once, x, tmp_path, monkeypatch):
+    monkeypatch.setattr("rigapp.formats.assembly._CELLS_CHECKED_AT_ONCE", cells_at_once)
+    parts = np.split(x, [70, 120])
+    data = {"trial": {k: part.T for k, part in enumerate(parts, 1)}, "label": NAMES, "fsample": 20000}
+    data["time"] = {k: T[: len(part)] - 0.001 for k, part in enumerate(parts, 1)}
+    save_mat_73(
+        tmp_path / "a.mat",
+        {
+            "data": {
+                k: {str(n): m for n, m in v.items()} if isinstance(v, dict) else v for k, v in data.items()
+            }
+        },
+    )
+    monkeypatch.setattr("rigapp.formats.arrays.hdf5._SMALL", 10)
+    recording = rigapp.load(tmp_path / "a.mat")
+    assert (recording.channels, recording.rate_hz) == (NAMES, 20000)
+    for step, part in zip(recording.steps, parts, strict=True):
+        np.testing.assert_array_equal(step.signals, part)
+
+
+@pytest.mark.parametrize("start", [lambda s: {"t0": s, "dt": 5e-5}, lambda s: {"time": T + s}])
+def test_channels_with_a_start_of_their_own_are_aligned(start, save, x):
+    starts = {"x1": 0.0, "x2": 20.25 * 5e-5, "x10": 0.0}
+    recording = rigapp.load(save({n: {"y": x[:, k], **start(starts[n])} for k, n in enumerate(NAMES)}))
+    assert_read(recording, np.column_stack([x[20:, 0], x[:180, 1], x[20:, 2]]), NAMES)
+    assert recording.delays_s == pytest.approx((0, 1.25e-5, 0))
+
+
+def test_a_matlab_object_is_named(tmp_path):
+    def element(kind, content):
+        return np.array([kind, len(content)], "<u4").tobytes() + content + bytes(-len(content) % 8)
+
+    scipy.io.savemat(tmp_path / "a.mat", {"n": np.ones((1, 1), "u4")})
+    whole = (tmp_path / "a.mat").read_bytes()
+    words = b"".join(element(1, word) for word in (b"logged", b"MCOS", b"table"))
+    opaque = element(14, element(6, np.array([17, 0], "<u4").tobytes()) + words + whole[128:])
+    (tmp_path / "a.mat").write_bytes(whole[:128] + opaque)
+    with pytest.raises(RigappError, match=r"only logged \(a MATLAB object"):
+        rigapp.load(tmp_path / "a.mat")
+
+
+def test_opening_a_long_matrix_takes_no_memory_for_each_row(tmp_path, monkeypatch):
+    monkeypatch.setattr("rigapp.formats.assembly._CELLS_CHECKED_AT_ONCE", 1000)
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("x", (10**8, 3), "i2", chunks=True)
+    tracemalloc.start()
+    samples = rigapp.load(tmp_path / "a.h5", 1).steps[0].samples
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < samples / 10
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (np.ones((4, 50, 3)), "4 x 50 x 3.*--axes"),
+        (np.ones((2, 4, 50, 3)), "2 x 4 x 50 x 3"),
+        (np.ones((50, 3)) * 1j, "complex"),
+    ],
 )
 def test_what_cannot_be_signals_is_named(value, cause, save):
     with pytest.raises(RigappError, match=cause):
@@ -204,6 +282,15 @@ def test_tdms(in_memory_bytes, x, tmp_path, monkeypatch):
     with pytest.raises(RigappError, match="--dataset"):
         rigapp.load(path)
     assert_read(rigapp.load(path, dataset="after"), x, names)
+
+
+def test_a_large_tdms_is_indexed_once_and_not_held_open(x, tmp_path, monkeypatch):
+    monkeypatch.setattr("rigapp.formats.arrays.tdms.IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr("rigapp.formats.assembly._CELLS_CHECKED_AT_ONCE", 30)
+    step = rigapp.load(save_tdms(tmp_path / "a.tdms", x)).steps[0]
+    monkeypatch.delattr("rigapp.formats.arrays.tdms.TdmsFile")
+    np.testing.assert_array_equal(step.signals, x)
+    assert not any(file.path.endswith("a.tdms") for file in psutil.Process().open_files())
 
 
 def test_a_cut_off_tdms_gives_its_whole_rows_only_when_asked(x, tmp_path):

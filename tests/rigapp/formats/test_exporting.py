@@ -21,7 +21,13 @@ SUFFIXES = [".csv", ".npz", ".mat", ".h5", ".tdms"]
 def recording(tmp_path):
     rng = np.random.default_rng(0)
     steps = [
-        Step(tap=tap, coupling=tap / 1980, samples=samples, source=InMemory(rng.normal(size=(samples, 6))))
+        Step(
+            tap=tap,
+            coupling=tap / 1980,
+            settings={"inter": samples / 7, "drive_mV": 2.0},
+            samples=samples,
+            source=InMemory(rng.normal(size=(samples, 6))),
+        )
         for tap, samples in [(0, 70), (3, 40), (3, 40)]
     ]
     return Recording(
@@ -58,6 +64,22 @@ def test_a_single_series_loads_back_the_same(suffix, shape, tmp_path):
     step = Step(samples=shape[0], source=InMemory(np.random.default_rng(0).normal(size=shape)))
     recording = Recording(path=tmp_path, channels=list("abcde"[: shape[1]]), rate_hz=1.0, steps=[step])
     assert_same(rigapp.load(rigapp.export(recording, tmp_path / f"out{suffix}")), recording)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_control_characters_in_names_spoil_nothing(suffix, recording, tmp_path):
+    named = replace(recording, channels=["a\0b", "c\nd", "e\tf", "g\rh", "\x1bi", "comment"])
+    back = rigapp.load(rigapp.export(named, tmp_path / f"out{suffix}"))
+    assert back.channels in (named.channels, ["a b", "c d", "e f", "g h", "i", "comment"])
+    assert_same(replace(back, channels=recording.channels), recording)
+
+
+def test_an_export_of_version_0_1_opens(tmp_path):
+    told = {"channels": ["a", "b"], "rate_hz": 5.0, "complete": True, "delays_s": None, "wiring": [[0, 1]]}
+    told |= {"simulated": None, "steps": [{"tap": 3, "coupling": 0.1, "samples": 4}], "notes": []}
+    np.savez(tmp_path / "a.npz", signals=np.ones((4, 2)), rigapp=json.dumps(told))
+    back = rigapp.load(tmp_path / "a.npz")
+    assert (back.wiring, back.steps[0].settings) == ([(0, 1)], {"coupling": 0.1})
 
 
 def test_other_programs_find_the_signals(recording, tmp_path):

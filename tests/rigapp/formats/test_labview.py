@@ -4,8 +4,6 @@ import pytest
 import rigapp
 from rigapp import RigappError
 
-pytestmark = pytest.mark.usefixtures("every_parser")
-
 FILE_HEADER = (
     "LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\nMulti_Headings\tYes\nX_Columns\t{}\n"
     "Date\t2024/05/01\nTime\t09:00:00.5\n***End_of_Header***\t\n"

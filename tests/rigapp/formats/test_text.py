@@ -9,7 +9,6 @@ import rigapp
 from rigapp import RigappError
 from rigapp.formats.errors import MissingRateError
 
-pytestmark = pytest.mark.usefixtures("every_parser")
 with_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 
 NAMES = ["x1", "x2", "x3"]
@@ -105,6 +104,40 @@ SAME = {
         "X,x1,x2,x3,Start,Increment,\nSequence,Volt,Volt,Volt,-5e-3,5e-5\n" + rows(x, str, end=",")
     ),
     "newer rigol": lambda x: "x1,x2,x3,t0 =-5.0e-03, tInc = 5.0e-05,\n" + rows(x, None, end=",,"),
+    "settings to the right": lambda x: (
+        "x1,x2,x3\n" + rows(x, None).replace("\n", ",,Sample rate,20,kHz\n", 1)
+    ),
+    "units in cells": lambda x: "t,x1,x2,x3\n" + rows(1000 * x, lambda k: f"{50 * k} us", form="{:.1f} mV"),
+    "units in spaced cells": lambda x: "t x1 x2 x3\n" + rows(x, lambda k: f"{k / 20} ms", " ", "{} V"),
+    "comments with numbers": lambda x: "time;x1;x2;x3;Kommentar\n" + european(rows(x, end=",25")),
+    "end comments": lambda x: "time x1 x2 x3\n" + rows(x, separator=" ", end=" # gain 5"),
+    "comment below the header": lambda x: (
+        "time x1 x2 x3\n# north rack second shelf\n" + rows(x, separator=" ")
+    ),
+    "header on every page": lambda x: table(x).replace("\n0.00500,", "\ntime,x1,x2,x3\n0.00500,"),
+    "serial monitor": lambda x: (
+        "23:59:58.1 -> x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 -> ", rows(x, stamp))
+    ),
+    "terminal": lambda x: "x1;x2;x3\n" + re.sub(r"(?m)^(.*?);", r"[2024-05-01 \1] ", rows(x, stamp, ";")),
+    "stamp and space": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 ", rows(x, stamp)),
+    "stamp and tab": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1\t", rows(x, stamp)),
+    "printed lists": lambda x: "fs = 20000\nx1,x2,x3\n" + "".join(f"{row}\n" for row in x.tolist()),
+    "labelled": lambda x: (
+        "Ready\n" + "".join(f"{stamp(k)} -> x1: {a} V x2={b}, x3:{c}\n" for k, (a, b, c) in enumerate(x))
+    ),
+    "labelled time": lambda x: "".join(
+        f"t={50 * k}us x1={a} x2={b} x3={c}\n" for k, (a, b, c) in enumerate(x)
+    ),
+    "a label a line": lambda x: "# 20 kS/s\n" + "".join(f">x1:{a}\n>x2:{b}\n>x3:{c}\n" for a, b, c in x),
+    "melted": lambda x: (
+        '"","time","variable","value"\n'
+        + "".join(
+            f'"{200 * c + k + 1}",{k / 20000},"{NAMES[c]}",{x[k, c]}\n' for c in range(3) for k in range(200)
+        )
+    ),
+    "channel after channel": lambda x: "".join(
+        f"time,{NAMES[c]}\n" + rows(x[:, c : c + 1]) for c in range(3)
+    ),
     "tektronix": lambda x: (
         "Model,MSO2024\nFirmware Version,1.56\n\nSample Interval,5e-05,5e-05,5e-05\n"
         "Record Length,200,200,200\nProbe Attenuation,1,1,1\nLabel,,,\nTIME,x1,x2,x3\n" + rows(x)
@@ -115,6 +148,90 @@ SAME = {
 @pytest.mark.parametrize("spelling", SAME)
 def test_a_table_reads_the_same_however_it_is_saved(spelling, x, saved):
     assert_read(rigapp.load(saved(SAME[spelling](x))), x)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "elapsedMs",
+        "Time..ms.",
+        "Time_ms_",
+        "time.ms",
+        "tMs",
+        "timeInMillis",
+        "ms_since_start",
+        "millis()",
+        "uptime_ms",
+        "TIMEMS",
+        "Zeit [Millisekunden]",
+        "Время, мс",
+        "t (msec)",
+        "czas.ms.",
+    ],
+)
+def test_a_unit_of_time_is_found_in_any_spelling(name, x, saved):
+    text = f"{name};x1..mV.;x2_mV_;x3mV\n" + rows(1000 * x, lambda k: f"{k / 20}", ";")
+    recording = rigapp.load(saved(text))
+    assert_read(recording, x)
+    assert recording.rate_assumption is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "#CLOCK=50.0uS",
+        "Abtastrate: 20 kHz",
+        "Fréquence d'échantillonnage : 20000 Hz",
+        "# Data recorded at 20 kHz",
+        "SampleRateHz=20000",
+        "ADC sample period (us): 50",
+        "% one sample every 0.05 ms",
+        "samplingRate_kHz,20",
+    ],
+)
+def test_a_rate_is_found_in_any_setting(line, x, saved):
+    assert_read(rigapp.load(saved(f"{line}\nx1,x2,x3\n" + rows(x, None))), x)
+
+
+def test_a_frequency_that_may_be_the_rate_is_quoted(x, saved):
+    with pytest.raises(MissingRateError, match="Frequency 50 Hz"):
+        rigapp.load(saved("Frequency: 50 Hz\n" + rows(x, None)))
+
+
+@pytest.mark.parametrize("text", [table, lambda x: "dt = 5e-5\n" + rows(x, None)])
+def test_seconds_that_are_only_assumed_are_told(text, x, saved):
+    assert "taken as seconds" in rigapp.load(saved(text(x))).rate_assumption
+    assert rigapp.load(saved(text(x)), 20000).rate_assumption is None
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "# three coupled oscillators",
+        "# Recorded last Monday",
+        "% bench A, cold, no drive",
+        "Rossler ring voltages",
+    ],
+)
+def test_a_sentence_names_no_channels(words, separator, x, saved):
+    assert_read(rigapp.load(saved(f"{words}\n" + rows(x, None, separator)), 20000), x, UNNAMED)
+
+
+@pytest.mark.parametrize(
+    "capture",
+    [
+        table,
+        rows,
+        lambda x: "# x1 x2 x3\n" + rows(x, None, " "),
+        lambda x: f"Run {len(x)}\nPoints,{len(x)}\nx1,x2,x3\n" + rows(x, None),
+        lambda x: "0,1,2\n" + rows(x, None),
+    ],
+)
+def test_captures_in_one_file_are_steps(capture, x, saved):
+    recording = rigapp.load(saved(capture(x[:120]) + capture(x[120:])), 20000)
+    assert [step.samples for step in recording.steps] == [120, 80]
+    np.testing.assert_array_equal(recording.steps[1].signals, x[120:])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
@@ -173,9 +290,8 @@ FAULTS = {
     "overload": (lambda t: with_line(t, 50, "0.00240,9.9E37,1.0,2.0"), "x1 has a missing value"),
     "short row": (lambda t: with_line(t, 50, "0.00240,1.0,2.0"), "Line 50 has 3 cells"),
     "long row": (lambda t: with_line(t, 50, "0.00240,1,5,2.0,3.0"), "Line 50 has 5 cells"),
-    "header again": (lambda t: with_line(t, 50, "time,x1,x2,x3"), "Line 50 is text"),
+    "words": (lambda t: with_line(t, 50, "Buffer overrun"), "Line 50 is text"),
     "lost row": (lambda t: with_line(t, 50, ""), "uneven.* line 51"),
-    "time starts again": (lambda t: t + t.partition("\n")[2], "uneven.* line 202"),
     "cut between cells": (lambda t: t[: t.rindex(",")], "cut off"),
     "cut in a number": (lambda t: t[:-3], "cut off"),
     "totals": (lambda t: t + "Mean,0.1,0.2,0.3\n", "line 202"),

@@ -77,6 +77,27 @@ def test_time_columns_of_different_rates_are_a_doubt(load):
         load(T, SIGNALS[:, 0], 2 * T, SIGNALS[:, 1])
 
 
+@pytest.mark.parametrize(
+    ("header", "order"), [("", [0, 1, 2, 3]), ("a,t,b,t", [1, 0, 3, 2]), ("t1,t2,a,b", [0, 2, 1, 3])]
+)
+@pytest.mark.parametrize("late", [0.4, 100, 100.4])
+def test_each_channel_goes_by_its_own_time_column(late, header, order, load):
+    recording = load(
+        np.column_stack([T, SIGNALS[:, 0], T + late / 30000, SIGNALS[:, 1]])[:, order], header=header
+    )
+    skip = round(late)
+    expected = np.column_stack([SIGNALS[skip:, 0], SIGNALS[: 3000 - skip, 1]])
+    np.testing.assert_array_equal(recording.steps[0].signals, expected)
+    assert recording.delays_s == (pytest.approx((0, 0.4 / 30000)) if late % 1 else None)
+
+
+def test_a_variable_step_is_resampled_on_request(load):
+    times = np.cumsum(np.random.default_rng(0).uniform(0.2, 2, 3000)) / 30000
+    waves = np.sin(2 * np.pi * np.outer(times - times[0], [500, 610]))
+    signals = load(times, waves, resample_hz=30000).steps[0].signals
+    np.testing.assert_allclose(signals[:3000], np.sin(2 * np.pi * np.outer(T, [500, 610])), atol=0.01)
+
+
 def test_a_files_own_rate_stands_unless_forced(load, caplog):
     assert load(T, SIGNALS, header="t (s),a,b,c", rate_hz=100).rate_hz == 30000
     assert "--force-rate" in caplog.text

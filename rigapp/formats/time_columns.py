@@ -1,6 +1,7 @@
-"""Tell the columns that count time or samples from those that hold signals."""
+"""Tell the columns that count time or samples from those that hold signals, and how evenly they rise."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,15 +9,70 @@ import numpy as np
 
 from rigapp.errors import RigappError
 from rigapp.formats import labels
-from rigapp.formats.ramps import FEW_ROWS, Ramp, fit_ramp, rate_of
 from rigapp.formats.selection import position_of_name
 from rigapp.model.recording import Volts
 
+FEW_ROWS = 20
+"""In fewer rows than this, a signal can rise all the way by chance."""
 _ROWS_GLANCED_AT = 1000
 _SETTLE = "Say which with --time-column {} or --time-column none."
 
 
 @dataclass(frozen=True)
+class Ramp:
+    """The straight line through a column."""
+
+    start: float
+    step: float
+    scatter: float
+    """The largest distance of a value from the line."""
+    exact: bool
+    """The column lies on the line as well as its digits allow."""
+    uneven_at: int | None
+    """The row after the worst step, if the steps differ by more than rounding or a little jitter."""
+
+
+def fit_ramp(values: Volts) -> Ramp:
+    rows = np.arange(len(values)) - (len(values) - 1) / 2
+    centred = values - values[0]
+    centred -= centred.mean()
+    step = float(rows @ centred / (rows @ rows))
+    scatter = float(np.abs(centred - step * rows).max())
+    steps = np.diff(values)
+    odd = np.abs(steps - np.median(steps))
+    rounded = step > 0 and scatter <= 0.75 * _last_digit(values)
+    regular = scatter <= 0.3 * step and odd.max() < 0.5 * step
+    # Coarse digits make many steps odd, and lost samples only a few.
+    coarse = rounded and len(values) >= FEW_ROWS and np.mean(odd >= 0.5 * step) > 0.02
+    even = step > 0 and (regular or coarse)
+    exact = even and rounded and (len(values) >= FEW_ROWS or scatter < 0.02 * step)
+    return Ramp(float(values[0]), step, scatter, bool(exact), None if even else int(odd.argmax()) + 1)
+
+
+def _last_digit(values: Volts) -> float:
+    """The unit to which the largest values were rounded, in decimal text or in binary."""
+    largest = values[-200:] if abs(values[-1]) >= abs(values[0]) else values[:200]
+    size = float(np.abs(largest).max()) or 1.0
+    # Oscilloscopes print single-precision times with more digits than they have.
+    floor = min(size * 2**-22, 0.2 * abs(float(values[-1] - values[0])) / len(values))
+    if np.array_equal(largest, largest.astype(np.float32)):
+        floor = size * 2**-22
+    for power in range(math.floor(math.log10(size)), math.floor(math.log10(size)) - 14, -1):
+        units = largest / 10.0**power
+        if np.abs(units - units.round()).max() < 0.02:
+            return max(10.0**power, floor)
+    return floor
+
+
+def rate_of(ramp: Ramp, samples: int, unit_s: float) -> float:
+    """Return the roundest rate that the column allows, so that rounded times at 30 kHz give 30000."""
+    rate_hz = 1 / (ramp.step * unit_s)
+    doubt = 2 * ramp.scatter / (ramp.step * (samples - 1)) + 2e-15
+    rounded = (float(f"{rate_hz:.{digits}g}") for digits in range(1, 18))
+    return next(rate for rate in rounded if abs(rate - rate_hz) <= doubt * rate_hz)
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
     index: int
     """Its place among all the columns of the file."""
@@ -66,6 +122,19 @@ class Column:
     def counts_rows(self) -> bool:
         return self.rises and self.whole_numbers and bool(np.mean(np.diff(self.known) == 1) > 0.9)
 
+    @cached_property
+    def usual_step(self) -> float:
+        return self.ramp.step if self.ramp.uneven_at is None else float(np.median(np.diff(self.known)))
+
+    def restarts(self) -> list[int]:
+        """The rows at which time goes back by more than a swap of two rows could explain."""
+        steps = np.diff(self.values)
+        if not (steps > 0).any():
+            return []
+        back = np.flatnonzero(steps < -2.5 * np.median(steps[steps > 0])) + 1
+        # A wrapped phase goes back too, but not to where it began.
+        return [int(row) for row in back if _is_named(self) or self.values[row] == self.values[0]]
+
     def ticks(self, tolerance: float) -> bool:
         """It is a straight line but for a few jumps."""
         steps = np.diff(self.known)
@@ -90,6 +159,33 @@ def find_axes(columns: list[Column], time_column: str | int | None) -> list[Colu
     taken = {column.index for column in named}
     found = named + _by_shape([column for column in columns if column.index not in taken], named)
     return sorted(found, key=_merit, reverse=True)
+
+
+def own_clocks(axes: list[Column], signals: list[Column]) -> dict[int, Column]:
+    """The time column of each signal, by the signal's index, if they do not all share one."""
+    clocks = sorted(
+        (axis for axis in axes if not axis.counts_rows or _merit(axis) == _merit(axes[0])),
+        key=lambda axis: axis.index,
+    )
+    clocks = [clock for clock in clocks if len(clock.known) > 1]
+    if len(clocks) < 2:
+        return {}
+    # Names such as t1 and t2, or time_a and time_b, pair with the signals wherever they stand.
+    pairs = list(zip(clocks, signals, strict=False))
+    alike = {
+        re.sub(rf"{re.escape(signal.name)}$|^{re.escape(signal.name)}|\d+", "", clock.name)
+        for clock, signal in pairs
+    }
+    if len(clocks) == len(signals) and len(alike) == 1:
+        return {signal.index: clock for clock, signal in pairs}
+    after = signals[0].index < clocks[0].index and signals[-1].index < clocks[-1].index
+    own = {
+        signal.index: next(
+            (c for c in (clocks if after else clocks[::-1]) if (c.index > signal.index) == after), clocks[0]
+        )
+        for signal in signals
+    }
+    return own if len(set(own.values())) > 1 else {}
 
 
 def _chosen(columns: list[Column], wanted: str | int) -> Column:
@@ -130,7 +226,8 @@ def _by_shape(others: list[Column], named: list[Column]) -> list[Column]:
     rising = [column for column in rising if not column.counts_rows]
     leader = rest[0]
     straight = [column for column in rising if column.ramp.exact]
-    bent = [column for column in rest[1:] if column.climbs and not (column.rises and column.ramp.exact)]
+    even = straight + [column for column in rising if column.ticks(1e-3)]
+    bent = [column for column in rest[1:] if column.climbs and column not in even]
     if len(rising) < len(rest) and len(bent) < len(rest) / 2 - 0.5:
         # Among signals that swing, a column that only rises is time, however uneven.
         uneven = [

@@ -1,0 +1,128 @@
+"""Part a table's rows into captures that follow each other, and channels that belong side by side."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rigapp.formats import labels
+from rigapp.formats.options import MAX_CHANNELS, refuse_if_too_large, refuse_if_too_wide
+from rigapp.formats.series import InMemory, Series
+from rigapp.formats.text.dialect import is_comment
+from rigapp.formats.text.header import Header, as_header
+from rigapp.formats.text.rows import Body, first_word
+from rigapp.formats.time_columns import FEW_ROWS
+
+Rows = NDArray[np.intp]
+
+_CAPTURE = re.compile(r"(?i)\W*(new |next )?(capture|run|trial|segment|step|repeat|block|sweep|messung)\b")
+_CHANNEL_TITLE = re.compile(
+    r"(?i)(chan(nel)?|ch|sensor|signal|node|circuit)[ _]?(id|name)?|variable|name|kanal"
+)
+
+
+def find_headings(body: Body, header: Header) -> dict[int, list[str]]:
+    """Return the lines that head each capture but the first, by its first line. Other text is a fault."""
+    kept = np.flatnonzero(body.is_row)
+    runs: dict[int, dict[int, str]] = defaultdict(dict)
+    for row, line in body.words.items():
+        if kept[0] < row < kept[-1]:
+            runs[int(kept[np.searchsorted(kept, row)])][row] = line
+    gaps = np.flatnonzero(np.diff(kept) > 1) + 1
+    lengths = set(np.diff([0, *gaps, len(kept)]).tolist())
+    regular = len(lengths) == 1 and min(lengths) >= FEW_ROWS
+    known = set(map(first_word, header.lines))
+    headings: dict[int, list[str]] = {int(start): [] for start in kept[gaps]} if regular else {}
+    for start, run in runs.items():
+        text = {row: line for row, line in run.items() if not is_comment(line)}
+        named = regular and any(header.names) and any(as_header(line, header.form) for line in run.values())
+        if named or any(first_word(line) in known or _CAPTURE.match(line) for line in run.values()):
+            headings[start] = list(run.values())
+            continue
+        for row, line in text.items():
+            body.is_row[row] = True
+            body.broken[row] = f"Line {header.first_line + row + 1} is text among the numbers: {line[:60]!r}."
+    return headings
+
+
+def headed_channels(series: Series, headers: Sequence[Header]) -> Series:
+    """Captures whose headers name other channels are one capture, saved a channel at a time."""
+    groups: dict[tuple[str, ...], list[Rows]] = defaultdict(list)
+    units, named = {}, headers[0]
+    for header, rows in zip(headers, np.split(np.arange(series.samples), list(series.breaks)), strict=True):
+        named = header if any(header.names) and len(header.names) == len(named.names) else named
+        groups[tuple(named.names)].append(rows)
+        units[tuple(named.names)] = named.units
+    if len(groups) == 1:
+        return series
+    joined = _side_by_side(series, {names: np.concatenate(rows) for names, rows in groups.items()})
+    return replace(joined, units=[unit for each in units.values() for unit in each])
+
+
+def long_table(series: Series, lines: list[str], header: Header) -> Series:
+    """Where a column says which channel each row belongs to, as R's melt writes, give each its own."""
+    form, names = header.form, series.names
+    axes = [k for k in form.needed if labels.names_axis(names[k]) or labels.seconds_in(series.units[k])]
+    # Beside named columns, one without a name numbers the rows.
+    values = [
+        k for k in form.needed if k not in axes and (names[k] or k == form.needed[-1] or not any(names))
+    ]
+    for key in range(form.width):
+        rest = [k for k in values if k != key]
+        in_words = key not in form.units and key not in form.comments and len(rest) <= 2 - any(names)
+        seen = {"".join(cells[key : key + 1]) for cells in form.examples}
+        if (
+            not rest
+            or series.lines is None
+            or not (_CHANNEL_TITLE.fullmatch(names[key]) or (in_words and any(seen)))
+        ):
+            continue
+        groups = defaultdict(list)
+        for row, number in enumerate(series.lines.tolist()):
+            groups["".join(form.dialect.split(lines[number - 1])[key : key + 1])].append(row)
+        counts = list(map(len, groups.values()))
+        if not 1 < len(groups) <= MAX_CHANNELS or min(counts) < max(0.9 * max(counts) - 1, 5):
+            continue
+        if key in form.units and not all(map(str.isdecimal, groups)):
+            continue
+        named = {}
+        for label, rows in groups.items():
+            own = (
+                {k: f"{label} {names[k]}" for k in rest if names[k]}
+                if rest[1:] and any(names)
+                else {rest[-1]: label}
+            )
+            named[tuple(own.get(k, names[k]) for k in sorted(axes + rest))] = np.array(rows)
+        kept = sorted(axes + rest)
+        units = [series.units[k] or labels.split_unit(names[k])[1] for k in kept]
+        narrow = replace(series, units=units, source=InMemory(series.source(0, series.samples)[:, kept]))
+        return _side_by_side(narrow, named)
+    return series
+
+
+def _side_by_side(series: Series, groups: Mapping[tuple[str, ...], Rows]) -> Series:
+    values, width = series.source(0, series.samples), len(series.units)
+    longest, place = max(map(len, groups.values())), np.zeros(series.samples, int)
+    refuse_if_too_wide(width * len(groups))
+    refuse_if_too_large(8 * longest * width * len(groups))
+    table = np.full((longest, width * len(groups)), np.nan)
+    lengths: dict[int, int] = {}
+    for k, rows in enumerate(groups.values()):
+        table[: len(rows), k * width : (k + 1) * width] = values[rows]
+        place[rows] = range(len(rows))
+        lengths |= dict.fromkeys(range(k * width, (k + 1) * width), len(rows)) if len(rows) < longest else {}
+    return replace(
+        series,
+        names=[name for names in groups for name in names],
+        units=series.units * len(groups),
+        samples=longest,
+        source=InMemory(table),
+        lengths=lengths,
+        breaks=[int(place[row]) for row in series.breaks],
+        lines=None,
+        broken_rows={int(place[row]): cause for row, cause in series.broken_rows.items()},
+        unreadable={},
+    )
