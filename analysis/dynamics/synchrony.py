@@ -17,6 +17,7 @@ _MOST_DIFFERENCES = 100_000_000
 """For the pairs' own errors. Beyond it, as with a hundred channels, only every so many samples are used."""
 _ROUGH, _SMOOTH = 0.2, 0.5
 """Correlations of successive samples: below the first lies noise, and above the second a sampled flow."""
+_JUDGED_SAMPLES = 5000
 _COPY = 0.99
 """The correlation with another channel above which one that screening rejects is a copy, and not dead."""
 
@@ -101,9 +102,9 @@ def synchrony(
         )
     aligned = remove_skew(values, rate_hz, delays_s)[:, [*live, *range(channels, channels + drives)]]
     phases = hilbert_phases(aligned, rate_hz)
-    rotors = np.exp(1j * phases)
-    rotors[:, np.ptp(aligned, axis=0) == 0] = 0
-    locking = np.minimum(np.abs(rotors.conj().T @ rotors) / len(rotors), 1.0)
+    rotors = _rotors(phases)
+    rotors[count:][np.ptp(aligned[:, count:], axis=0) == 0] = 0
+    locking = np.minimum(np.abs(rotors.conj() @ rotors.T) / len(phases), 1.0)
     centred = aligned[:, :count] - aligned[:, :count].mean(axis=0)
 
     def within(members: Sequence[int]) -> GroupSynchrony:
@@ -112,7 +113,7 @@ def synchrony(
         # The k-th smallest of n values is the larger in k pairs and the smaller in n - 1 - k.
         ranked = np.sort(centred[:, own], axis=1).mean(axis=0)
         return GroupSynchrony(
-            order_parameter=float(np.abs(rotors[:, own].mean(axis=1)).mean()),
+            order_parameter=float(np.abs(rotors[own].mean(axis=0)).mean()),
             error_v=float(ranked @ (2 * np.arange(size) - size + 1)) / (size * (size - 1) / 2),
             mean_phase_locking=float(pair_values(locking[np.ix_(own, own)]).mean()),
         )
@@ -130,10 +131,19 @@ def synchrony(
     )
 
 
+def _rotors(phases: Array) -> NDArray[np.complex128]:
+    """exp(i phase), with a row for each channel. In single precision it is ten times as fast, to 1e-7."""
+    wrapped = (phases.T - 2 * np.pi * np.rint(phases.T / (2 * np.pi))).astype(np.float32)
+    rotors = np.empty(wrapped.shape, np.complex128)
+    rotors.real, rotors.imag = np.cos(wrapped), np.sin(wrapped)
+    return rotors
+
+
 def _without_phase(x: Array, rate_hz: float, names: Sequence[str], bench: bool) -> dict[int, str]:
     """The channels that every study leaves out, and noise among oscillators however loud it is."""
     left_out = screen(x, rate_hz, names=names, pairwise=True, bench=bench).left_out
-    rows = (x - x.mean(axis=0)).T
+    rows = np.array(x[:_JUDGED_SAMPLES].T, order="C")
+    rows -= rows.mean(axis=1, keepdims=True)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
     kept = [k for k in range(len(rows)) if k not in left_out]
     copies = [k for k in left_out if np.abs(rows[kept] @ rows[k]).max(initial=0) > _COPY]
@@ -151,7 +161,7 @@ def _without_phase(x: Array, rate_hz: float, names: Sequence[str], bench: bool) 
 
 def _is_white(row: Array) -> bool:
     """An oscillation of four samples a cycle has no correlation at one lag either, but it has at two."""
-    return bool(abs(row[2:] @ row[:-2]) < _ROUGH)
+    return bool(abs(row[2:] @ row[:-2]) < _ROUGH and row.any())
 
 
 def _pair_errors(centred: Array) -> Array:

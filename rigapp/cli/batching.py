@@ -86,7 +86,6 @@ def run_batch(
     title: str,
     study: Callable[..., "Result"],
     *,
-    against: Sequence[str] = (),
     briefly: bool = False,
     outputs: Sequence[Path] = (),
     outlet: "Callable[[int], Outlet] | None" = None,
@@ -142,9 +141,9 @@ def run_batch(
             if batch.as_json:
                 print_json(result.to_json())
             elif briefly:
-                typer.echo("\n".join([*result.warnings, result.present().headline]))
+                typer.echo("\n".join([*result.warnings, result.in_words().headline]))
             else:
-                typer.echo("\n".join(result_lines(result, against)))
+                typer.echo("\n".join(result_lines(result)))
         elif batch.as_json or not batch.table:
             _copy(json_file if batch.as_json else table_file, sys.stdout)
     if not alone:

@@ -14,7 +14,7 @@ from rigapp.cli.reading import reads_data, reads_wiring
 from rigapp.cli.study_options import takes_options
 from rigapp.formats.options import ReadOptions, WiringOptions
 from rigapp.model.scope import Scope
-from rigapp.studies.table import STUDIES, Study
+from rigapp.studies.table import STUDIES, AccuracyOptions, Study
 
 if TYPE_CHECKING:
     from rigapp.model.recording import Recording
@@ -63,7 +63,7 @@ def _takes_no_truth(command: Command) -> Command:
     return option_group("wiring_options", {}, lambda: None)(option_group("truth", {}, lambda: None)(command))
 
 
-def _add_command(study: Study) -> None:
+def add_command(study: Study) -> None:
     def command(
         files: FilesArgument,
         out: Annotated[
@@ -111,7 +111,6 @@ def _add_command(study: Study) -> None:
             batch,
             study.title,
             run,
-            against=controls,
             outputs=paths,
             outlet=outlet if out else None,
         )
@@ -125,7 +124,7 @@ def _add_command(study: Study) -> None:
 
 
 for _study in STUDIES.values():
-    _add_command(_study)
+    add_command(_study)
 
 
 @commands.command()
@@ -137,6 +136,9 @@ def report(
     files: FilesArgument,
     out: Annotated[Path, typer.Option(metavar="HTML", help="The page to write.")] = Path("report.html"),
     brief: Annotated[bool, typer.Option(help="Skip the comparison of all methods.")] = False,
+    most_steps: Annotated[
+        int, typer.Option(min=1, help="The steps on which methods are compared.")
+    ] = AccuracyOptions.most_steps,
     against: AgainstOption = None,
     *,
     options: dict[str, Any],
@@ -155,7 +157,11 @@ def report(
         reading,
         batch,
         "Analysing",
-        _scored(partial(reported, brief=brief, scope=scope, **options), truth, wiring_options),
+        _scored(
+            partial(reported, brief=brief, most_steps=most_steps, scope=scope, **options),
+            truth,
+            wiring_options,
+        ),
         briefly=True,
         outputs=[out, figures_folder(out)],
         outlet=partial(Report, out, against=against.split(",") if against else ()),

@@ -41,6 +41,8 @@ class Task(Generic[Result]):
     """A top-level function or a `partial` of one. It is given `progress` too if it takes that."""
     stretches: Sequence[tuple[Step, int, int]] = ()
     """Each a step, its first sample to read, and the one after the last."""
+    cost: float = 1.0
+    """Its time for a sample, as a share of the time that link inference takes."""
 
 
 @dataclass(frozen=True)
@@ -136,8 +138,10 @@ class Workers:
         return call(progress=progress) if "progress" in inspect.signature(call).parameters else call()
 
     def _processes_pay(self, tasks: Sequence[Task[Result]]) -> bool:
-        lengths = (sum(stop - start for _, start, stop in task.stretches) for task in tasks)
-        samples = sum(max(length, _LEAST_TASK_SAMPLES) for length in lengths)
+        samples = sum(
+            task.cost * max(sum(stop - start for _, start, stop in task.stretches), _LEAST_TASK_SAMPLES)
+            for task in tasks
+        )
         return (
             self.files * len(tasks) >= PROCESSES_FROM_TASKS and self.files * samples >= PROCESSES_FROM_SAMPLES
         )

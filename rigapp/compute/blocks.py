@@ -76,12 +76,13 @@ def over_blocks(
     scope: Scope,
     workers: Workers | None,
     progress: Progress,
+    cost: float = 1.0,
 ) -> dict[int, list[Result] | Failure]:
     """Return, by the position of each chosen step, the results of its blocks or why it has none.
 
-    Where no step has any, the first step's error is raised.
+    Where no step has any, the first step's error is raised. For `cost`, see `Task`.
     """
-    return some_usable(each_block(recording, analyse, scope, workers, progress))
+    return some_usable(each_block(recording, analyse, scope, workers, progress, cost))
 
 
 def each_block(
@@ -90,9 +91,10 @@ def each_block(
     scope: Scope,
     workers: Workers | None,
     progress: Progress,
+    cost: float = 1.0,
 ) -> dict[int, list[Result] | Failure]:
     cuts = {k: blocks(recording, k, scope) for k in chosen_steps(recording, scope)}
-    tasks = [Task(analyse, [(recording.steps[k], *block)]) for k, own in cuts.items() for block in own]
+    tasks = [Task(analyse, [(recording.steps[k], *block)], cost) for k, own in cuts.items() for block in own]
     with workers_or_default(workers) as pool:
         outcomes = iter(pool.map(tasks, progress))
     return {k: _usable(list(islice(outcomes, len(own)))) for k, own in cuts.items()}

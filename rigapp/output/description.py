@@ -1,6 +1,6 @@
 """Text for a terminal: what a recording holds, as `rigapp info` gives it, and the result of any study."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from rigapp.model.recording import Recording
@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from rigapp.studies.results import Result
 
 
-def result_lines(result: "Result", against: Sequence[str] = ()) -> Iterator[str]:
-    shown = result.present(against=against)
+def result_lines(result: "Result") -> Iterator[str]:
+    shown = result.in_words()
     yield title_line(result.path, result.simulated)
     yield from (*shown.warnings, shown.headline, *shown.sentences)
     for table in shown.tables:
@@ -29,6 +29,7 @@ def document(recording: Recording) -> dict[str, Any]:
         "file": str(recording.path),
         "channels": recording.channels,
         "rate_hz": recording.rate_hz,
+        "rate_assumption": recording.rate_assumption,
         "complete": recording.complete,
         "simulated": recording.simulated,
         "steps": steps,
@@ -76,6 +77,8 @@ def lines(recording: Recording) -> Iterator[str]:
     yield f"{counted(len(recording.channels), 'channel')}: {', '.join(recording.channels)}"
     steps = counted(len(recording.steps), "step") + planned
     yield f"{steps} at {recording.rate_hz:.10g} Hz, {seconds:.6g} s in all"
+    if recording.rate_assumption:
+        yield f"The rate is assumed. {recording.rate_assumption}"
     if recording.log:
         yield f"Started {recording.log.started:%Y-%m-%d %H:%M:%S %z}"
         yield f"{found['ending']['kind'].capitalize()}. {found['ending']['text']}".strip()

@@ -113,9 +113,9 @@ def _drawing(figure: Figure, style: Style) -> mpl.figure.Figure:
 
 def _height(panel: Panel, width_in: float, line_in: float) -> float:
     if isinstance(panel, Plot):
-        return max(0.52 * width_in + 4 * line_in, 0.85 * line_in * (len(panel.y.ticks or ()) + 3))
+        return max(0.45 * width_in + 6 * line_in, 0.85 * line_in * (len(panel.y.ticks or ()) + 3))
     return (
-        0.62 * width_in + 3 * line_in
+        0.55 * width_in + 4 * line_in
         if isinstance(panel, Map)
         else 0.85 * width_in + line_in * isinstance(panel, Graph)
     )

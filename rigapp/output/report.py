@@ -22,7 +22,7 @@ from rigapp.studies.network_results import NetworkStudy
 from rigapp.studies.networks import infer
 from rigapp.studies.presentation import Presentation, Table
 from rigapp.studies.results import Result, about
-from rigapp.studies.table import STUDIES
+from rigapp.studies.table import STUDIES, AccuracyOptions
 from rigapp.studies.wording import counted, number, origin
 
 RECORDINGS_ON_THE_PAGE = 20
@@ -75,13 +75,16 @@ def reported(
     method: str = "auto",
     *,
     brief: bool = False,
+    most_steps: int = AccuracyOptions.most_steps,
     scope: Scope = WHOLE,
     workers: Workers | None = None,
     progress: Progress = no_progress,
     **options: Any,
 ) -> Reported:
     """Infer as `rigapp.infer` does, and make the report's other studies. `brief` compares no methods."""
-    studies = [study for study in STUDIES.values() if study.in_report]
+    studies = [
+        study for study in STUDIES.values() if study.in_report and not (brief and study.name == "accuracy")
+    ]
     others: dict[str, Result] = {}
     omitted = []
     with workers_or_default(workers) as pool:
@@ -91,18 +94,16 @@ def reported(
         for k, study in enumerate(studies):
             part = share(lambda done: progress((1 + 2 * done) / 3), k, len(studies))
             keywords: dict[str, Any] = {"truth": network.truth} if study.scored else {}
+            if study.name == "accuracy":
+                keywords |= {"inferred": network, "most_steps": most_steps}
             try:
-                if study.name != "accuracy":
-                    others[study.name] = study.run(
-                        recording, scope=scope, workers=pool, progress=part, **keywords
-                    )
-                elif not brief:
-                    keywords |= {"inferred": network, "scope": scope, "workers": pool, "progress": part}
-                    others[study.name] = study.run(recording, **keywords)
-                elif len(network.steps) > 1:
-                    others[study.name] = AccuracyStudy(**about(recording, ()), direct={method: network})
+                others[study.name] = study.run(
+                    recording, scope=scope, workers=pool, progress=part, **keywords
+                )
             except AnalysisError as error:
                 omitted.append(f"{study.title}: {error}")
+    if brief and len(network.steps) > 1:
+        others["accuracy"] = AccuracyStudy(**about(recording, ()), direct={method: network})
     progress(1.0)
     return Reported(**vars(network), recording=recording, scope=scope, others=others, omitted=omitted)
 
@@ -189,8 +190,8 @@ def write_report(
     """Write the page `out` on recordings, files or folders, and return its path.
 
     Its figures go, as PDF, SVG and CSV, into the folder NAME_figures beside it. `settings` are the keywords
-    of `rigapp.infer`, and `brief=True` to skip the comparison of methods. Among several files, one that
-    fails is named on the page.
+    of `rigapp.infer`, `most_steps` of `rigapp.accuracy`, and `brief=True` to skip that comparison of methods.
+    Among several files, one that fails is named on the page.
     """
     page = Path(out)
     given = [recordings] if isinstance(recordings, Recording | str | PathLike) else list(recordings)

@@ -94,7 +94,10 @@ class AccuracyStudy(Result):
         blind = self.direct | {m: each for (o, m), each in self.similarity.items() if o == "x"}
         caption = "Each method decides by its default rule. CC, MI and MIOP compare the signals. "
         yield figure(
-            blind, name="methods", title="Every method, blind", caption=caption + network_figures.BARS
+            blind,
+            name="methods",
+            title=f"{'Every method' if len(blind) > 1 else 'The result at each step'}, blind",
+            caption=caption + network_figures.BARS,
         )
         reference = {name: each for name, each in self.direct.items() if name == "auto"}
         for observable, words in _OBSERVABLES.items():
@@ -166,20 +169,18 @@ def accuracy(
 
 
 def _spread(recording: Recording, positions: list[int], most: int) -> list[int]:
-    """Choose whole settings, with their repeats. They lie closer at the low end, where links appear."""
-    at_setting: dict[object, list[int]] = {}
+    """Choose among the settings, more closely at the low end where links appear, and then among repeats."""
+    if len(positions) <= most:
+        return positions
+    at_setting: dict[tuple[float, ...], list[int]] = {}
     for k in positions:
         step = recording.steps[k]
-        at_setting.setdefault((*step.settings.values(), step.tap or 0), []).append(k)
-    groups = [at_setting[setting] for setting in sorted(at_setting)]  # type: ignore[type-var]
-    count = min(len(groups), max(most * len(groups) // len(positions), min(most, 6)))
+        at_setting.setdefault((step.coupling or 0, step.tap or 0, *step.settings.values()), []).append(k)
+    groups = [at_setting[setting] for setting in sorted(at_setting)]
+    count = min(len(groups), most)
     # Each is at least one past the one before.
     places = np.arange(count) + (np.linspace(0, 1, count) ** 2 * (len(groups) - count)).round().astype(int)
-    return sorted(
-        k
-        for place in places
-        for k in groups[place][: max(most // count, 2) if len(positions) > most else None]
-    )
+    return sorted(k for place in places for k in groups[place][: most // count])
 
 
 def _long_ends(recording: Recording, positions: list[int], scope: Scope) -> list[Span]:

@@ -104,7 +104,7 @@ def channel_health(
         for part, uncoupled in enumerate((False, True)):
             if steps := [k for k in positions if _is_uncoupled(recording, k) == uncoupled]:
                 analyse, own = partial(judge, uncoupled=uncoupled), replace(scope, steps=steps)
-                found |= each_block(recording, analyse, own, pool, share(progress, part, 2))
+                found |= each_block(recording, analyse, own, pool, share(progress, part, 2), cost=0.05)
     found = some_usable(dict(sorted(found.items())))
     seen = [(k, block) for k, blocks in found.items() if not isinstance(blocks, Failure) for block in blocks]
     circuits = [_gathered([(k, b.circuits[c]) for k, b in seen]) for c in range(len(recording.channels))]

@@ -60,6 +60,9 @@ class LayeredStudy(NetworkStudy):
             shown, items=[network, votes, *others, method_table("layers", "measure", named), *graphs]
         )
 
+    def in_words(self) -> Presentation:
+        return self.present()
+
     def to_json(self) -> dict[str, Any]:
         layers = [
             {"observable": observable, "measure": measure}

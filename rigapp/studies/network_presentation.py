@@ -1,14 +1,12 @@
-"""How the network of a recording is shown: its sentences and tables, and the order of its figures."""
+"""The network of a recording in sentences and tables."""
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from rigapp.studies import network_figures
 from rigapp.studies.presentation import Presentation, Table
 from rigapp.studies.results import left_out_sentences
 from rigapp.studies.steps import step_table
-from rigapp.studies.sweeps import Sweep
 from rigapp.studies.wording import counted, named_links, number
 
 if TYPE_CHECKING:
@@ -27,12 +25,10 @@ _STEP_COLUMNS = {
 }
 
 
-def presentation(study: "NetworkStudy", sweep: Sweep) -> Presentation:
+def presentation(study: "NetworkStudy") -> Presentation:
     swept = len(study.steps) > 1
     links = _link_table(study)
     items = [
-        *network_figures.of_network(study),
-        *(network_figures.along_sweep(study, sweep) if swept else ()),
         links,
         step_table(study.to_rows(), study.steps, _STEP_COLUMNS) if swept else None,
         _score_table(study),
@@ -146,7 +142,7 @@ def _link_table(study: "NetworkStudy") -> Table | None:
         for title, matrix in (("lag (s)", study.lags_s), ("p", study.p_values)):
             if matrix is not None and (title == "p" or matrix.any()):
                 values = [float(matrix[way[::-1]]) for way in ways or ((a, b), (b, a))]
-                row[title] = ", ".join(map(_p_value if title == "p" else number, values))
+                row[title] = ", ".join(dict.fromkeys(map(_p_value if title == "p" else number, values)))
         rows.append(row)
     if not rows or len(rows[0]) == 2:
         return None

@@ -1,7 +1,7 @@
 """The networks found in a recording, as objects, as JSON and as rows of a table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from analysis.links.scoring import Score
 from analysis.links.wiring_check import WiringCheck
 from analysis.models.wiring import Link, Wiring
 from analysis.signals.sampling import Array
-from rigapp.studies import network_presentation
+from rigapp.studies import network_figures, network_presentation
 from rigapp.studies.documents import Row, jsonable
 from rigapp.studies.presentation import Presentation
 from rigapp.studies.results import Result
@@ -127,7 +127,12 @@ class NetworkStudy(Result):
         return self.method not in METHODS or METHODS[self.method].functional
 
     def show(self, step: int | None, against: Sequence[str]) -> Presentation:
-        return network_presentation.presentation(self, Sweep(self.steps, self.units, against))
+        shown, sweep = network_presentation.presentation(self), Sweep(self.steps, self.units, against)
+        along = network_figures.along_sweep(self, sweep) if len(self.steps) > 1 else ()
+        return replace(shown, items=[*network_figures.of_network(self), *along, *shown.items])
+
+    def in_words(self) -> Presentation:
+        return self._with_warnings(network_presentation.presentation(self))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -65,8 +65,9 @@ def infer(
     signals, analyse = inference_of(recording, method, options)
     settings = [_setting(recording, k) for k in scope.positions(len(recording.steps))]
     alone = 1.0 if len(set(settings)) == len(settings) else 0.7
+    cost = 0.2 if method == "cc" else 1.0
     with workers_or_default(workers) as pool:
-        found = each_block(signals, analyse, scope, pool, lambda done: progress(alone * done))
+        found = each_block(signals, analyse, scope, pool, lambda done: progress(alone * done), cost)
         trials = _trials(signals, found, scope)
         tasks = [
             Task(analyse, [(signals.steps[k], *block) for k in steps for block in blocks(signals, k, scope)])

@@ -41,7 +41,13 @@ class Result(ABC):
         `step` is the position of the step to show in detail, by default the study's choice. `against` names
         the control of the curves, or the two of the maps. By default they are those that were swept.
         """
-        shown = self.show(step, against)
+        return self._with_warnings(self.show(step, against))
+
+    def in_words(self) -> Presentation:
+        """What a terminal prints. A study whose figures take long to prepare may leave them out."""
+        return self.present()
+
+    def _with_warnings(self, shown: Presentation) -> Presentation:
         return replace(
             shown,
             warnings=[*self.warnings, *shown.warnings],
@@ -60,7 +66,14 @@ class Result(ABC):
 
 def about(recording: Recording, positions: Iterable[int], *, uses_rate: bool = True) -> dict[str, Any]:
     """The fields of `Result`, but for its failures, for a study of the steps at `positions`."""
-    warnings = doubts({k: recording.steps[k].doubt for k in positions})
+    doubted: dict[str, list[int]] = {}
+    for position in positions:
+        if doubt := recording.steps[position].doubt:
+            doubted.setdefault(doubt, []).append(position)
+    warnings = [
+        f"The settings of step{'s' * (len(steps) > 1)} {step_ranges(steps)} are in doubt. {doubt}"
+        for doubt, steps in doubted.items()
+    ]
     if uses_rate and recording.rate_assumption:
         warnings.append(
             f"Times, frequencies and strengths rest on an assumed sample rate of {recording.rate_hz:.6g} Hz. "
@@ -73,18 +86,6 @@ def about(recording: Recording, positions: Iterable[int], *, uses_rate: bool = T
         "units": recording.units,
         "warnings": warnings,
     }
-
-
-def doubts(by_position: Mapping[int, str | None]) -> list[str]:
-    """One warning for each cause to doubt the settings of some steps."""
-    doubted: dict[str, list[int]] = {}
-    for position, doubt in by_position.items():
-        if doubt:
-            doubted.setdefault(doubt, []).append(position)
-    return [
-        f"The settings of step{'s' * (len(steps) > 1)} {step_ranges(steps)} are in doubt. {doubt}"
-        for doubt, steps in doubted.items()
-    ]
 
 
 def failed_steps(found: Mapping[int, object]) -> list[str]:

@@ -77,7 +77,9 @@ class Sweep:
             ]
         palette = list(COLOURS)
         curves = [
-            replace(curve, colour=palette[place % len(palette)]) if len(series) > 1 else curve
+            replace(curve, colour=palette[place % len(palette)])
+            if len(series) > 1 and not self._others
+            else curve
             for place, (label, values) in enumerate(series.items())
             for curve in self.curves(values, label)
         ]

@@ -182,7 +182,7 @@ def synchrony(
         groups=members,
         bench=is_bench(recording),
     )
-    found = over_blocks(signals, analyse, scope, workers, progress)
+    found = over_blocks(signals, analyse, scope, workers, progress, cost=0.1)
     steps = []
     for position, blocks in found.items():
         if not isinstance(blocks, Failure):

@@ -83,9 +83,7 @@ class SynchronyOptions:
 
 @dataclass(frozen=True)
 class AccuracyOptions:
-    most_steps: int = field(
-        default=12, metadata={"help": "Of more steps, so many are spread over the sweep."}
-    )
+    most_steps: int = field(default=8, metadata={"help": "Of more steps, so many are spread over the sweep."})
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -130,3 +131,54 @@ def test_report_writes_the_page_and_the_table():
 def test_help_imports_no_numerical_library():
     code = "import sys, rigapp.cli.app; print({'numpy', 'pydantic', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_report_and_its_table_replace_only_their_own_unchanged_files():
+    line = ["report", "archive/a.npy", *QUICK, "--brief", "--out", "index.html", "--table", "logbook.csv"]
+    mine = {"index.html": "<p>Mine", "logbook.csv": "file,who\n", "index_figures/network.csv": "a,b\n"}
+    Path("index_figures").mkdir()
+    for name, text in mine.items():
+        Path(name).write_text(text)
+    for name in ("logbook.csv", "index.html"):
+        with pytest.raises(rigapp.RigappError, match=f"{name} exists"):
+            run(*line)
+        assert Path(name).read_text() == mine[name]
+        Path(name).unlink()
+    for _ in range(2):
+        run(*line)
+    assert Path("index_figures/network.csv").read_text() == "a,b\n"
+    assert "index_figures/network-2.csv" in Path("index.html").read_text("utf-8")
+    assert not [svg for svg in Path("index_figures").glob("*.svg") if b"<image" in svg.read_bytes()]
+    assert not [pdf for pdf in Path("index_figures").glob("*.pdf") if b"/Subtype /Image" in pdf.read_bytes()]
+    with Path("logbook.csv").open("a") as table:
+        table.write("my own note\n")
+    with pytest.raises(rigapp.RigappError, match="changed since"):
+        run(*line)
+
+
+def test_several_files_are_drawn_as_one_figure():
+    files = ["synchrony", "archive/a.npy", "archive/c.npy", "--rate", "20000", "--out", "both.svg"]
+    assert "--overlay" in run(*files, status=2).stderr
+    run(*files, "--overlay", "--figure", "frequencies", "--width", "127")
+    assert all(
+        text in Path("both.svg").read_text("utf-8") for text in ('width="360pt"', ">a<", "Frequency (Hz)")
+    )
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has neither the signal nor these descriptors.")
+def test_a_kill_leaves_no_draft_and_a_closed_standard_error_fails_nothing():
+    script = """
+import os, signal, sys
+from rigapp.cli.app import main
+from rigapp.formats import signal_writers
+signal_writers.WRITERS[".mat"] = lambda recording, draft, progress: (draft.touch(), signal.raise_signal(15))
+main()
+"""
+    export = [sys.executable, "-c", script, "export", "archive/a.npy", "--rate", "20000", "--to"]
+    assert subprocess.run([*export, "killed.mat"]).returncode == 143
+    reader, writer = os.pipe()
+    os.close(reader)
+    subprocess.run([*export, "broken.npz"], stderr=writer, check=True)
+    os.close(writer)
+    subprocess.run(["sh", "-c", '"$@" 2>&-', "sh", *export, "closed.npz"], check=True)
+    assert sorted(path.name for path in Path().iterdir()) == ["archive", "broken.npz", "closed.npz"]

@@ -1,15 +1,20 @@
 import json
+import re
 from dataclasses import replace
+from pathlib import Path
 
+import networkx
 import numpy as np
 import pytest
 
 import rigapp
+from analysis.models.wiring import Edge, Wiring
 from rigapp import Scope, Span, analysis
 from rigapp.formats.series import InMemory
+from rigapp.model.recording import Input, Recording, Step
 from rigapp.output.description import result_lines as describe
 from rigapp.studies.network_presentation import headline
-from rigapp.studies.networks import cut_at
+from rigapp.studies.networks import cut_at, network_of
 
 
 def spoiled(recording, position, change):
@@ -113,3 +118,63 @@ def test_layers_are_the_single_methods_and_their_intersection(five_circuits):
     assert study.links
     assert study.functional
     assert len(json.loads(json.dumps(study.to_json()))["layers"]) == 4
+
+
+def test_a_wrong_label_and_a_link_that_went_are_said_first(five_circuits):
+    recording = five_circuits(0.005, 0.01, 0.015, 0.02)
+    stuck = replace(
+        recording, steps=[*recording.steps[:3], replace(recording.steps[0], tap=40, coupling=0.02)]
+    )
+    cut = replace(
+        recording, steps=recording.steps[:2] + five_circuits(0.015, 0.02, links=recording.wiring[1:]).steps
+    )
+    doubted = replace(recording, steps=[*recording.steps[:3], replace(recording.steps[3], doubt="No power.")])
+    for each, words in ((stuck, "step 4"), (cut, "between steps 2 and 3"), (doubted, "no power")):
+        lines = list(describe(rigapp.infer(each)))
+        assert words in lines[1].lower()
+        assert lines.count(lines[1]) == 1
+        assert "exactly as intended" not in " ".join(lines)
+
+
+def autoregression(trials, samples, drive=0.0):
+    """0 drives 1, and a recorded input drives 1 and 2."""
+    x = np.random.default_rng(1).normal(size=(trials, samples + 20, 4))
+    for t in range(1, samples + 20):
+        x[:, t, :3] += 0.4 * x[:, t - 1, :3] + x[:, t - 1, [0, 3]] @ [[0, 0.6, 0], [0, drive, drive]]
+    steps = [Step(samples=samples, source=InMemory(trial[20:])) for trial in x]
+    return Recording(path=Path("var.mat"), channels=["a\x01", "b", "c", "u"], rate_hz=100, steps=steps)
+
+
+def test_trials_too_short_for_a_verdict_are_fitted_together():
+    study = rigapp.infer(autoregression(100, 12))
+    assert (study.sure_links, study.failures) == ([(0, 1)], [])
+    assert {step.trials for step in study.steps} == {100}
+
+
+def test_a_drive_is_an_input_and_other_data_get_no_advice_on_wires():
+    inputs = (*(Input("x", k) for k in range(3)), Input("drive"))
+    recording = replace(autoregression(1, 3000, 0.8), inputs=inputs)
+    study = rigapp.infer(recording, truth=[(0, 2)])
+    assert (study.channels, study.sure_links) == (recording.channels[:3], [(0, 1)])
+    assert not re.search(r"\b(tap|wire|rail)s?\b", " ".join(describe(study)))
+
+
+def test_direction_lag_and_odd_names_reach_the_text_the_figure_and_the_exports(tmp_path):
+    matrix = np.eye(4, k=1)
+    pairs = {"links": [], "sure_links": [(0, 1)], "open_pairs": [(2, 3)], "directed_links": [(1, 0)]}
+    found = analysis.Inference(
+        method="granger", verdict="undetermined", reason="Few.", scores=matrix, lags_s=matrix / 100, **pairs
+    )
+    study = network_of(replace(autoregression(1, 10), wiring=Wiring(edges=[Edge(1, 0)])), found)
+    shown = study.present()
+    assert shown.headline == "Undetermined, with 1 sure link. Few."
+    assert "Open, neither shown nor ruled out: c-u" in shown.sentences
+    assert shown["links"].rows == [["b", "a\x01", "A into B", "0.01"]]
+    assert [(e.nodes, e.role, e.directed) for e in shown["network"].edges] == [
+        ((1, 0), "found", True),
+        ((2, 3), "open", False),
+    ]
+    graph = networkx.read_graphml(rigapp.export(study, tmp_path / "n.graphml"))
+    ((source, target, values),) = graph.edges(data=True)
+    assert (graph.is_directed(), source, target, values["lag_s"]) == (True, "b", r"a\x01", 0.01)
+    assert rigapp.load_wiring(rigapp.export(study, tmp_path / "n.csv"), study.channels).one_way == [(1, 0)]

@@ -1,9 +1,12 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import rigapp
+from analysis.models.wiring import Edge, Wiring
 from rigapp import analysis
+from rigapp.model.recording import Input
 
 
 def test_synchrony_rises_with_the_coupling_and_one_leg_has_no_hysteresis(five_circuits):
@@ -34,3 +37,37 @@ def test_a_step_that_cannot_be_read_keeps_its_row(five_circuits):
     study = rigapp.synchrony(recording)
     assert study.failures == ["step 1: Cut off."]
     assert [(row["step"], row["verdict"]) for row in study.to_rows()] == [(1, "failed"), (2, "ok")]
+
+
+def with_channels(recording, x, names, **changes):
+    step = replace(recording.steps[0], source=lambda start, stop: x[start:stop])
+    return replace(recording, steps=[step], channels=names, delays_s=None, **changes)
+
+
+def test_dead_noisy_and_copied_channels_are_named_and_do_not_count(five_circuits):
+    recording = five_circuits(0.05)
+    x = recording.steps[0].signals
+    noise = np.random.default_rng(0).normal(size=(len(x), 2)) * [0.01, 2]
+    study = rigapp.synchrony(with_channels(recording, np.c_[x, noise, x[:, 0]], list("abcdefgh")))
+    assert sorted(study.steps[0].left_out) == [5, 6, 7]
+    assert study.steps[0].order_parameter == pytest.approx(analysis.synchrony(x, 20_000).order_parameter)
+    assert [warning[:12] for warning in study.present().warnings[1:]] == ["Left out: g ", "Left out: h "]
+    assert analysis.synchrony(x[:, [0, 0, 0, 1, 1]], 20_000).left_out == {}
+
+
+def test_layers_replicas_and_a_drive_are_measured_apart(five_circuits):
+    recording = five_circuits(0)
+    x = recording.steps[0].signals
+    columns = np.c_[x, np.roll(x[:, 1], 3)]
+    edges = [Edge(0, 1, layer="within"), Edge(1, 2, layer="within"), Edge(0, 3, layer="between")]
+    inputs = (*(Input("x", k) for k in range(4)), Input("y", 0), Input("drive"))
+    study = rigapp.synchrony(
+        with_channels(recording, columns, list("abcdyu"), inputs=inputs, wiring=Wiring(edges=edges))
+    )
+    (step,) = study.steps
+    distances = np.abs(np.diff(x[:, [0, 3]] - x[:, [0, 3]].mean(axis=0)))
+    assert (study.channels, study.drives) == (list("abcd"), ["u"])
+    assert step.replica_errors_v == pytest.approx({"between replicas (between)": distances.mean()})
+    assert step.groups["within 1-3"].error_v == pytest.approx(analysis.synchrony(x[:, :3], 20_000).error_v)
+    assert step.drive_locking[0, 1] > 0.99 > 0.8 > step.drive_locking[0, 0]
+    assert rigapp.synchrony(recording, groups=["a+d", [0, 3]]).groups == {"a+d": [0, 3], "1+4": [0, 3]}

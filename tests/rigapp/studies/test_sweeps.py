@@ -1,0 +1,65 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+import rigapp
+from rigapp.studies.presentation import Axis
+from rigapp.studies.steps import AtStep
+from rigapp.studies.sweeps import Sweep
+
+
+def steps_at(*settings):
+    return [
+        AtStep(position=k, tap=None, coupling=own.get("coupling"), settings=own)
+        for k, own in enumerate(settings)
+    ]
+
+
+def figure(steps, values, *against):
+    return Sweep(steps, {"drive": "V"}, against).figure("f", Axis("y"), {"": values})
+
+
+def test_each_leg_has_its_own_errors_over_repeats():
+    drives = np.repeat([0, 1, 2, 1, 0], 2)
+    plot = figure(steps_at(*({"coupling": 0.1, "drive": v} for v in drives)), [0, 2, 1, 3, 5, 5, 7, 13, 0, 0])
+    up, down = plot.curves
+    assert (plot.x.title, up.label, down.label) == ("drive (V)", "up", "down")
+    assert (up.y.tolist(), (up.high - up.y).tolist()) == ([1, 2, 5], [1, 1, 0])
+    assert (down.y.tolist(), (down.high - down.y).tolist()) == ([0, 10, 5], [0, 3, 0])
+
+
+def test_a_grid_is_a_map_or_a_curve_for_each_setting_of_the_other_control():
+    steps = steps_at(*({"coupling": k, "drive": v} for k, v in product([1, 2, 3], [10, 20])))
+    values = [11, 21, 12, 22, 13, np.nan]
+    np.testing.assert_array_equal(figure(steps, values).values, [[11, 12, 13], [21, 22, np.nan]])
+    assert figure(steps, values, "drive", "coupling").values.shape == (3, 2)
+    curves = figure(steps, values, "coupling").curves
+    assert [(curve.label, curve.y[0], curve.low) for curve in curves] == [
+        ("drive 10", 11, None),
+        ("drive 20", 21, None),
+    ]
+    with pytest.raises(rigapp.RigappError, match="coupling, drive, step"):
+        figure(steps, values, "Rc")
+
+
+def test_a_path_through_two_controls_is_one_curve():
+    (curve,) = figure(steps_at(*({"coupling": k, "drive": 2 * k} for k in range(3))), [4, 5, 6]).curves
+    assert curve.y.tolist() == [4, 5, 6]
+
+
+def test_runs_are_overlaid_or_averaged_where_their_settings_meet(five_circuits):
+    runs = {
+        "a": rigapp.synchrony(five_circuits(0, 0.01)),
+        "b": rigapp.synchrony(five_circuits(0.01, 0.05, links=[(0, 1)])),
+    }
+    overlaid = rigapp.compare(runs)["synchrony"].panels[0].curves
+    assert [(curve.label, curve.colour) for curve in overlaid] == [("a", "blue"), ("b", "red")]
+    averaged = rigapp.compare(runs, average=True)
+    (mean,) = averaged["synchrony"].panels[0].curves
+    shared = overlaid[0].y[1], overlaid[1].y[0]
+    assert mean.y == pytest.approx([overlaid[0].y[0], np.mean(shared), overlaid[1].y[1]])
+    assert mean.high[1] == pytest.approx(max(shared))
+    assert averaged["errors"].values[0, 1] == pytest.approx(
+        np.mean([r.steps[-1].errors_v[0, 1] for r in runs.values()])
+    )
