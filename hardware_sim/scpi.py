@@ -1,7 +1,6 @@
 """A 34401A meter and an E3631A or DP832 supply that look at the simulated bench, on loopback SCPI sockets."""
 
 import re
-import socket
 import socketserver
 import threading
 from collections import deque
@@ -121,30 +120,29 @@ def serve_instruments(bench: SimulatedBench, supply: SupplyModel = "E3631A") -> 
 
 @contextmanager
 def _serve(instrument: _Instrument) -> Iterator[str]:
-    connections: set[socket.socket] = set()
+    ending = threading.Event()
 
-    class Conversation(socketserver.StreamRequestHandler):
+    class Conversation(socketserver.BaseRequestHandler):
         def handle(self) -> None:
+            # Closing the server waits for each conversation, and on Windows no other thread can end a read.
+            self.request.settimeout(_POLL_S)
+            unfinished = b""
             with suppress(OSError):
-                while line := self.rfile.readline(_LONGEST_LINE):
-                    if (reply := instrument.answer(line.decode("latin-1"))) is not None:
-                        self.wfile.write(f"{reply}\n".encode())
-            connections.discard(self.request)
+                while not ending.is_set():
+                    with suppress(TimeoutError):
+                        if not (received := self.request.recv(_LONGEST_LINE)):
+                            return
+                        *lines, unfinished = (unfinished[:_LONGEST_LINE] + received).split(b"\n")
+                        for line in lines:
+                            if (reply := instrument.answer(line.decode("latin-1"))) is not None:
+                                self.request.sendall(f"{reply}\n".encode())
 
-    class Server(socketserver.ThreadingTCPServer):
-        def process_request(self, request: socket.socket, address: tuple[str, int]) -> None:  # type: ignore[override]
-            connections.add(request)
-            super().process_request(request, address)
-
-    with Server(("127.0.0.1", 0), Conversation) as server:
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Conversation) as server:
         thread = threading.Thread(target=server.serve_forever, args=(_POLL_S,))
         thread.start()
         try:
             yield f"TCPIP0::127.0.0.1::{server.server_address[1]}::SOCKET"
         finally:
+            ending.set()
             server.shutdown()
             thread.join()
-            # Closing the server waits for each conversation, which a client could keep open for ever.
-            for connection in connections.copy():
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)

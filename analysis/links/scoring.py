@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from analysis.errors import AnalysisError
 from analysis.models.wiring import Link, Links, adjacency, links_of
@@ -86,10 +86,18 @@ def score(links: Links, truth: Links, channels: int, scores: ArrayLike | None = 
         fpr=fp / (fp + tn) if fp + tn else None,
         density_error=(fp - fn) / max(pairs, 1),
         mcc=matthews(tp, fp, fn, tn),
-        auc=roc(scores, links_of(wired)).auc if scores is not None and 0 < tp + fn < pairs else None,
+        auc=_auc(scores, wired) if scores is not None and 0 < tp + fn < pairs else None,
         missing=missing,
         extra=extra,
     )
+
+
+def _auc(scores: ArrayLike, wired: NDArray[np.bool_]) -> float:
+    values, linked = pair_values(scores), pair_values(wired) > 0
+    # The usual case at the bench, which then spares the half second that scikit-learn takes to load.
+    if values[linked].min() > values[~linked].max():
+        return 1.0
+    return roc(scores, links_of(wired)).auc
 
 
 def roc(scores: ArrayLike, truth: Links) -> Roc:
