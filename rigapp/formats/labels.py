@@ -33,7 +33,7 @@ _SECOND = (
 )
 _SECONDS = {p + s: f for p, f in _PREFIXES.items() for s in _SECOND}
 _SECONDS |= {"millis": 1e-3, "micros": 1e-6, "nanos": 1e-9}
-_SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
+_SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hr": 3600.0, "hours": 3600.0, "days": 86400.0}
 _SECONDS |= {"с": 1.0, "мс": 1e-3, "мкс": 1e-6, "秒": 1.0, "毫秒": 1e-3}  # noqa: RUF001
 _VOLTS = {p + v: f for p, f in (_PREFIXES | {"k": 1e3}).items() for v in ("v", "volt", "volts")}
 _HERTZ = {
@@ -85,7 +85,11 @@ _START = re.compile(
 
 def _plain(label: str) -> str:
     """The words of a label, also of one in camel case."""
-    spaced = re.sub(r"(?<=[a-zµμ]{2})(?=[A-Z])|(?<=\bt)(?=[A-Z])", " ", unicodedata.normalize("NFKC", label))
+    spaced = re.sub(
+        r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])|(?<=\bt)(?=[A-Z])",
+        " ",
+        unicodedata.normalize("NFKC", label),
+    )
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -124,7 +128,8 @@ def split_unit(label: str) -> tuple[str, str]:
     words = _plain(label).split()
     timed = any(names_time(word) or word == "t" for word in words)
     units = [word for word in words if seconds_in(word) and (timed or word not in ("s", "h", "min"))]
-    return label, "".join(units[-1:])
+    scaled = units and re.search(r"10\W|\de\W?\d", label)
+    return label, label if scaled else "".join(units[-1:])
 
 
 def names_time(name: str) -> bool:
@@ -156,7 +161,7 @@ def is_placeholder(name: str) -> bool:
 
 def _with_unit(label: str, unit: str) -> tuple[str, str]:
     """The unit of a setting may stand at the end of its label."""
-    name = re.sub(r"\b([kmg]) hz$", r"\1hz", _plain(label))
+    name = re.sub(r"\b([kmg]) (hz|sa s|sps)$", r"\1\2", _plain(label))
     named = re.fullmatch(r"(.*?) (?:in )?([kmg]?hz|[muμn]?s(?:ec)?|seconds|[km]?sa? s|k?sps)", name)
     if named and not _RATE.fullmatch(name):
         return named[1], _bare(unit) or named[2].replace(" ", "/")
@@ -195,10 +200,14 @@ def possible_rate_hz(setting: Setting) -> float | None:
     return next(iter(stated_rates_hz([("rate" if unit in _HERTZ else "dt", setting[1], unit or "?")])), None)
 
 
+def names_start(label: str) -> bool:
+    return bool(_START.fullmatch(_with_unit(label, "")[0]))
+
+
 def start_s(setting: Setting) -> float:
     """What a setting of one channel adds to the time of its first sample."""
-    name, unit = _with_unit(setting[0], setting[2])
-    return setting[1] * (seconds_in(unit) or 1.0) if _START.fullmatch(name) else 0.0
+    label, value, unit = setting
+    return value * (seconds_in(_with_unit(label, unit)[1]) or 1.0) if names_start(label) else 0.0
 
 
 def _rate_of_interval(interval_s: float) -> float:

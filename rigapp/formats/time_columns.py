@@ -132,8 +132,12 @@ class Column:
         if not (steps > 0).any():
             return []
         back = np.flatnonzero(steps < -2.5 * np.median(steps[steps > 0])) + 1
-        # A wrapped phase goes back too, but not to where it began.
-        return [int(row) for row in back if _is_named(self) or self.values[row] == self.values[0]]
+        # A sawtooth or a wrapped phase goes back too. Time has a name, or comes first and repeats exactly.
+        return [
+            int(row)
+            for row in back
+            if _is_named(self) or (self.index == 0 and self.values[row] == self.values[0])
+        ]
 
     def ticks(self, tolerance: float) -> bool:
         """It is a straight line but for a few jumps."""
@@ -164,7 +168,7 @@ def find_axes(columns: list[Column], time_column: str | int | None) -> list[Colu
 def own_clocks(axes: list[Column], signals: list[Column]) -> dict[int, Column]:
     """The time column of each signal, by the signal's index, if they do not all share one."""
     clocks = sorted(
-        (axis for axis in axes if not axis.counts_rows or _merit(axis) == _merit(axes[0])),
+        (axis for axis in axes if not axis.counts_rows or axis.unit or labels.names_time(axis.name)),
         key=lambda axis: axis.index,
     )
     clocks = [clock for clock in clocks if len(clock.known) > 1]
@@ -207,7 +211,9 @@ def _is_named(column: Column) -> bool:
         return False
     if labels.names_time(name) or labels.names_index(name) or (in_seconds and name in ("t", "x", "")):
         return True
-    return bool(name == "t" or in_seconds) and column.rises
+    return bool(name == "t" or in_seconds) and (
+        column.rises or (column.climbs and column.values[0] in column.values[3:])
+    )
 
 
 def _by_shape(others: list[Column], named: list[Column]) -> list[Column]:

@@ -8,17 +8,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from rigapp.errors import RigappError
 from rigapp.formats import labels
 from rigapp.formats.options import MAX_CHANNELS, refuse_if_too_large, refuse_if_too_wide
 from rigapp.formats.series import InMemory, Series
 from rigapp.formats.text.dialect import is_comment
-from rigapp.formats.text.header import Header, as_header
+from rigapp.formats.text.header import CAPTURE, Header, as_header
 from rigapp.formats.text.rows import Body, first_word
 from rigapp.formats.time_columns import FEW_ROWS
 
 Rows = NDArray[np.intp]
 
-_CAPTURE = re.compile(r"(?i)\W*(new |next )?(capture|run|trial|segment|step|repeat|block|sweep|messung)\b")
+_CHANNEL_LINE = re.compile(r"(?i)\W*(?:(?:channel|kanal|source)\W+|(?=ch\d))(\w+)\W*")
 _CHANNEL_TITLE = re.compile(
     r"(?i)(chan(nel)?|ch|sensor|signal|node|circuit)[ _]?(id|name)?|variable|name|kanal"
 )
@@ -39,7 +40,7 @@ def find_headings(body: Body, header: Header) -> dict[int, list[str]]:
     for start, run in runs.items():
         text = {row: line for row, line in run.items() if not is_comment(line)}
         named = regular and any(header.names) and any(as_header(line, header.form) for line in run.values())
-        if named or any(first_word(line) in known or _CAPTURE.match(line) for line in run.values()):
+        if named or any(first_word(line) in known or CAPTURE.match(line) for line in run.values()):
             headings[start] = list(run.values())
             continue
         for row, line in text.items():
@@ -52,12 +53,25 @@ def headed_channels(series: Series, headers: Sequence[Header]) -> Series:
     """Captures whose headers name other channels are one capture, saved a channel at a time."""
     groups: dict[tuple[str, ...], list[Rows]] = defaultdict(list)
     units, named = {}, headers[0]
-    for header, rows in zip(headers, np.split(np.arange(series.samples), list(series.breaks)), strict=True):
-        named = header if any(header.names) and len(header.names) == len(named.names) else named
-        groups[tuple(named.names)].append(rows)
-        units[tuple(named.names)] = named.units
+    titles = [
+        next((m[1] for line in each.lines if (m := _CHANNEL_LINE.fullmatch(line))), "") for each in headers
+    ]
+    parts = np.split(np.arange(series.samples), list(series.breaks))
+    for header, title, rows in zip(headers, titles, parts, strict=True):
+        if any(header.names) and len(header.names) == len(named.names):
+            named = header
+        names = list(named.names)
+        if len(set(titles)) > 1 and len(header.form.needed) <= 2:
+            names[header.form.needed[-1]] = title
+        groups[tuple(names)].append(rows)
+        units[tuple(names)] = named.units
     if len(groups) == 1:
         return series
+    channels = [name for names in groups for name in set(names) if name and not labels.names_axis(name)]
+    if len(set(channels)) < len(channels) or not all(map(any, groups)):
+        raise RigappError(
+            f"Its captures do not all have the same columns. Split the file at line {headers[1].first_line}."
+        )
     joined = _side_by_side(series, {names: np.concatenate(rows) for names, rows in groups.items()})
     return replace(joined, units=[unit for each in units.values() for unit in each])
 
@@ -87,6 +101,10 @@ def long_table(series: Series, lines: list[str], header: Header) -> Series:
         if not 1 < len(groups) <= MAX_CHANNELS or min(counts) < max(0.9 * max(counts) - 1, 5):
             continue
         if key in form.units and not all(map(str.isdecimal, groups)):
+            continue
+        # A state that changes once is no channel, as its rows share no time with the others.
+        times = [series.source(0, series.samples)[rows, k] for k in axes[:1] for rows in groups.values()]
+        if times and max(each[0] for each in times) > min(each[-1] for each in times):
             continue
         named = {}
         for label, rows in groups.items():

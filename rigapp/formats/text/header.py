@@ -3,21 +3,23 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rigapp.errors import RigappError
 from rigapp.formats import labels
 from rigapp.formats.tables import from_text
-from rigapp.formats.text.dialect import SPACES, is_comment, is_missing, trimmed
+from rigapp.formats.text.dialect import EITHER_MARK, SPACES, Dialect, is_comment, is_missing, trimmed
 from rigapp.formats.text.rows import CLOCK, RowFormat
 from rigapp.formats.text.settings import settings_in, word_setting
 
 MAX_LINES_ABOVE = 10_000
+CAPTURE = re.compile(r"(?i)\W*(new |next )?(capture|run|trial|segment|step|repeat|block|sweep|messung)\b")
 _RULE = re.compile(r"\W*([-=*])\1\1\W*")
 _SETTING_LINE = re.compile(r"\d:\d\d:\d\d|^[^:,;\t]+:(\s[^:]*|[,;][^:]*)$|^\W*\w+[:=][^\s,;]+$")
 _ASSIGNMENT = re.compile(r"\w\s*=\s*[\d.]")
 _PROSE = re.compile(
     r"(?i)(?<![\w.(\[/])(the|of|on|at|by|for|from|with|and|is|are|was|this|no|not|my|our|one|two|three|four|data"
-    r"|test|bench|experiment|signals|channels|circuits|oscillators|\w{3,}(?<!spe)ed|der|die|das|und|mit|vo[mn]"
+    r"|test|bench|experiment|signals|channels|circuits|oscillators|voltages|^\w{4,}ed|der|die|das|und|mit|vo[mn]"
     r"|messung|les?|des?|du|avec|con|del|datos|données)(?![\w.)\]]\w*)|[^\W\d]{3}[.!?]$"
 )
 """Words that a sentence has and a row of names has not."""
@@ -38,10 +40,10 @@ class Header:
 
 def find_header(lines: list[str], form: RowFormat) -> Header:
     first = _first_line(lines, form)
-    return read_header(_lines_above(lines, first), first, form)
+    return read_header(_lines_above(lines, first), first, lines[first], form)
 
 
-def read_header(above: list[str], first_line: int, form: RowFormat) -> Header:
+def read_header(above: list[str], first_line: int, first_row: str, form: RowFormat) -> Header:
     rows = [(line, cells) for line in above if (cells := as_header(line, form))]
     plain = [cells for line, cells in rows if not is_comment(line)]
     # A comment below a header is no second header.
@@ -55,17 +57,30 @@ def read_header(above: list[str], first_line: int, form: RowFormat) -> Header:
     warnings = []
     if names and all(name.isdecimal() for name in names):
         warnings.append("Its first row counts the columns, and is taken for their names.")
+    elif (
+        len(names) > 1
+        and not plain
+        and all(re.fullmatch(r"[^\W\d_]{3,}", n) and not _names_time(n) for n in names)
+    ):
+        warnings.append(f"The words of a comment are taken for the channels' names: {', '.join(names)}.")
     elif not names and above and _starts_with_time(above[-1]):
         warnings.append(f"{above[-1][:60]!r} is not taken for the header, as it does not fit the columns.")
     width = max(form.width, len(names))
     names, units = (cells[:width] + [""] * (width - len(cells)) for cells in (names, units))
 
-    # Settings can stand beyond the last column: a name above its value, or "name = value".
+    # A setting can stand as a column: a name above its one value, or "name = value" beyond the last.
+    stated = set()
+    for upper, lower in pairwise(form.dialect.split(line) for line in [*above, first_row]):
+        for k, (label, value) in enumerate(zip(upper, lower, strict=False)):
+            found = settings_in(f"{label}={value}", form.dialect) if value[:1].isdecimal() else []
+            fixed = upper[k:][:1] != names[k:][:1] or all(
+                cells[k:][:1] in ([], [value]) for cells in form.examples
+            )
+            if fixed and labels.stated_rates_hz(found) and not any(map(_is_number, upper)):
+                settings += found
+                stated |= {k} if upper[k:][:1] == names[k:][:1] else set()
     for k in range(form.needed[-1] + 1, width):
-        if not math.isnan(value := form.dialect.number(units[k])):
-            settings.append((names[k], value, ""))
-            names[k] = ""
-        elif "=" in names[k]:
+        if "=" in names[k] or _is_number(units[k]) or k in stated:
             names[k] = ""
     # What stands beyond an empty column is a note beside the table.
     gap = next((k for k in range(form.needed[-1] + 1, width) if not names[k]), width)
@@ -75,14 +90,20 @@ def read_header(above: list[str], first_line: int, form: RowFormat) -> Header:
     names = [from_text(name) for name in names[:width]]
     units = ["" if unit.strip("()[]-") in ("", "unit", "units") else unit for unit in units[:width]]
     for k, unit in form.units.items():
-        stated = word_setting(above, "horizontal units?|time units?") if _names_time(names[k]) else ""
-        units[k] = "s" if unit == CLOCK else unit or units[k] or stated
+        beside = word_setting(above, "horizontal units?|time units?") if _names_time(names[k]) else ""
+        units[k] = "s" if unit == CLOCK else unit or units[k] or beside
+    if any(map(CAPTURE.match, names)) and len(form.needed) == 1:
+        names = [""] * width
     if len(form.needed) == 1 and (channel := word_setting(above, "channel|source")):
         names[form.needed[0]], units[form.needed[0]] = channel, word_setting(above, "(?:vertical )?units?")
-    comments = {k for k, name in enumerate(names) if labels.names_comments(name)}
+    comments = {k for k, name in enumerate(names) if labels.names_comments(name) or k in stated}
     form = replace(form, width=width, comments=frozenset(comments if set(form.numbers) - comments else ()))
     names = ["" if k in form.comments else name for k, name in enumerate(names)]
     return Header(form, first_line, above, names, units, settings, warnings)
+
+
+def _is_number(cell: str) -> bool:
+    return not math.isnan(EITHER_MARK.number(cell))
 
 
 def _lines_above(lines: list[str], first: int) -> list[str]:
@@ -127,6 +148,8 @@ def _is_data(cells: list[str], form: RowFormat) -> bool:
     if not words:
         spoilt = [cell for cell in used if _is_numeral(cell) and not re.search(r"[=:]|^-$", cell)]
         return numbers > 0 or (bool(spoilt) and len(used) == len(form.needed))
+    if numbers and all(re.fullmatch(r"[-+]?[\d.,]+ ?\D{1,3}", word) for word in words):
+        return True
     # A label with a value or two is a setting.
     return (len(used) == len(form.needed) and numbers > len(words)) or (numbers >= 1 and words[0] != used[0])
 
@@ -134,7 +157,11 @@ def _is_data(cells: list[str], form: RowFormat) -> bool:
 def as_header(line: str, form: RowFormat) -> list[str] | None:
     """The cells of a line, if they could name the columns."""
     dialect = form.dialect
-    text = re.sub(r"(?i)^[#%/ ]*((columns?|channels?):\s)?", "", line) if is_comment(line) else line
+    text = (
+        re.sub(r"(?i)^[#%/ ]*((columns?|channels?):\s|channel (?=\w+$))?", "", line)
+        if is_comment(line)
+        else line
+    )
     if _SETTING_LINE.search(text):
         return None
     timed = _starts_with_time(text)
@@ -150,8 +177,7 @@ def as_header(line: str, form: RowFormat) -> list[str] | None:
             continue
         if any(map(_ASSIGNMENT.search, used)) and not any(map(_names_time, used)):
             continue
-        loose = is_comment(line) or form.dialect.separator == SPACES
-        if loose and _is_prose(cells, by_spaces=cells == text.split() != dialect.split(text)):
+        if (is_comment(line) or dialect.separator == SPACES) and _is_prose(cells, line, dialect):
             continue
         # Only a time column, whose unit matters, is worth a header that names few columns.
         mostly = len(used) == len(form.needed) and sum(map(bool, used)) >= (len(used) + bool(used[0])) / 2
@@ -160,14 +186,16 @@ def as_header(line: str, form: RowFormat) -> list[str] | None:
     return None
 
 
-def _is_prose(cells: list[str], *, by_spaces: bool) -> bool:
+def _is_prose(cells: list[str], line: str, dialect: Dialect) -> bool:
     """Whether a title or comment only happens to have as many words as the table has columns."""
-    if any(re.fullmatch(r"[^\W\d]+_?\d+|.*[_(\[].*", cell) for cell in cells[1:]):
+    if len(cells) < 2 or any(re.fullmatch(r"[^\W\d]+_?\d+|.*[_(\[].*", cell) for cell in cells[1:]):
         return False
     words = [cell for cell in cells if len(cell) > 2]
-    sentence_case = len(words) > 1 and words[0].istitle() and all(map(str.islower, words[1:]))
-    spelt_out = not _names_time(cells[0]) and (sentence_case or (by_spaces and len(words) > 1))
-    return len(cells) > 1 and (spelt_out or bool(words and _PROSE.search(" ".join(cells))))
+    if is_comment(line) and len(words) > 1 and not _names_time(cells[0]):
+        sentence_case = words[0].istitle() and all(map(str.islower, words[1:]))
+        if sentence_case or not (dialect.separator == SPACES or re.search(r"[,;|\t]|\w  +\w", line)):
+            return True
+    return bool(words and _PROSE.search(" ".join(cells)))
 
 
 def _names_and_units(rows: list[list[str]], form: RowFormat) -> tuple[list[str], list[str]]:

@@ -42,7 +42,7 @@ class RowFormat:
         if not (unit := self.units.get(column)):
             return self.dialect.number(cell)
         value, found = _reading(cell.strip(), self.dialect)
-        return value if found == unit else math.nan
+        return value if found == unit or value == 0 else math.nan
 
     def value(self, cells: Sequence[str], column: int) -> float:
         return self.read(column, cells[column]) if column < len(cells) else math.nan

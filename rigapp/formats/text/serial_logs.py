@@ -7,10 +7,11 @@ from rigapp.formats import labels
 from rigapp.formats.text.dialect import SPACES, Dialect, find_separator, is_comment, sample
 
 _STAMP = re.compile(
-    r"\s*[\[(]?(?:\d[-\d./]{7,9}[ T_])?(?P<stamp>\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?+"
+    r"\s*[\[(]? *(?:\d[-\d./]{7,9}[ T_])?(?P<stamp>\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AP]M)?+"
     r"|\d+(?:\.\d+)?(?= *(?:\] *\S|->|: )))(?:Z| ?[-+]\d\d:\d\d| [-+][01]\d[03]0(?= ))?+"
-    r"(?P<gap>[\])]? *(?:-+>|=>|>|[-:] )[ \t]*|[\])][ \t]*| *\t| ++)(?P<rest>[^,;|].*)"
+    r"(?P<gap>(?:[\])>|:= ]|-+[> ]|\[?[A-Z]{2,}\]?(?=:? \D*\d+\S*[,;]))++\t?|\t)(?P<rest>[^,;|].*)"
 )
+"""A time of day or a count of seconds, and then an arrow, a bracket, a word such as INFO, or a space."""
 _BRACKETED = re.compile(r"\s*[\[(<{]+([^\[\]()<>]*)[\])>}]+[,;]?\s*")
 _FIELD = (
     r"(?<![\w.])(?:([^\W\d][\w.()\[\]/]*(?: \d+)?)[\"']? *[:=]\s*)?([-+]?\d*[{}]?\d+(?:[eE][-+]?\d+)?|nan)"
@@ -31,14 +32,13 @@ def as_table(lines: list[str]) -> tuple[list[str], list[str]]:
     stamped = sum(bool(stamp) for stamp, *_ in parts) > len(parts) / 2
     if long or (count > len(parts) / 2 and any(usual[:2])):
         rows = [_labelled_row(line, None if long else usual) for line in lines]
-        names = ["channel", "" if count < len(parts) - 1 else usual[0]] if long else list(usual)
+        names = ["", "" if count < len(parts) - 1 else usual[0]] if long else list(usual)
         return rows, ["time"] * stamped + (names if names[-1] or long else [""] * len(names))
 
     separator = find_separator(examples)
     marked = sum(
-        gap.strip() != "" or rest != line
+        bool(gap.strip(" \t|")) if stamp else rest != line
         for line, (stamp, gap, rest) in zip(examples, parts, strict=True)
-        if gap.strip() or not stamp
     )
     if marked > len(parts) / 2:
         separator = find_separator([rest for *_, rest in parts])
@@ -67,7 +67,7 @@ def _stamped_row(line: str, separator: str, width: int) -> str:
 
 def _labelled(text: str) -> tuple[tuple[str, ...], list[str]]:
     """The labels and the values. A comma is a decimal mark if that leaves no value without a label."""
-    text = text.partition(" #")[0]
+    text = "" if re.search(r"\d:\d\d:\d", text) else text.partition(" #")[0]
     fields = _FIELDS[0].findall(text) if "=" in text or ":" in text else []
     if len(fields) == 1 or not all(label for label, *_ in fields):
         fields = _FIELDS[1].findall(text)

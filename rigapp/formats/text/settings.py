@@ -19,7 +19,7 @@ _LINES_OF_SIDE_SETTINGS = 100
 def settings_in(line: str, dialect: Dialect) -> list[labels.Setting]:
     """Find "Sample Interval,4e-7", "fs = 20 kHz" and their like."""
     found = []
-    for match in _SETTING.finditer(line[:_LONGEST_LINE].replace('"', "")):
+    for match in _SETTING.finditer(re.sub(r'"|\bCH\d:', "", line[:_LONGEST_LINE])):
         text, unit = match["value"], match["unit"]
         if dialect.separator == "," and "," in match["gap"] and not dialect.paired:
             text = text.partition(",")[0]

@@ -14,8 +14,8 @@ from rigapp.formats import labels
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions, refuse_if_too_large, refuse_if_too_wide
 from rigapp.formats.series import InMemory, Series
 from rigapp.formats.text import captures, labview, serial_logs
-from rigapp.formats.text.dialect import Dialect, find_dialect, lines_of, read_text, sample, trimmed
-from rigapp.formats.text.header import Header, find_header, read_header
+from rigapp.formats.text.dialect import Dialect, clock_s, find_dialect, lines_of, read_text, sample, trimmed
+from rigapp.formats.text.header import MAX_LINES_ABOVE, Header, find_header, read_header
 from rigapp.formats.text.rows import Body, find_row_format, read_body
 from rigapp.formats.text.settings import settings_in, take_side_settings, word_setting
 
@@ -48,7 +48,9 @@ def read_table(lines: list[str], options: ReadOptions, names: Sequence[str] = ()
     body = read_body(lines, first, form, header.lines)
     warnings = header.warnings + _drop_empty_ends(body, header)
     headings = dict(sorted(captures.find_headings(body, header).items()))
-    later = [read_header(above, first + start, form) for start, above in headings.items()]
+    later = [
+        read_header(above, first + start, lines[first + start], form) for start, above in headings.items()
+    ]
 
     kept, row_of = np.flatnonzero(body.is_row), np.cumsum(body.is_row) - 1
     contiguous = kept[-1] - kept[0] == len(kept) - 1
@@ -63,14 +65,22 @@ def read_table(lines: list[str], options: ReadOptions, names: Sequence[str] = ()
         f"Column {k + 1} is left out, as it holds no plain numbers: {cell!r}."
         for k, cell in enumerate(form.examples[-1])
         if k not in (*form.needed, *form.comments) and header.names[k : k + 1] == [""]
-        if re.search(r"(?<![\w./-])\d+([.,]\d+)?(?![\d./-])", cell)
+        if re.search(r"^[-+]?\d+([.,]\d+)?\D+$|[^\w./-][-+]?\d+(\.\d+)?$", cell)
     ]
     series = Series(
         names=header.names,
         units=header.units,
         samples=len(kept),
         source=InMemory(body.values[kept[0] : kept[-1] + 1] if contiguous else body.values[kept]),
-        settings=[setting for each in (header, *later) for setting in each.settings],
+        settings=[
+            *header.settings,
+            *(
+                each
+                for line in list(body.words.values())[:MAX_LINES_ABOVE]
+                for each in settings_in(line, dialect)
+            ),
+        ],
+        starts_s=_starts_s(header),
         breaks=[int(row_of[start]) for start in headings],
         lines=kept + first + 1,
         broken_rows={int(row_of[row]): cause for row, cause in body.broken.items()},
@@ -92,6 +102,24 @@ def _with_side_settings(header: Header, side: dict[int, list[str]]) -> Header:
         if (source := word_setting(lines, "source")) and len(columns) == 2 and not names[columns[0]]:
             names[columns[0]], names[columns[1]] = "time (s)", source
     return replace(header, names=names, settings=settings)
+
+
+def _starts_s(header: Header) -> dict[int, float]:
+    """From a line such as "t0, 0, 0.02" that gives each column its start."""
+    dialect, columns = header.form.dialect, [k for k in header.form.needed if k]
+    for label, *cells in filter(None, map(dialect.split, header.lines)):
+        starts = [
+            clock_s(cell) if ":" in cell else labels.start_s((label, *dialect.quantity(cell)))
+            for cell in cells
+        ]
+        found = {k: starts[k - 1] for k in columns if k <= len(cells) and cells[k - 1]}
+        if (
+            labels.names_start(label)
+            and len(found) == len(columns)
+            and all(map(math.isfinite, found.values()))
+        ):
+            return found
+    return {}
 
 
 def _drop_empty_ends(body: Body, header: Header) -> list[str]:

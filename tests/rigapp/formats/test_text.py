@@ -121,6 +121,12 @@ SAME = {
     "terminal": lambda x: "x1;x2;x3\n" + re.sub(r"(?m)^(.*?);", r"[2024-05-01 \1] ", rows(x, stamp, ";")),
     "stamp and space": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 ", rows(x, stamp)),
     "stamp and tab": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1\t", rows(x, stamp)),
+    "logged": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 [INFO] - ", rows(x, stamp)),
+    "rate in a cell": lambda x: "x1,x2,x3,Sample rate\n" + rows(x, None).replace("\n", ",20 kHz\n", 1),
+    "rate in a column": lambda x: "fs,x1,x2,x3\n" + rows(x, lambda k: "20000"),
+    "rate below its name": lambda x: "Sample rate,Gain\n20000,2\n\nx1,x2,x3\n" + rows(x, None),
+    "rate at the end": lambda x: "x1,x2,x3\n" + rows(x, None) + "# fs = 20 kHz\n",
+    "titled channels": lambda x: "".join(f"# Channel {NAMES[c]}\n" + rows(x[:, c : c + 1]) for c in range(3)),
     "printed lists": lambda x: "fs = 20000\nx1,x2,x3\n" + "".join(f"{row}\n" for row in x.tolist()),
     "labelled": lambda x: (
         "Ready\n" + "".join(f"{stamp(k)} -> x1: {a} V x2={b}, x3:{c}\n" for k, (a, b, c) in enumerate(x))
@@ -232,6 +238,16 @@ def test_captures_in_one_file_are_steps(capture, x, saved):
     recording = rigapp.load(saved(capture(x[:120]) + capture(x[120:])), 20000)
     assert [step.samples for step in recording.steps] == [120, 80]
     np.testing.assert_array_equal(recording.steps[1].signals, x[120:])
+
+
+def test_a_line_of_start_times_aligns_the_columns(x, saved):
+    text = "t0,0,0.001,0\ndelta t,5e-5,5e-5,5e-5\nn,x1,x2,x3\n" + rows(x, str)
+    assert_read(rigapp.load(saved(text)), np.column_stack([x[20:, 0], x[:180, 1], x[20:, 2]]))
+
+
+def test_captures_with_their_columns_swapped_are_refused(x, saved):
+    with pytest.raises(RigappError, match=r"same columns.*line 202"):
+        rigapp.load(saved(table(x) + table(x).replace("x1,x2", "x2,x1")))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
