@@ -72,14 +72,14 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
     connection.frame.connect(infer.draw_frame)
     wait_until(lambda: connection.bench_feed and not connection.busy)
     look.coupling.tap.setValue(15)
-    wait_until(lambda: "as intended" in infer.verdict.text())
+    wait_until(lambda: "exactly as intended" in infer.words.text)
     simulator, delays_s = connection.bench_feed.bench.simulator, []
     for i, j in connection.bench_feed.wiring[:CUTS]:
         simulator.inject(Fault("cut-link", i + 1, j + 1))
-        ticks_s = wait_until(lambda link=(i, j): infer.network.kinds[link] == "missing")
+        ticks_s = wait_until(lambda link=(i, j): infer.network.roles.get(link) == "missing")
         delays_s.append(ticks_s[-1] - ticks_s[0])
         simulator.repair()
-        wait_until(lambda: "as intended" in infer.verdict.text())
+        wait_until(lambda: "exactly as intended" in infer.words.text)
     show(f"A cut link shows after, at worst of {CUTS}", max(delays_s), "s", at_most=usual(3))
 
     sweep.record()

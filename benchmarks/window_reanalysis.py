@@ -32,7 +32,7 @@ from hardware_sim.wiring import make_wiring
 from rigapp.formats.series import InMemory
 from rigapp.gui import application
 from rigapp.gui.main_window import MainWindow
-from rigapp.gui.reanalysis.workspace import VIEWS, Workspace
+from rigapp.gui.reanalysis.workspace import TABS, Workspace
 from rigapp.storage import catalogue, hdf5
 from rigapp.storage.folders import user_folder
 from rigapp.storage.opening import StoredRun
@@ -200,8 +200,8 @@ def views(driver: Driver, path: Path, name: str, titles: list[str]) -> None:
     driver.show_stall(name)
     driver.seconds(partial(workspace.show_view, "Network"))
     scores = workspace.view.sorted
-    levels = np.quantile(scores.values, np.linspace(0.5, 1, 20))
-    show(f"{name}: a move of the threshold", driver.median_ms(scores.line.setValue, levels), "ms", at_most=33)
+    levels = np.quantile(np.concatenate([curve.y for curve in scores.item.curves]), np.linspace(0.5, 1, 20))
+    show(f"{name}: a move of the threshold", driver.median_ms(scores.dragged.emit, levels), "ms", at_most=33)
     steps = len(workspace.choices.opened.whole.steps)
     show(
         f"{name}: the next step",
@@ -241,7 +241,7 @@ def main(folder: Path) -> None:
     if "traces" in asked.only:
         traces(driver, run, folder, asked.minutes)
     if "views" in asked.only:
-        views(driver, sweep, "4 steps of 12 x 30,000", [kind.title for kind in VIEWS[1:]])
+        views(driver, sweep, "4 steps of 12 x 30,000", list(TABS)[1:])
         views(
             driver, wide_recording(folder / "wide.npz"), "2 steps of 100 x 20,000", ["Network", "Synchrony"]
         )

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from rigapp.errors import RigappError
+from rigapp.gui.compare import ComparePage
 from rigapp.gui.live.check import CheckPage
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.infer import InferPage
@@ -32,7 +33,11 @@ def make_window(rig: Path | None = None) -> MainWindow:
     window.recording_requested.connect(reanalyse.open)
     reanalyse.opened.connect(recordings.remember)
     reanalyse.folder_given.connect(recordings.add_folder)
-    window.add_pages([*live_pages(window.shell), recordings, reanalyse])
+    compare = ComparePage(window.shell)
+    recordings.comparison_requested.connect(compare.compare)
+    window.add_pages([*live_pages(window.shell), recordings, reanalyse, compare])
+    for connect in window.findChildren(ConnectPage):
+        window.rig_requested.connect(connect.connect_with)
     return window
 
 

@@ -38,6 +38,7 @@ class _Relay(logging.Handler):
 
 class MainWindow(QMainWindow):
     recording_requested = Signal(Path)
+    rig_requested = Signal(Path)
     _warned = Signal(str)
 
     def __init__(self, rig_path: Path | None = None) -> None:
@@ -51,6 +52,7 @@ class MainWindow(QMainWindow):
             source=SourceBadge(),
             rig_path=rig_path,
             open_recording=self.recording_requested.emit,
+            open_rig=self.rig_requested.emit,
             show_page=self.show_page,
             show_status=self._show_status,
         )

@@ -40,6 +40,8 @@ class Shell:
     """The rig file named on the command line."""
     open_recording: Callable[[Path], None]
     """Open a file on the Reanalyse page."""
+    open_rig: Callable[[Path], None]
+    """Connect with the rig of that file."""
     show_page: Callable[[str], None]
     """Bring the page with that title to the front."""
     show_status: Callable[[str], None]

@@ -6,25 +6,40 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QStackedWidget
 
+from analysis.models.wiring import Wiring
 from analysis.signals.sampling import Progress
+from rigapp.gui.figures.graph import GraphView, wiring_graph
+from rigapp.gui.figures.table import Formats, RowTable
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, card, column, label, panel, row, set_tip
+from rigapp.gui.widgets.logbook import NoteEntry
 from rigapp.gui.widgets.messages import Notice
-from rigapp.gui.widgets.network import NetworkView
 from rigapp.gui.widgets.quantities import channels_text, length_text
-from rigapp.gui.widgets.table import Formats, RowTable
 from rigapp.model.plan import size_text
 from rigapp.storage import catalogue
 from rigapp.storage.catalogue import Entry
 from rigapp.storage.folders import user_folder
 from rigapp.studies.wording import counted
 
-_HEADER = ("Name", "Date", "Kind", "Origin", "State", "Steps", "Taps", "Length", "Size", "Notes")
+_HEADER = (
+    "Name",
+    "Date",
+    "Kind",
+    "Origin",
+    "State",
+    "Steps",
+    "Taps",
+    "Length",
+    "Size",
+    "Tags",
+    "Warnings",
+    "Notes",
+)
 _FORMATS: Formats = {"Date": catalogue.date_text, "Length": length_text, "Size": size_text}
 _MOST_RECENT = 50
 # The remembered list is painted before a scan competes with it for the interpreter.
@@ -32,7 +47,8 @@ _FIRST_PICTURE_S = 0.15
 
 
 class RecordingsPage(Page):
-    title, hint = "Recordings", "Search your runs and other files, and open one"
+    title, hint = "Recordings", "The logbook: search your runs and checks, add notes, open or compare"
+    comparison_requested = Signal(list)
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell)
@@ -41,7 +57,9 @@ class RecordingsPage(Page):
         self.entries: list[Entry] | None = None
         self.shown: list[Entry] = []
         self._rows: dict[str, tuple[object, ...]] = {}
-        self.query = QLineEdit(placeholderText="Search names, folders, dates, notes and states")
+        self.query = QLineEdit(
+            placeholderText="Search names, folders, dates, states, tags, warnings and notes"
+        )
         self.query.setClearButtonEnabled(True)
         set_tip(self.query, "Every word must occur, as in: ring 2025-03 measured (Ctrl+F)")
         self.query.textChanged.connect(self._filter)
@@ -52,6 +70,8 @@ class RecordingsPage(Page):
         folders = button("Folders", "The folders that are listed here, with all that is under them")
         folders.setMenu(self._folder_menu)
         self.table = RowTable(_HEADER, _FORMATS)
+        self.table.setSelectionMode(RowTable.SelectionMode.ExtendedSelection)
+        self.table.selectionModel().selectionChanged.connect(self._count_chosen)
         self.table.row_selected.connect(lambda position: self._describe(self.shown[position]))
         self.table.row_activated.connect(lambda position: self.open_selected())
         self.notice = Notice("", "", button("Add a folder…", "List its recordings here", self.choose_folder))
@@ -59,10 +79,15 @@ class RecordingsPage(Page):
         self._stack.addWidget(self.notice)
         self._stack.addWidget(self.table)
         self.details = QPlainTextEdit(readOnly=True)
-        self.wiring = NetworkView("Intended wiring")
+        self.wiring = GraphView("Intended wiring")
         self.open_button = button("Open", "Reanalyse this recording (Enter)", self.open_selected, "primary")
-        self._side = panel(column((card("Details", self.details, self.open_button), 1), (self.wiring, 1)))
-        self._side.setFixedWidth(300)
+        tip = "Overlay or average a study of the chosen recordings. Choose them with Ctrl or Shift."
+        self.compare_button = button("Compare", tip, lambda: self.comparison_requested.emit(self._chosen()))
+        self.entry = NoteEntry(shell, with_tags=True)
+        self.entry.written.connect(self.rescan)
+        buttons = row((self.open_button, 1), (self.compare_button, 1))
+        self._side = panel(column((card("Details", self.details, self.entry, buttons), 5), (self.wiring, 4)))
+        self._side.setFixedWidth(290)
         top = row((self.query, 1), self._count, folders, button("Refresh", "Look again (F5)", self.rescan))
         self.setLayout(row((column(top, (self._stack, 1)), 1), self._side, margin=GAP))
         self.add_shortcut("Ctrl+F", "Search", self.query.setFocus)
@@ -122,8 +147,21 @@ class RecordingsPage(Page):
         )
 
     def open_selected(self) -> None:
-        if self.table.selected is not None:
-            self.shell.open_recording(Path(self.shown[self.table.selected].path))
+        from rigapp.storage.logbook import is_check, load_check
+
+        if self.table.selected is None:
+            return
+        if is_check(path := Path(self.shown[self.table.selected].path)):
+            with self.shell.banner.catching():
+                dialogs.show_text(self, path.name, load_check(path).text)
+        else:
+            self.shell.open_recording(path)
+
+    def _chosen(self) -> list[Path]:
+        return [Path(self.shown[position].path) for position in self.table.all_selected]
+
+    def _count_chosen(self) -> None:
+        self.compare_button.setEnabled(len(self.table.all_selected) > 1)
 
     def _list_folders(self) -> None:
         self._folder_menu.clear()
@@ -175,11 +213,12 @@ class RecordingsPage(Page):
         if entry.rate_hz:
             lines.append(channels_text(len(entry.channels), entry.rate_hz))
         lines += [f"Note: {note}" for note in entry.notes]
-        self.details.setPlainText("\n\n".join([*lines, *entry.problems]))
+        self.details.setPlainText("\n\n".join([*lines, *(f"Warning: {text}" for text in entry.problems)]))
+        self.entry.follow(Path(entry.path), entry.tags)
         if entry.wiring is None:
             self.wiring.show_message("The wiring is not known.")
         else:
-            self.wiring.set_network(entry.channels, [(i, j) for i, j in entry.wiring])
+            self.wiring.show_item(wiring_graph(entry.channels, Wiring(entry.wiring)))
 
 
 def _row(entry: Entry) -> tuple[object, ...]:
@@ -194,4 +233,11 @@ def _row(entry: Entry) -> tuple[object, ...]:
     )
     # Making a Path of each would take a third of the time to list a thousand.
     name = os.path.basename(entry.path)  # noqa: PTH119
-    return name, entry.time, *described, "; ".join(entry.notes)
+    return (
+        name,
+        entry.time,
+        *described,
+        ", ".join(entry.tags),
+        len(entry.problems) or None,
+        "; ".join(entry.notes),
+    )

@@ -13,11 +13,24 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
-# Okabe and Ito's colours, which people with any common colour blindness can tell apart. They are shifted to
-# a middle lightness so that one set reads on both backgrounds. No meaning rests on colour alone.
-BLUE, ORANGE, GREEN, PURPLE = "#2a85cc", "#dd9200", "#009e73", "#cc79a7"
-VERMILION, SKY, GREY = "#dd5a10", "#4fb0e5", "#868e9b"
-SERIES = (BLUE, ORANGE, GREEN, PURPLE, VERMILION, SKY)
+from rigapp.studies.presentation import Colour, Line
+
+# The colours of the files' figures, shifted to a middle lightness so that one set reads on both backgrounds.
+_SHADES: dict[Colour, str] = {
+    "blue": "#2a85cc",
+    "red": "#dd5a10",
+    "green": "#009e73",
+    "orange": "#dd9200",
+    "purple": "#cc79a7",
+    "sky": "#4fb0e5",
+    "grey": "#868e9b",
+}
+_CHANNEL_COLOURS: tuple[Colour, ...] = ("blue", "orange", "green", "purple", "red", "sky")
+DASHES: dict[Line, Qt.PenStyle] = {
+    "solid": Qt.PenStyle.SolidLine,
+    "dashed": Qt.PenStyle.DashLine,
+    "dotted": Qt.PenStyle.DotLine,
+}
 
 
 @dataclass(frozen=True)
@@ -82,13 +95,16 @@ def is_dark() -> bool:
     return _choice.colours is DARK
 
 
-def series(index: int) -> str:
-    """The colour of a channel or a curve, the same in both themes."""
-    return SERIES[index % len(SERIES)]
+def colour(name: Colour) -> str:
+    return colours().text if name == "ink" else _SHADES[name]
 
 
-def tint(colour: str, opacity: float) -> QColor:
-    tinted = QColor(colour)
+def channel_colour(position: int) -> Colour:
+    return _CHANNEL_COLOURS[position % len(_CHANNEL_COLOURS)]
+
+
+def tint(shade: str, opacity: float) -> QColor:
+    tinted = QColor(shade)
     tinted.setAlphaF(opacity)
     return tinted
 
@@ -121,7 +137,7 @@ def apply(dark: bool) -> None:
     application.setPalette(_palette(chosen))
     sheet = Template(Path(__file__).with_suffix(".qss").read_text("utf-8"))
     tick = Path(__file__).with_name("tick.svg").as_posix()
-    application.setStyleSheet(sheet.substitute(asdict(chosen), orange=ORANGE, purple=PURPLE, tick=tick))
+    application.setStyleSheet(sheet.substitute(asdict(chosen), **_SHADES, tick=tick))
     _choice.changed.emit()
 
 
@@ -132,7 +148,7 @@ def system_is_dark() -> bool:
 def _palette(chosen: Colours) -> QPalette:
     role = QPalette.ColorRole
     palette = QPalette(QColor(chosen.surface), QColor(chosen.window))
-    for colour, roles in (
+    for shade, roles in (
         (chosen.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
         (chosen.surface, (role.Base, role.Button, role.ToolTipBase)),
         (chosen.window, (role.AlternateBase,)),
@@ -141,7 +157,7 @@ def _palette(chosen: Colours) -> QPalette:
         (chosen.on_accent, (role.HighlightedText,)),
     ):
         for each in roles:
-            palette.setColor(each, QColor(colour))
+            palette.setColor(each, QColor(shade))
     for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(GREY))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_SHADES["grey"]))
     return palette

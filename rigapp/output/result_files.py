@@ -34,7 +34,7 @@ def save(
     """
     path = Path(path)
     suffix = path.suffix.lower()
-    writers = _writers(result, step) if isinstance(result, Result) and not figure else {}
+    writers = own_writers(result, step) if isinstance(result, Result) and not figure else {}
     if suffix in writers:
         write = writers[suffix]
     else:
@@ -60,7 +60,7 @@ def _write(content: bytes, path: Path) -> None:
     path.write_bytes(content)
 
 
-def _writers(result: Result, step: int | None) -> dict[str, Callable[[Path], None]]:
+def own_writers(result: Result, step: int | None) -> dict[str, Callable[[Path], None]]:
     if isinstance(result, NetworkStudy):
         return {suffix: partial(write, result) for suffix, write in NETWORK_WRITERS.items()}
     if isinstance(result, InteractionStudy):

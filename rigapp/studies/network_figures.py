@@ -52,7 +52,7 @@ BARS = (
     "68 % Wilson intervals over the pairs."
 )
 
-_SCORES = {
+SCORES = {
     "cc": Axis("Correlation"),
     "mi": Axis("Mutual information", "nats"),
     "miop": Axis("Ordinal MI", "nats"),
@@ -89,22 +89,8 @@ def graph(result: Inference, channels: Sequence[str], truth: Sequence[Link] | No
     )
 
 
-def wiring_graph(
-    nodes: Sequence[str], links: Sequence[Link], *, name: str = "wiring", title: str = ""
-) -> Graph:
-    """An intended wiring, with an arrow for each one-way link, and lines as wide as their weights."""
-    wiring = Wiring(links)
-    arrows, weights = set(wiring.one_way), wiring.matrix(len(nodes))
-    edges = [
-        Edge(way, directed=way in arrows, weight=max(weights[i, j], weights[j, i]))
-        for i, j in wiring
-        for way in [(j, i) if (j, i) in arrows else (i, j)]
-    ]
-    return Graph(name=name, title=title, nodes=nodes, edges=edges)
-
-
 def of_network(study: "NetworkStudy") -> Iterator[Figure]:
-    pooled, quantity = study.pooled, _SCORES.get(study.method, Axis("Score"))
+    pooled, quantity = study.pooled, SCORES.get(study.method, Axis("Score"))
     title = "Functional network" if study.functional else "Network"
     yield replace(graph(pooled, study.channels, study.truth), title=title)
     cells = [way[::-1] for way in study.directed_links]

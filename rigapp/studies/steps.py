@@ -41,20 +41,3 @@ def step_table(rows: Sequence[Row], steps: Sequence[AtStep], columns: Mapping[st
         header=[titles[name] for name in shown],
         rows=[[row.get(name) for name in shown] for row in rows],
     )
-
-
-@dataclass(frozen=True)
-class Axis:
-    name: str
-    label: str
-    values: list[float]
-    """One for each step."""
-
-
-def axis_of(steps: Sequence[AtStep]) -> Axis:
-    """The coupling, or else the best stand-in for it that the file has."""
-    for name, label in (("coupling", "Coupling K"), ("tap", "Tap")):
-        values = [getattr(step, name) for step in steps]
-        if None not in values:
-            return Axis(name, label, values)
-    return Axis("step", "Step", [step.position + 1 for step in steps])

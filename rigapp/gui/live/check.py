@@ -12,17 +12,19 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 import rigapp
 from analysis.signals.sampling import Progress
+from rigapp.gui import theme
+from rigapp.gui.figures.plot import PlotView
+from rigapp.gui.figures.table import TableView
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage
 from rigapp.gui.live.plan_editor import PlanEditor
 from rigapp.gui.page import Shell
 from rigapp.gui.tasks import Cancelled
 from rigapp.gui.widgets.controls import button, card, choice, column, label, panel, row, set_tip
-from rigapp.gui.widgets.plot import Plot
-from rigapp.gui.widgets.table import TableCard
 from rigapp.model.calibration import Source
 from rigapp.model.plan import parse_taps
-from rigapp.studies.wording import Table
+from rigapp.studies import wording
+from rigapp.studies.presentation import Axis, Curve, Marker, Plot, Table
 
 if TYPE_CHECKING:
     from rigapp.bench.checks.bench_check import BenchCheck
@@ -38,7 +40,7 @@ _SOURCES: dict[str, Source | None] = {
     "The meter, in volts": "volts",
     "The circuit fit": "fit",
 }
-_TAP = ("Tap", "")
+_MARKERS: tuple[Marker, ...] = ("circle", "square", "up", "diamond", "down")
 _NOTHING_YET = "Check the bench before a sweep."
 _POLL_S = 0.05
 
@@ -68,8 +70,8 @@ class CheckPage(LivePage):
         self.remarks = QPlainTextEdit(
             readOnly=True, placeholderText="The verdict and what to do about it appear here."
         )
-        self.table = TableCard("Results")
-        self.plot = Plot("Against the tap", _TAP, ("", ""), legend=True)
+        self.table = TableView("Results")
+        self.plot = PlotView()
 
         left = panel(
             column(
@@ -154,36 +156,53 @@ class CheckPage(LivePage):
     def _clear(self, message: str) -> None:
         self._taps = ""
         self.use_button.setEnabled(False)
-        self.plot.clear()
         self.verdict.clear()
         self.remarks.clear()
-        for view in (self.table, self.plot):
-            view.show_message(message)
+        self.table.show_message(message)
+        self.plot.show_message(message, "Against the tap")
 
-    def _show(self, table: Table, verdict: str, remarks: Iterable[str]) -> None:
-        self.table.set_table(*table)
+    def _show(self, table: wording.Table, verdict: str, remarks: Iterable[str]) -> None:
+        self.table.show_item(Table(header=table[0], rows=table[1]))
         self.verdict.setText(verdict)
         self.remarks.setPlainText("\n".join(remarks))
-        if not self.plot.curves:
+
+    def _draw(self, title: str, quantity: Axis, curves: list[Curve]) -> None:
+        if curves:
+            self.plot.show_item(Plot(title=title, x=Axis("Tap"), y=quantity, curves=curves))
+        else:
             self.plot.show_message("Nothing could be measured.")
 
     def _show_check(self, check: "BenchCheck") -> None:
         from rigapp.bench.checks.wording import check_remarks, check_table, check_verdict
 
-        self.plot.set_axes(_TAP, ("Link strength", "1/s"))
-        for circuit in check.circuits:
-            if strengths := circuit.potentiometer.strengths:
-                self.plot.set_curve(circuit.name, check.taps, np.array(strengths, float), style="points")
+        curves = []
+        for k, circuit in enumerate(check.circuits):
+            if (response := circuit.potentiometer).strengths:
+                # Near synchrony the fit cannot measure a link. A faulty potentiometer is shown at every tap.
+                trusted = np.array(check.taps) <= (response.verified_to_tap or max(check.taps))
+                taps, strengths, errors = np.array([check.taps, response.strengths, response.errors], float)[
+                    :, trusted
+                ]
+                curve = Curve(
+                    taps, strengths, circuit.name, strengths - errors, strengths + errors, line=None
+                )
+                curves.append(
+                    dataclasses.replace(
+                        curve, colour=theme.channel_colour(k), marker=_MARKERS[k // 6 % len(_MARKERS)]
+                    )
+                )
+        self._draw("Strength of the links, at the taps that were verified", Axis("Strength", "1/s"), curves)
         self._show(check_table(check), check_verdict(check), check_remarks(check))
 
     def _show_scan(self, scan: "QuickScan") -> None:
         from rigapp.bench.checks.wording import scan_table, scan_verdict
 
         taps = [point.tap for point in scan.points]
-        self.plot.set_axes(_TAP, ("Synchrony", ""))
-        for name in ("order_parameter", "phase_locking"):
-            values = [getattr(point, name) for point in scan.points]
-            self.plot.set_curve(name.replace("_", " "), taps, values, style="line+points")
+        curves = [
+            Curve(taps, [getattr(point, name) for point in scan.points], name.replace("_", " "))
+            for name in ("order_parameter", "phase_locking")
+        ]
+        self._draw("From independence to synchrony", Axis("Synchrony", limits=(0, 1)), curves)
         suggestion = [f"Suggested taps: {scan.taps}"] if scan.taps else []
         self._show(scan_table(scan), scan_verdict(scan), [*suggestion, *scan.notes])
         self._taps = scan.taps or ""
@@ -192,9 +211,18 @@ class CheckPage(LivePage):
     def _show_calibration(self, run: "CalibrationRun") -> None:
         from rigapp.bench.checks.wording import calibration_remarks, calibration_table, calibration_verdict
 
-        self.plot.set_axes(_TAP, ("K", ""))
-        for name, table in run.calibration.tables.items():
-            self.plot.set_curve(name, range(len(table.couplings)), table.couplings)
+        curves = [
+            Curve(
+                range(len(table.couplings)),
+                table.couplings,
+                name,
+                marker=None,
+                line="dashed" if k // 6 % 2 else "solid",
+                colour=theme.channel_colour(k),
+            )
+            for k, (name, table) in enumerate(run.calibration.tables.items())
+        ]
+        self._draw("The law of each potentiometer", Axis("Coupling K"), curves)
         self._show(calibration_table(run), calibration_verdict(run), calibration_remarks(run))
 
     def _use_taps(self) -> None:

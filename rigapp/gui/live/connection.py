@@ -136,7 +136,12 @@ class Connection(QObject):
             self._close_opened()
             self._opened = open_feed()
             # The window's own thread needs these from now on, and loading them would stall it.
-            for module in ("analysis.dynamics.synchrony", "rigapp.storage.naming"):
+            for module in (
+                "analysis.dynamics.synchrony",
+                "networkx",
+                "scipy.optimize",
+                "rigapp.storage.naming",
+            ):
                 importlib.import_module(module)
             # BLAS's threads spin while they wait, on the cores that the reader and the drawing need.
             threadpool_limits(1, "blas")

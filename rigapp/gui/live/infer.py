@@ -1,51 +1,37 @@
 """The Infer page: the scores and the network of the latest signals, over the intended wiring."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox
 
-from analysis.links.methods import METHODS
-from analysis.links.results import Inference
 from analysis.signals.sampling import Progress
 from rigapp.bench.live.feed import Feed
 from rigapp.errors import EXPLAINED
+from rigapp.gui.figures.graph import GraphView
+from rigapp.gui.figures.matrix import MatrixView
+from rigapp.gui.figures.panes import Words
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.coupling_bar import CouplingBar
-from rigapp.gui.live.page import Follower, LivePage
+from rigapp.gui.live.page import Follower, LivePage, recording_of
 from rigapp.gui.live.simulated_faults import SimulatedFaults
 from rigapp.gui.page import Shell
-from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import card, column, label, panel, row, scrolling, set_tip
-from rigapp.gui.widgets.matrix import MatrixView
-from rigapp.gui.widgets.method_panel import MethodPanel
-from rigapp.gui.widgets.network import NetworkView
-from rigapp.studies.wording import counted
+from rigapp.gui.widgets.study_settings import MethodPanel
+from rigapp.studies.presentation import Graph, Matrix, Presentation
 
-_MOST_FINDINGS = 8
 _UNHOMED = "Until the potentiometers are homed, each may be anywhere. Set the coupling to check the wiring."
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    feed: Feed
-    result: Inference
-    findings: list[str]
-
-
-def _analyse(feed: Feed, samples: int, keywords: dict[str, Any], progress: Progress) -> _Outcome | None:
-    from analysis import check_wiring, infer
+def _analyse(feed: Feed, samples: int, keywords: dict[str, Any], progress: Progress) -> Presentation | None:
+    from rigapp.studies.networks import inference_of, network_of
 
     if (volts := feed.latest(samples)) is None:
         return None
-    result = infer(
-        volts, feed.rate_hz, delays_s=feed.delays_s, names=feed.channels, progress=progress, **keywords
-    )
-    checked = feed.wiring is not None and result.verdict == "ok"
-    return _Outcome(
-        feed, result, check_wiring(result, feed.wiring or [], feed.channels).findings if checked else []
-    )
+    recording = recording_of(feed, volts)
+    signals, analyse = inference_of(recording, keywords.pop("method"), keywords)
+    return network_of(recording, analyse(signals.steps[0].signals, progress=progress)).present()
 
 
 class InferPage(LivePage):
@@ -56,18 +42,13 @@ class InferPage(LivePage):
         self.coupling, self.method = CouplingBar(connection), MethodPanel()
         self.seconds = QDoubleSpinBox(minimum=0.05, maximum=10, singleStep=0.25, value=0.5, suffix=" s")
         set_tip(self.seconds, "More signal sees weaker links. Less follows a change sooner.")
-        self.verdict, self.findings = label(role="heading", wrap=True), label(wrap=True)
-        self.choice = label(role="muted", wrap=True)
-        self.matrix = MatrixView(
-            "Scores", tip="The influence of the column's circuit on the row's. Dots are links."
-        )
-        self.network = NetworkView("Network")
+        self.words, self.matrix, self.network = Words(spacing=8), MatrixView("Scores"), GraphView("Network")
         self.faults = SimulatedFaults(shell, connection)
         side = scrolling(
             panel(
                 column(
                     card("Method", self.method, row(label("From the last"), (self.seconds, 1))),
-                    (card("", self.verdict, self.findings, self.choice, None), 1),
+                    (self.words, 1),
                     self.faults,
                 )
             )
@@ -87,7 +68,11 @@ class InferPage(LivePage):
 
     def follow_feed(self) -> None:
         self._follower.drop()
-        self._say(self.connection.absence or "Reading the first signals…")
+        self._say(self.connection.absence or "Reading the signals…")
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Inference rests while the page is hidden, so what it last found must not greet the return."""
+        self.follow_feed()
 
     def draw_frame(self) -> None:
         feed = self.connection.feed
@@ -103,34 +88,17 @@ class InferPage(LivePage):
             )
 
     def _say(self, message: str) -> None:
-        for text in (self.verdict, self.findings, self.choice):
-            text.clear()
+        self.words.say(Presentation(headline=""))
         self.matrix.show_message(message)
         self.network.show_message(message)
 
-    def _show(self, outcome: _Outcome) -> None:
-        feed, result, findings = outcome.feed, outcome.result, outcome.findings
-        decided, functional = result.verdict == "ok", METHODS[result.method].functional
-        if result.strengths is None:
-            self.matrix.set_title(
-                f"Similarity by {result.method}" if functional else f"Scores of {result.method}"
-            )
-            self.matrix.set_matrix(result.scores, feed.channels, "Score", marked=result.links)
-        else:
-            self.matrix.set_title("Link strengths")
-            self.matrix.set_matrix(result.strengths, feed.channels, "Strength (1/s)", marked=result.links)
-        self.network.set_title(
-            ("Functional network" if functional else "Network")
-            + " over the intended wiring" * (feed.wiring is not None)
-        )
-        self.network.set_network(
-            feed.channels, result.links if decided else None, feed.wiring, left_out=result.left_out
-        )
-        as_intended = ", as intended" * (feed.wiring is not None and not findings)
-        self.verdict.setText(counted(len(result.links), "link") + as_intended if decided else "Undetermined")
-        set_role(self.verdict, "heading" if decided else "warning")
-        if findings and self.connection.bench_feed and feed.tap is None:
-            findings = [_UNHOMED]
-        told = [result.reason or "", *result.left_out.values(), *([] if functional else findings)]
-        self.findings.setText("\n\n".join([text for text in told if text][:_MOST_FINDINGS]))
-        self.choice.setText(result.choice or "")
+    def _show(self, shown: Presentation) -> None:
+        items, bench_feed = {item.name: item for item in shown.items}, self.connection.bench_feed
+        matrix, network = items.get("strengths", items["scores"]), items["network"]
+        assert isinstance(matrix, Matrix)
+        assert isinstance(network, Graph)
+        self.matrix.show_item(matrix)
+        self.network.show_item(network)
+        if shown.doubtful and bench_feed and bench_feed.tap is None:
+            shown = Presentation(headline="The coupling is unknown.", sentences=[_UNHOMED], doubtful=True)
+        self.words.say(shown)

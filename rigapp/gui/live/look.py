@@ -11,22 +11,13 @@ from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.coupling_bar import CouplingBar
 from rigapp.gui.live.health_views import HealthLights, Trim
 from rigapp.gui.live.page import Follower, LivePage, Pace
-from rigapp.gui.live.portraits import (
-    FEWEST_SAMPLES,
-    Delay,
-    Pair,
-    PhaseWheel,
-    Portrait,
-    ReturnMap,
-    Scene,
-    Spectrum,
-)
+from rigapp.gui.live.portraits import FEWEST_SAMPLES, Latest, Portrait, portraits
 from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets.controls import card, choice, column, label, panel, row
 
 _EXAMINED_SAMPLES = 12_000
-_SCENE_SAMPLES = 8192
+_PORTRAIT_SAMPLES = 8192
 
 
 def _examine(feed: Feed) -> Health | None:
@@ -43,31 +34,26 @@ class LookPage(LivePage):
     def __init__(self, shell: Shell, connection: Connection) -> None:
         super().__init__(shell, connection)
         self.coupling, self.traces = CouplingBar(connection), Traces()
-        self.lights, self.trim = HealthLights(), Trim()
+        self.lights, self.trim = HealthLights(), Trim(self.coupling.uncouple)
         self.reason = label(role="muted", wrap=True)
         self.first = choice([], "The circuit that triggers, and that the views show")
         self.second = choice([], "The circuit to compare it with")
-        self.views: list[Portrait | Trim] = [
-            Spectrum(),
-            Pair(),
-            Delay(),
-            ReturnMap(),
-            PhaseWheel(),
-            self.trim,
-        ]
+        self.views: list[Portrait | Trim] = [*portraits(), self.trim]
         self.tabs = QTabWidget()
         for view in self.views:
-            self.tabs.addTab(view, view.tab)
+            self.tabs.addTab(view, view.title)
         chooser = row(label("Circuit"), (self.first, 1), label("against"), (self.second, 1))
         self._splitter = QSplitter(childrenCollapsible=False)
-        self._splitter.addWidget(card("Health", (self.lights, 1), self.reason))
+        self._splitter.addWidget(card("Circuits", (self.lights, 1), self.reason))
         self._splitter.addWidget(self.traces)
         self._splitter.addWidget(panel(column(chooser, (self.tabs, 1))))
-        self._splitter.setSizes([185, 700, 440])
+        self._splitter.setSizes([200, 700, 440])
         self.setLayout(column(self.coupling, (self._splitter, 1), margin=8))
         self._health: Health | None = None
         self._examiner = Follower(shell, "Health", 0.5, self._show_health, self.reason.setText)
-        self._scene_pace = Pace(0.12)
+        self._examined_uncoupled = False
+        self._portrait_pace = Pace(0.12)
+        self.lights.itemChanged.connect(self._follow_ticks)
         self.first.currentIndexChanged.connect(self._follow_choice)
         self.lights.currentItemChanged.connect(self._choose_clicked)
         self.add_shortcut("Space", "Freeze or release the traces", self.traces.freeze.toggle)
@@ -77,6 +63,7 @@ class LookPage(LivePage):
         return {
             "span": self.traces.span.currentText(),
             "trigger": self.traces.trigger.isChecked(),
+            "scale": self.traces.scale.currentText(),
             "view": self.tabs.currentIndex(),
             "splitter": bytes(self._splitter.saveState().toBase64().data()).decode(),
         }
@@ -87,6 +74,7 @@ class LookPage(LivePage):
             return
         self.traces.span.setCurrentText(state["span"])
         self.traces.trigger.setChecked(state["trigger"])
+        self.traces.scale.setCurrentText(state.get("scale", ""))
         self.tabs.setCurrentIndex(state["view"])
         self._splitter.restoreState(QByteArray.fromBase64(state["splitter"].encode()))
 
@@ -112,11 +100,14 @@ class LookPage(LivePage):
         assert history
         self.traces.draw_frame()
         view = self.tabs.currentWidget()
-        if isinstance(view, Portrait) and self._scene_pace.due():
-            volts = history.volts(self.traces.end - _SCENE_SAMPLES, self.traces.end)
-            if len(volts) >= max(FEWEST_SAMPLES, len(feed.channels), min(_SCENE_SAMPLES, feed.rate_hz / 4)):
-                view.show_scene(Scene(feed, volts, self.first.currentIndex(), self.second.currentIndex()))
+        if isinstance(view, Portrait) and self._portrait_pace.due():
+            volts = history.volts(self.traces.end - _PORTRAIT_SAMPLES, self.traces.end)
+            if len(volts) >= max(
+                FEWEST_SAMPLES, len(feed.channels), min(_PORTRAIT_SAMPLES, feed.rate_hz / 4)
+            ):
+                view.show_latest(Latest(feed, volts, self.first.currentIndex(), self.second.currentIndex()))
         if self._examiner.ready():
+            self._examined_uncoupled = self.coupling.uncoupled
             self._examiner.start(lambda progress: _examine(feed))
 
     def _show_health(self, found: Health) -> None:
@@ -130,7 +121,14 @@ class LookPage(LivePage):
             circuits = self._health.circuits
             told = next((c for c in (circuits[chosen], *circuits) if c.findings), None)
             self.reason.setText(f"{told.name}: {told.findings[0]}" if told else "")
-            self.trim.show_health(self._health, chosen)
+            if self._examined_uncoupled:
+                self.trim.show_health(self._health, chosen)
+            elif feed := self.connection.feed:
+                self.trim.ask_to_uncouple(feed.coupling is not None)
+
+    def _follow_ticks(self, item: object, column: int) -> None:
+        if column == 0:
+            self.traces.hide_channels(self.lights.unticked)
 
     def _choose_clicked(self) -> None:
         if (chosen := self.lights.currentIndex().row()) >= 0:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Signal
@@ -9,8 +10,10 @@ from PySide6.QtGui import QShowEvent
 
 from analysis.errors import AnalysisError
 from analysis.signals.sampling import Progress
+from rigapp.bench.live.feed import Feed
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.page import Page, Shell
+from rigapp.model.recording import Recording, Step, Volts
 
 Result = TypeVar("Result")
 
@@ -44,6 +47,20 @@ class LivePage(Page):
     def _draw_if_visible(self) -> None:
         if self.isVisible() and self.connection.feed:
             self.draw_frame()
+
+
+def recording_of(feed: Feed, volts: Volts) -> Recording:
+    """Some of a feed's samples, in the form that the studies take."""
+    step = Step(tap=feed.tap, samples=len(volts), source=lambda start, stop: volts[start:stop])
+    return Recording(
+        path=Path(feed.name),
+        channels=feed.channels,
+        rate_hz=feed.rate_hz,
+        steps=[step],
+        delays_s=feed.delays_s,
+        wiring=feed.wiring,
+        simulated=feed.simulated,
+    )
 
 
 class Pace:

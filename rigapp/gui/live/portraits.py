@@ -1,24 +1,26 @@
-"""The views beside the traces. Each draws the latest samples of the chosen circuits."""
+"""The views beside the traces. Each makes a plot of the latest samples of the chosen circuits."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pyqtgraph as pg
 
 from analysis.dynamics.portraits import cycle_peaks, delay_portrait, spectrum_db
+from analysis.signals.sampling import Array
 from rigapp.bench.live.feed import Feed
-from rigapp.gui import theme
-from rigapp.gui.widgets.plot import Plot
+from rigapp.gui.figures.plot import PlotView
 from rigapp.model.recording import Volts
+from rigapp.studies.presentation import Axis, Curve, Plot
 
+FEWEST_SAMPLES = 64
 _ORBIT_SAMPLES = 1500
 _PHASE_SAMPLES = 2048
-_LABEL_RADII = (1.16, 0.84, 1.38, 0.62)
-FEWEST_SAMPLES = 64
+_NAME_RADIUS, _NAME_GAP_RAD = 1.32, 0.28
+_THIN = 0.6
 
 
 @dataclass(frozen=True)
-class Scene:
+class Latest:
     feed: Feed
     volts: Volts
     first: int
@@ -28,140 +30,122 @@ class Scene:
     def names(self) -> tuple[str, str]:
         return self.feed.channels[self.first], self.feed.channels[self.second]
 
-
-class Portrait(Plot):
-    tab = ""
-
-    def __init__(self, title: str, tip: str, *, legend: bool = False) -> None:
-        super().__init__(title, ("", ""), ("", ""), legend=legend, tip=tip)
-        self._shown: object = None
-
-    def show_scene(self, scene: Scene) -> None:
-        """Axes are set once for each choice of circuits, since ones that keep moving cannot be read."""
-        if self._shown != (shown := (scene.feed, scene.first, scene.second)):
-            self._shown = shown
-            self.clear()
-            self.prepare(scene)
-        self.update_curves(scene)
-
-    def prepare(self, scene: Scene) -> None:
-        raise NotImplementedError
-
-    def update_curves(self, scene: Scene) -> None:
-        raise NotImplementedError
+    @property
+    def swing_v(self) -> tuple[float, float]:
+        reach_v = 1.15 * float(np.abs(self.volts).max()) or 1.0
+        return -reach_v, reach_v
 
 
-def _square(scene: Scene) -> tuple[float, float]:
-    reach_v = 1.15 * float(np.abs(scene.volts).max()) or 1.0
-    return -reach_v, reach_v
+class Portrait(PlotView):
+    def __init__(self, tab: str, plot_of: Callable[[Latest], Plot]) -> None:
+        super().__init__(tab)
+        self._plot_of = plot_of
+        self._chosen: object = None
 
-
-class Spectrum(Portrait):
-    tab = "Spectrum"
-
-    def __init__(self) -> None:
-        super().__init__(
-            "Spectrum", "Chaos is a broad floor under the peak. A limit cycle is lines.", legend=True
-        )
-
-    def prepare(self, scene: Scene) -> None:
-        self.set_axes(("Frequency", "Hz"), ("Power density", "dB re 1 V²/Hz"))
-        top_db = float(spectrum_db(scene.volts[:, scene.first], scene.feed.rate_hz)[1].max())
-        self.set_ranges((0, scene.feed.rate_hz / 2), (top_db - 75, top_db + 10))
-
-    def update_curves(self, scene: Scene) -> None:
-        for circuit, name in zip((scene.first, scene.second), scene.names, strict=True):
-            self.set_curve(name, *spectrum_db(scene.volts[:, circuit], scene.feed.rate_hz))
-
-
-class Pair(Portrait):
-    tab = "Pair"
-
-    def __init__(self) -> None:
-        super().__init__("One circuit against another", "Synchronised circuits close up on the diagonal.")
-
-    def prepare(self, scene: Scene) -> None:
-        self.set_axes((scene.names[0], "V"), (scene.names[1], "V"))
-        self.set_ranges(_square(scene), _square(scene))
-
-    def update_curves(self, scene: Scene) -> None:
-        from analysis.signals.skew import remove_skew
-
-        feed, recent = scene.feed, scene.volts[-_ORBIT_SAMPLES:]
-        aligned = remove_skew(recent, feed.rate_hz, feed.delays_s)
-        self.set_curve("orbit", aligned[:, scene.first], aligned[:, scene.second])
-
-
-class Delay(Portrait):
-    tab = "Delay"
-
-    def __init__(self) -> None:
-        super().__init__("Delay portrait", "The attractor, rebuilt from one signal and its own past.")
-        self._delay = 0
-
-    def prepare(self, scene: Scene) -> None:
-        self._delay = 0
-        self.set_ranges(_square(scene), _square(scene))
-
-    def update_curves(self, scene: Scene) -> None:
-        present, past, delay = delay_portrait(scene.volts[:, scene.first])
-        if delay != self._delay:
-            self._delay, name = delay, scene.names[0]
-            self.set_axes(
-                (f"{name}(t)", "V"), (f"{name}(t − {1000 * delay / scene.feed.rate_hz:.3g} ms)", "V")
+    def show_latest(self, latest: Latest) -> None:
+        """Limits are set once for each choice of circuits, since axes that keep moving cannot be read."""
+        plot, before, chosen = self._plot_of(latest), self.item, (latest.feed, latest.first, latest.second)
+        if before and chosen == self._chosen:
+            plot = replace(
+                plot, x=replace(plot.x, limits=before.x.limits), y=replace(plot.y, limits=before.y.limits)
             )
-        self.set_curve("orbit", present[-_ORBIT_SAMPLES:], past[-_ORBIT_SAMPLES:])
+        self._chosen = chosen
+        self.show_item(plot)
 
 
-class ReturnMap(Portrait):
-    tab = "Return map"
-
-    def __init__(self) -> None:
-        super().__init__("Return map", "Chaos traces a curve. A limit cycle is a few points.")
-
-    def prepare(self, scene: Scene) -> None:
-        self.set_axes((f"Peak n of {scene.names[0]}", "V"), ("Peak n + 1", "V"))
-        span_v = (float(scene.volts.mean()), _square(scene)[1])
-        self.set_ranges(span_v, span_v)
-
-    def update_curves(self, scene: Scene) -> None:
-        peaks = cycle_peaks(scene.volts[:, scene.first])[-400:]
-        self.set_curve("peaks", peaks[:-1], peaks[1:], style="points", size=4)
+def portraits() -> list[Portrait]:
+    plots = {
+        "Spectrum": _spectrum,
+        "Pair": _pair,
+        "Delay": _delay,
+        "Return map": _return_map,
+        "Phases": _phase_wheel,
+    }
+    return [Portrait(*each) for each in plots.items()]
 
 
-class PhaseWheel(Portrait):
-    tab = "Phases"
+def _spectrum(latest: Latest) -> Plot:
+    curves = [
+        Curve(*spectrum_db(latest.volts[:, circuit], latest.feed.rate_hz), name, marker=None, weight=_THIN)
+        for circuit, name in zip((latest.first, latest.second), latest.names, strict=True)
+    ]
+    top_db = float(np.max(curves[0].y))
+    return Plot(
+        title="Spectrum",
+        caption="Chaos is a broad floor under the peak. A limit cycle is lines.",
+        x=Axis("Frequency", "Hz", limits=(0, latest.feed.rate_hz / 2)),
+        y=Axis("Power density", "dB re 1 V²/Hz", limits=(top_db - 75, top_db + 10)),
+        curves=curves,
+    )
 
-    def __init__(self) -> None:
-        super().__init__("Phases", "Each circuit's Hilbert phase, in the frame that turns with their mean.")
-        self.box.setAspectLocked()
-        self._labels: list[pg.TextItem] = []
 
-    def prepare(self, scene: Scene) -> None:
-        self.set_axes(("cos of the phase from the mean", ""), ("sin", ""))
-        self.set_ranges((-1.45, 1.45), (-1.45, 1.45))
-        turn = np.linspace(0, 2 * np.pi, 90)
-        self.set_curve("unit circle", np.cos(turn), np.sin(turn), colour=theme.GREY)
-        for old in self._labels:
-            self.box.removeItem(old)
-        self._labels = [pg.TextItem(name, theme.GREY, anchor=(0.5, 0.5)) for name in scene.feed.channels]
-        for new in self._labels:
-            self.box.addItem(new, ignoreBounds=True)
+def _pair(latest: Latest) -> Plot:
+    from analysis.signals.skew import remove_skew
 
-    def update_curves(self, scene: Scene) -> None:
-        from analysis.dynamics.synchrony import order_parameter
-        from analysis.signals.observables import hilbert_phases
+    aligned = remove_skew(latest.volts[-_ORBIT_SAMPLES:], latest.feed.rate_hz, latest.feed.delays_s)
+    return Plot(
+        title="One circuit against another",
+        caption="Synchronised circuits close up on the diagonal.",
+        x=Axis(latest.names[0], "V", limits=latest.swing_v),
+        y=Axis(latest.names[1], "V", limits=latest.swing_v),
+        curves=[Curve(aligned[:, latest.first], aligned[:, latest.second], marker=None, weight=_THIN)],
+    )
 
-        phases = hilbert_phases(scene.volts[-_PHASE_SAMPLES:], scene.feed.rate_hz, scene.feed.delays_s)
-        points = np.exp(1j * phases[-1])
-        mean = points.mean()
-        points *= np.exp(-1j * np.angle(mean))
-        self.set_title(f"Phases: order parameter r = {order_parameter(phases):.2f}")
-        self.set_curve(
-            "order parameter now", [0, abs(mean)], [0, 0], colour=theme.ORANGE, style="line+points"
-        )
-        self.set_curve("circuits", points.real, points.imag, colour=theme.BLUE, style="points").setSymbol("o")
-        # Neighbours on the wheel take turns at four radii, which keeps their names apart.
-        for rank, circuit in enumerate(np.argsort(np.angle(points))):
-            place = points[circuit] * _LABEL_RADII[rank % len(_LABEL_RADII)]
-            self._labels[circuit].setPos(place.real, place.imag)
+
+def _delay(latest: Latest) -> Plot:
+    present, past, delay = delay_portrait(latest.volts[:, latest.first])
+    name = latest.names[0]
+    return Plot(
+        title="Delay portrait",
+        caption="The attractor, rebuilt from one signal and its own past.",
+        x=Axis(f"{name}(t)", "V", limits=latest.swing_v),
+        y=Axis(f"{name}(t − {1000 * delay / latest.feed.rate_hz:.3g} ms)", "V", limits=latest.swing_v),
+        curves=[Curve(present[-_ORBIT_SAMPLES:], past[-_ORBIT_SAMPLES:], marker=None, weight=_THIN)],
+    )
+
+
+def _return_map(latest: Latest) -> Plot:
+    peaks = cycle_peaks(latest.volts[:, latest.first])[-400:]
+    span_v = float(latest.volts.mean()), latest.swing_v[1]
+    return Plot(
+        title="Return map",
+        caption="Chaos traces a curve. A limit cycle is a few points.",
+        x=Axis(f"Peak n of {latest.names[0]}", "V", limits=span_v),
+        y=Axis("Peak n + 1", "V", limits=span_v),
+        curves=[Curve(peaks[:-1], peaks[1:], line=None, weight=_THIN)],
+    )
+
+
+def _phase_wheel(latest: Latest) -> Plot:
+    from analysis.dynamics.synchrony import order_parameter
+    from analysis.signals.observables import hilbert_phases
+
+    feed = latest.feed
+    phases = hilbert_phases(latest.volts[-_PHASE_SAMPLES:], feed.rate_hz, feed.delays_s)
+    mean = np.exp(1j * phases[-1]).mean()
+    points = np.exp(1j * (phases[-1] - np.angle(mean)))
+    names = _NAME_RADIUS * np.exp(1j * _spread(np.angle(points), min(_NAME_GAP_RAD, 2 * np.pi / len(points))))
+    leaders = np.column_stack([points, 0.9 * names, np.nan * points]).ravel()
+    circle = np.exp(1j * np.linspace(0, 2 * np.pi, 90))
+    return Plot(
+        title=f"Phases: order parameter r = {order_parameter(phases):.2f}",
+        caption="Each circuit's Hilbert phase, in the frame that turns with their mean.",
+        x=Axis("cos of the phase from the mean", limits=(-1.5, 1.5)),
+        y=Axis("sin", limits=(-1.5, 1.5)),
+        equal_scales=True,
+        curves=[
+            *(Curve(z.real, z.imag, marker=None, colour="grey", weight=_THIN) for z in (circle, leaders)),
+            Curve([0, abs(mean)], [0, 0], colour="orange"),
+            Curve(points.real, points.imag, line=None, colour="blue"),
+            Curve(names.real, names.imag, line=None, marker=None, names=feed.channels),
+        ],
+    )
+
+
+def _spread(angles: Array, gap: float) -> Array:
+    """Move angles that crowd one another `gap` apart, in the same order, and leave the others."""
+    order = np.argsort(angles)
+    room = gap * np.arange(len(angles))
+    slack = angles[order] - room
+    rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    return np.asarray((room + rising)[np.argsort(order)])

@@ -54,7 +54,11 @@ class ConnectPage(LivePage):
             row((self.connect_button, 1), self.disconnect_button),
             self.replay_button,
         )
-        self.form, self.wiring, self.faults = RigForm(), WiringEditor(), SimulatedFaults(shell, connection)
+        self.form, self.wiring, self.faults = (
+            RigForm(),
+            WiringEditor(shell),
+            SimulatedFaults(shell, connection),
+        )
         self.file_name, self.problem = clipped_label(role="heading"), label(wrap=True)
         files = row(
             (self.file_name, 1),
@@ -109,6 +113,13 @@ class ConnectPage(LivePage):
             self._use(self.form.applied_to(self.rig))
             self._unread = {}
             self.connection.open_bench(self.rig)
+
+    def connect_with(self, path: Path) -> None:
+        with self.shell.banner.catching():
+            self.open_file(path)
+            self._may_connect = False
+            self.connect_rig()
+            self.shell.show_page(self.title)
 
     def open_file(self, path: Path) -> None:
         self._saved, self.path = load_rig(path), path
@@ -196,7 +207,9 @@ class ConnectPage(LivePage):
             self._tell(str(error), "error")
 
     def _read_wiring(self) -> None:
-        self._use(changed(self.rig, wiring={"links": [(i + 1, j + 1) for i, j in sorted(self.wiring.links)]}))
+        self._use(
+            changed(self.rig, wiring={"links": [(i + 1, j + 1) for i, j in sorted(self.wiring.wiring)]})
+        )
 
     def _choose_file(self) -> None:
         if path := dialogs.file_to_open(self, "Open a rig file", "Rig files (*.toml)"):

@@ -37,17 +37,19 @@ class RunView(QFrame):
             "Take again", "Repeat that step next. The old take stays in the file.", self._again
         )
         self.note = QLineEdit(placeholderText="Type a note, and press Enter to store it with the time")
-        self.events = QPlainTextEdit(readOnly=True, maximumBlockCount=500)
+        self.events = QPlainTextEdit(readOnly=True, maximumBlockCount=2000)
         self.events.setPlaceholderText("Notes, gaps and warnings appear here.")
         self.events.setFixedHeight(72)
         meters = row(label("Buffer"), (self.buffer, 1), self.free, (self.disk, 1))
-        buttons = row(self.pause, self.abort, self.step, self.again, (self.note, 1))
+        buttons = row(self.pause, self.abort, None, self.step, self.again)
         self.setLayout(
             column(
-                row((self.state, 1), self.finish),
-                row((self.progress, 1), (meters, 1)),
+                self.state,
+                row((self.progress, 1), self.finish),
+                meters,
                 buttons,
                 self.events,
+                self.note,
                 margin=10,
             )
         )
@@ -57,7 +59,7 @@ class RunView(QFrame):
 
     def begin(self, name: str, controls: Controls, *, stepped: bool) -> None:
         self._name, self.controls = name, controls
-        self.events.clear()
+        self.events.appendPlainText(f"— {name} —")
         self.abort.setText("Abort" if stepped else "Stop")
         self._enable(running=True, stepped=stepped)
 
@@ -75,7 +77,7 @@ class RunView(QFrame):
 
     def show_status(self, status: Status, rate_hz: float) -> None:
         place = f"{status.samples / rate_hz:.0f} s"
-        if self.pause.isEnabled() and status.step is not None:
+        if self.pause.isEnabled() and status.step is not None and status.steps:
             place = f"step {status.step + 1} of {status.steps}"
         self.state.setText(f"{self._name}: {status.state}, {place}")
         self.step.setMaximum(max(1, status.steps_done))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 import rigapp
@@ -14,29 +15,34 @@ from analysis.signals.sampling import Progress
 from rigapp.bench.controls import Controls
 from rigapp.errors import RigappError
 from rigapp.gui.live.connection import Connection
+from rigapp.gui.live.coupling_bar import CouplingBar
 from rigapp.gui.live.page import LivePage, Pace
 from rigapp.gui.live.plan_editor import PlanEditor
 from rigapp.gui.live.run_queue import QueuedRun, RunQueue
 from rigapp.gui.live.run_view import RunView
 from rigapp.gui.live.sweep_curves import SweepCurves
+from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.controls import button, card, column, label, panel, row, set_tip
+from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, panel, row, set_tip
 from rigapp.model.log import Event, RunLog
 from rigapp.model.plan import Plan
 from rigapp.model.recording import Recording
 from rigapp.storage.folders import user_folder
+from rigapp.studies.wording import counted
 
 if TYPE_CHECKING:
     from rigapp.bench.connection import Bench
 
 Job = Callable[["Bench", Controls, Progress], Recording]
+_LEFT_WIDTH = 340
 
 
-def _log_of(path: Path) -> RunLog:
-    from rigapp.storage.opening import StoredRun
-
-    return StoredRun(path).log
+def _stored(path: Path) -> tuple[Recording, RunLog]:
+    recording = rigapp.load(path)
+    if recording.log is None:
+        raise RigappError(f"{path} is not one of rigapp's own runs, so it has no plan.")
+    return recording, recording.log
 
 
 def _fresh_path(folder: Path, name: str) -> Path:
@@ -52,10 +58,13 @@ class SweepPage(LivePage):
         super().__init__(shell, connection)
         self.folder = user_folder("data")
         self.editor, self.queue = PlanEditor(), RunQueue()
-        self.run, self.curves = RunView(), SweepCurves(shell)
-        self.name = QLineEdit("sweep")
+        self.run, self.curves, self.traces = RunView(), SweepCurves(shell), Traces(with_knobs=False)
+        self.coupling = CouplingBar(connection)
+        self.destination = clipped_label(role="muted")
+        self.name = QLineEdit("run")
         set_tip(self.name, "The file is named by this and the time, and is never overwritten")
-        self.folder_button = button("Folder…", "", self._choose_folder)
+        self.name.textChanged.connect(lambda: self._set_folder(self.folder))
+        self.folder_button = button("Folder…", "Choose where runs are saved", self._choose_folder)
         self.start_button = button(
             "Start", "Run the queue, or else this plan (Ctrl+R)", self.start_runs, "primary"
         )
@@ -71,12 +80,14 @@ class SweepPage(LivePage):
             "",
             self.editor,
             row(label("Name"), (self.name, 1), self.folder_button),
+            self.destination,
             row((self.start_button, 1), self.add_button, self.resume_button),
         )
         by_hand = card("By hand", row((self.record_button, 1), (self.recent_button, 1)))
         left = panel(column(planning, (card("", self.queue), 1), by_hand))
-        left.setFixedWidth(360)
-        self.setLayout(row(left, (column(self.run, (self.curves, 1)), 1), margin=8))
+        left.setFixedWidth(_LEFT_WIDTH)
+        results = row((self.curves, 1), (column((self.traces, 1), self.run), 1))
+        self.setLayout(row(left, (column(self.coupling, (results, 1)), 1), margin=8))
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._pace = Pace(0.1)
         self.editor.same_as_requested.connect(self._choose_same_as)
@@ -101,7 +112,11 @@ class SweepPage(LivePage):
         question = "A run is going. Closing stops it, keeps its data and parks the coupling."
         return question if self.run.controls else None
 
+    def draw_frame(self) -> None:
+        self.traces.draw_frame()
+
     def follow_feed(self) -> None:
+        self.traces.follow(self.connection.feed, self.connection.absence)
         if bench_feed := self.connection.bench_feed:
             self.editor.set_rig(bench_feed.bench.rig)
             from rigapp.storage.naming import interrupted_runs
@@ -130,17 +145,14 @@ class SweepPage(LivePage):
                 self._start(QueuedRun(self.name.text(), self.editor.plan()))
 
     def resume(self, path: Path) -> None:
-        def begin(log: RunLog) -> None:
-            self._begin(
-                path,
-                log.plan,
-                lambda bench, controls, progress: rigapp.resume(
-                    path, rig=bench, controls=controls, progress=progress
-                ),
-            )
+        def job(bench: "Bench", controls: Controls, progress: Progress) -> Recording:
+            return rigapp.resume(path, rig=bench, controls=controls, progress=progress)
+
+        def begin(stored: tuple[Recording, RunLog]) -> None:
+            self._begin(path, stored[1].plan, job, earlier=stored[0])
 
         self.shell.show_page(self.title)
-        self.shell.tasks.start(f"Reading {path.name}", lambda progress: _log_of(path), begin)
+        self.shell.tasks.start(f"Reading {path.name}", lambda progress: _stored(path), begin)
 
     def record(self) -> None:
         def job(bench: "Bench", controls: Controls, progress: Progress) -> Recording:
@@ -148,7 +160,7 @@ class SweepPage(LivePage):
 
             return record_in_place(path, bench, controls)
 
-        path = _fresh_path(self.folder, "recording")
+        path = _fresh_path(self.folder, self.name.text())
         self._begin(path, Plan(free=True), job)
 
     def save_recent(self) -> None:
@@ -168,7 +180,14 @@ class SweepPage(LivePage):
         path = _fresh_path(self.folder, run.name)
         self._begin(path, run.plan, job, refused)
 
-    def _begin(self, path: Path, plan: Plan, job: Job, refused: Callable[[], None] = lambda: None) -> None:
+    def _begin(
+        self,
+        path: Path,
+        plan: Plan,
+        job: Job,
+        refused: Callable[[], None] = lambda: None,
+        earlier: Recording | None = None,
+    ) -> None:
         def ended() -> None:
             self._clear(controls, f"{path.name} stopped early.")
             if controls.status.state == "starting":
@@ -176,10 +195,15 @@ class SweepPage(LivePage):
 
         controls = Controls(on_event=self._events.put)
         with self.shell.banner.catching():
-            if (bench_feed := self.connection.bench_feed) and not (plan.free or self.connection.busy):
-                rig = bench_feed.bench.rig
-                self.curves.begin(bench_feed, [rig.coupling.at(tap) for tap in plan.step_taps(rig)])
-                controls.on_step = self.curves.keep
+            if (bench_feed := self.connection.bench_feed) and not self.connection.busy:
+                if plan.free:
+                    self.curves.clear("A recording by hand has no steps.")
+                else:
+                    rig = bench_feed.bench.rig
+                    couplings = [rig.coupling.at(tap) for tap in plan.step_taps(rig)]
+                    span = min(couplings), max(couplings)
+                    self.curves.begin(bench_feed, {"coupling": span} if span[0] < span[1] else {}, earlier)
+                    controls.on_step = self.curves.keep
             self.connection.on_bench(
                 f"Recording {path.name}",
                 lambda bench, progress: job(bench, controls, progress),
@@ -188,6 +212,8 @@ class SweepPage(LivePage):
                 ended=ended,
             )
             self.run.begin(path.name, controls, stepped=not plan.free)
+            for event in earlier.log.events if earlier and earlier.log else ():
+                self.run.show_event(event)
 
     def _finish(self, recording: Recording, *, go_on: bool) -> None:
         path = recording.path
@@ -196,7 +222,11 @@ class SweepPage(LivePage):
                 f"{path.name} keeps its finished steps.", ("Resume", lambda: self.resume(path))
             )
             return
-        self._clear(self.run.controls, f"{path.name} is finished.")
+        gaps = len(recording.log.of_kind("gap")) if recording.log else 0
+        self._clear(
+            self.run.controls,
+            f"{path.name} is finished" + (f", with {counted(gaps, 'gap')}." if gaps else "."),
+        )
         self._tell_saved(path)
         if go_on and len(self.queue):
             self.start_runs()
@@ -233,7 +263,11 @@ class SweepPage(LivePage):
 
     def _set_folder(self, folder: Path) -> None:
         self.folder = folder
-        set_tip(self.folder_button, f"Runs are saved in {folder}")
+        where = f"Saved as {folder / self.name.text()}-<time>.h5"
+        self.destination.setText(
+            self.fontMetrics().elidedText(where, Qt.TextElideMode.ElideMiddle, _LEFT_WIDTH - 24)
+        )
+        set_tip(self.destination, where)
 
     def _choose_folder(self) -> None:
         if folder := dialogs.folder_to_open(self, "Save runs in"):
@@ -245,4 +279,6 @@ class SweepPage(LivePage):
 
     def _choose_same_as(self) -> None:
         if path := dialogs.file_to_open(self, "Use the plan of", "Runs (*.h5 *.journal)"):
-            self.shell.tasks.start(f"Reading {path.name}", lambda _: _log_of(path).plan, self.editor.set_plan)
+            self.shell.tasks.start(
+                f"Reading {path.name}", lambda _: _stored(path)[1].plan, self.editor.set_plan
+            )

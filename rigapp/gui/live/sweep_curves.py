@@ -1,96 +1,156 @@
-"""Curves against the coupling that grow as a sweep's steps end."""
+"""Curves and maps against the controls, which grow as a sweep's steps end."""
 
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from analysis.signals.sampling import Progress
 from rigapp.bench.live.feed import Feed
-from rigapp.gui import theme
-from rigapp.gui.live.page import Follower
+from rigapp.gui.figures.matrix import MatrixView
+from rigapp.gui.figures.plot import PlotView
+from rigapp.gui.live.page import Follower, recording_of
 from rigapp.gui.page import Shell
-from rigapp.gui.widgets.controls import row
-from rigapp.gui.widgets.plot import Plot
+from rigapp.gui.widgets.controls import column
 from rigapp.model.log import Take
-from rigapp.model.recording import Volts
+from rigapp.model.recording import Recording, Volts
+from rigapp.studies.presentation import ROLES, Axis, Map, Mark, Plot
+from rigapp.studies.steps import AtStep
+
+Spans = Mapping[str, tuple[float, float]]
+"""The controls that a plan sweeps, with the least and the greatest setting of each."""
 
 _ANALYSED_SAMPLES = 30_000
 _MOST_WAITING = 30
-_EMPTY = "A point appears here after each step."
+_TITLES = ("Route to synchrony", "Links")
 
 
-@dataclass(frozen=True)
-class _Point:
-    step: int
-    coupling: float
+@dataclass(frozen=True, kw_only=True)
+class Point(AtStep):
     order_parameter: float
-    links: float
-    """NaN where the step is undetermined, like `right`, the number of them that were intended."""
-    right: float
+    found: float
+    """The links, less the `extra` ones that were not intended. Both are NaN for an undetermined step."""
+    extra: float
 
 
-def _measure(feed: Feed, take: Take, volts: Volts, progress: Progress) -> _Point:
-    from analysis import infer, synchrony
+class _Growing(QStackedWidget):
+    """A plot for one control, or a map for two."""
 
-    result = infer(volts, feed.rate_hz, delays_s=feed.delays_s, progress=progress)
-    known = 1.0 if result.verdict == "ok" else np.nan
-    return _Point(
-        step=take.step,
-        coupling=take.coupling or 0.0,
-        order_parameter=synchrony(volts, feed.rate_hz, feed.delays_s).order_parameter,
-        links=known * len(result.links),
-        right=known * len(set(result.links) & set(feed.wiring or ())),
-    )
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.plot, self.map = PlotView(title), MatrixView(title)
+        self.addWidget(self.plot)
+        self.addWidget(self.map)
+
+    def show_figure(self, figure: Plot | Map) -> None:
+        if isinstance(figure, Plot):
+            self.plot.show_item(figure)
+        else:
+            self.map.show_item(figure)
+        self.setCurrentIndex(isinstance(figure, Map))
+
+    def show_message(self, message: str) -> None:
+        self.plot.show_message(message)
+        self.setCurrentWidget(self.plot)
 
 
 class SweepCurves(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
-        coupling = ("Coupling K", "")
-        self.order = Plot("Route to synchrony", coupling, ("Order parameter r", ""), empty=_EMPTY)
-        tip = "From each step alone. An undetermined step leaves a gap."
-        self.links = Plot("Links", coupling, ("Number of links", ""), legend=True, empty=_EMPTY, tip=tip)
-        self.setLayout(row((self.order, 1), (self.links, 1)))
-        self.points: dict[int, _Point] = {}
-        self._waiting: deque[tuple[Take, Volts]] = deque(maxlen=_MOST_WAITING)
+        self.order, self.links = map(_Growing, _TITLES)
+        self.setLayout(column((self.order, 1), (self.links, 1)))
+        self.points: dict[int, Point] = {}
+        self._waiting: deque[tuple[Take, Callable[[], Volts]]] = deque(maxlen=_MOST_WAITING)
+        self._earlier: deque[tuple[Take, Callable[[], Volts]]] = deque()
         self._follower = Follower(shell, "Sweep curves", 0, self._add, self.links.show_message)
         self._feed: Feed | None = None
+        self._spans: Spans = {}
+        self.clear("A point appears here after each step.")
 
-    def begin(self, feed: Feed, couplings: list[float]) -> None:
-        self._feed = feed
+    def clear(self, message: str) -> None:
+        self._feed = None
         self._follower.drop()
-        self._waiting.clear()
-        self.points.clear()
-        span = (min(couplings), max(couplings)) if min(couplings) < max(couplings) else None
-        for plot, heights in ((self.order, (0, 1)), (self.links, None)):
-            plot.clear()
-            plot.set_ranges(span, heights)
-            plot.show_message(_EMPTY)
+        for kept in (self._waiting, self._earlier, self.points):
+            kept.clear()
+        for view in (self.order, self.links):
+            view.show_message(message)
+
+    def begin(self, feed: Feed, spans: Spans, earlier: Recording | None) -> None:
+        """`earlier` is what a run that is resumed holds already."""
+        self.clear("A point appears here after each step.")
+        self._feed, self._spans = feed, spans
+        if earlier and earlier.log:
+            reads = (partial(step.read, 0, _ANALYSED_SAMPLES) for step in earlier.steps)
+            self._earlier.extend(zip(earlier.log.steps, reads, strict=True))
 
     def keep(self, take: Take) -> None:
         """Called on the reader's thread as a step ends, when the latest samples are that step's."""
         if self._feed:
-            self._waiting.append((take, self._feed.history.steady(min(take.samples, _ANALYSED_SAMPLES))))
+            volts = self._feed.history.steady(min(take.samples, _ANALYSED_SAMPLES))
+            self._waiting.append((take, lambda: volts))
 
     def advance(self) -> None:
-        if (feed := self._feed) and self._waiting and self._follower.ready():
-            take, volts = self._waiting.popleft()
-            self._follower.start(lambda progress: _measure(feed, take, volts, progress))
+        if self._feed and (queue := self._waiting or self._earlier) and self._follower.ready():
+            take, read = queue.popleft()
+            if queue is self._waiting or take.step not in self.points:
+                self._follower.start(
+                    partial(_with_step, self._feed, self._spans, dict(self.points), take, read)
+                )
 
-    def _add(self, point: _Point) -> None:
-        self.points[point.step] = point
-        points = [self.points[step] for step in sorted(self.points)]
-        couplings = [each.coupling for each in points]
-        self.order.set_curve("r", couplings, [each.order_parameter for each in points], style="line+points")
-        if self._feed and self._feed.wiring is not None:
-            intended = [len(self._feed.wiring)] * len(points)
-            self.links.set_curve("intended", couplings, intended, colour=theme.GREY, style="dashed")
-            for name, counts, colour in (
-                ("found as intended", [each.right for each in points], theme.BLUE),
-                ("extra", [each.links - each.right for each in points], theme.ORANGE),
-            ):
-                self.links.set_curve(name, couplings, counts, colour=colour, style="line+points")
-        else:
-            self.links.set_curve("found", couplings, [each.links for each in points], style="line+points")
+    def _add(self, grown: tuple[dict[int, Point], Plot | Map, Plot | Map]) -> None:
+        self.points, order, links = grown
+        self.order.show_figure(order)
+        self.links.show_figure(links)
+
+
+def _with_step(
+    feed: Feed,
+    spans: Spans,
+    points: dict[int, Point],
+    take: Take,
+    read: Callable[[], Volts],
+    progress: Progress,
+) -> tuple[dict[int, Point], Plot | Map, Plot | Map]:
+    from analysis import synchrony
+    from rigapp.studies.channels import circuits_of
+    from rigapp.studies.networks import inference_of, network_of
+
+    recording = recording_of(feed, read())
+    circuits, (signals, analyse) = circuits_of(recording), inference_of(recording, "auto", {})
+    study = network_of(recording, analyse(signals.steps[0].signals, progress=progress))
+    extra = (study.score.false_positives if study.score else 0) if study.verdict == "ok" else np.nan
+    points[take.step] = Point(
+        position=take.step,
+        tap=take.tap,
+        coupling=take.coupling,
+        order_parameter=synchrony(circuits.steps[0].signals, feed.rate_hz, circuits.delays_s).order_parameter,
+        found=len(study.links) - extra,
+        extra=extra,
+    )
+    order, links = _figures([points[step] for step in sorted(points)], spans, recording)
+    return points, order, links
+
+
+def _figures(points: Sequence[Point], spans: Spans, recording: Recording) -> list[Plot | Map]:
+    from rigapp.studies.sweeps import Sweep
+
+    sweep, wiring = Sweep(points, recording.units, list(spans)[:2] or ["step"]), recording.wiring
+    (order,) = sweep.panels(
+        "order", Axis("Order parameter r", limits=(0, 1)), {"": [p.order_parameter for p in points]}
+    )
+    (links,) = sweep.panels("links", Axis("Links found", limits=(0, None)), {"": [p.found for p in points]})
+    if isinstance(order, Plot) and isinstance(links, Plot):
+        x = replace(order.x, log=False, limits=spans.get(sweep.control.name, (None, None)))
+        order, links = replace(order, x=x), replace(links, x=x)
+        if wiring is not None:
+            curves = [
+                replace(curve, label=role, colour=ROLES[role][0])
+                for role in ("found", "extra")
+                for curve in sweep.curves([getattr(point, role) for point in points])
+            ]
+            links = replace(links, curves=curves, marks=[Mark("y", len(wiring), label="intended")])
+    caption = "From each step alone. An undetermined step leaves a gap."
+    return [replace(order, title=_TITLES[0]), replace(links, title=_TITLES[1], caption=caption)]

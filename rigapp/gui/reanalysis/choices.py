@@ -1,22 +1,27 @@
 """What the user has chosen, which all views share: the recording, the step and the method."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
+import rigapp
+from analysis.signals.sampling import Progress
 from rigapp.gui.page import Shell
-from rigapp.gui.reanalysis.computation import Computation, cached_study
+from rigapp.gui.reanalysis.computation import Computation
 from rigapp.gui.reanalysis.open_recording import OpenRecording
-from rigapp.gui.widgets.method_panel import MethodPanel
+from rigapp.gui.widgets.study_settings import MethodPanel
+from rigapp.studies.table import Study
 
 if TYPE_CHECKING:
-    from rigapp.studies.network_results import NetworkStudy
+    from rigapp.studies.results import Result
 
 
 class Choices(QObject):
     changed = Signal()
     """The view in front should be brought up to date."""
+    reread_requested = Signal()
     view_requested = Signal(str)
 
     def __init__(self, parent: QObject, shell: Shell, opened: OpenRecording) -> None:
@@ -28,8 +33,7 @@ class Choices(QObject):
         self.method = MethodPanel()
         self.method.changed.connect(self.changed)
         self._computations: list[Computation[Any]] = []
-        self._of_all: Computation[NetworkStudy] = self.computation()
-        self._of_step: Computation[NetworkStudy] = self.computation()
+        self._results: dict[tuple[str, bool], Computation[Result]] = defaultdict(self.computation)
 
     @property
     def chosen_step(self) -> int | None:
@@ -53,15 +57,20 @@ class Choices(QObject):
         self.step, self.all_steps = max(0, min(step, len(self.opened.whole.steps) - 1)), all_steps
         self.changed.emit()
 
-    def networks(self, step: int | None = None) -> "NetworkStudy":
-        """The study of one step, or of all, by the chosen method. One step does not wait for the rest."""
-        opened, chosen = self.opened, self.method.keywords()
-        study = self._of_all.known((None, chosen))
-        if study and step is not None and not study.steps[step].failed:
-            from rigapp.studies.networks import gather, scored
+    def result(self, study: Study, step: int | None, keywords: dict[str, Any]) -> "Result":
+        """The study of one step, or of all. One step does not wait for the rest."""
 
-            found = {step: [study.steps[step]]}
-            return scored(gather(opened.recording, found, study.requested_method, study.options), study.truth)
-        work = cached_study("infer", opened.recording, scope=opened.scope(step), **chosen)
-        computation = self._of_all if step is None else self._of_step
-        return computation.answer((step, chosen), "Inferring the network", work)
+        def work(progress: Progress) -> "Result":
+            with rigapp.Workers() as workers:
+                result = study.run(recording, scope=scope, workers=workers, progress=progress, **keywords)
+            # What that imports would otherwise stall the window.
+            result.present()
+            return result
+
+        recording, scope = self.opened.recording, self.opened.scope(step)
+        return self._results[study.name, step is None].answer(
+            (step, keywords), f"Analysing: {study.title}", work
+        )
+
+    def known_of_all(self, study: Study, keywords: dict[str, Any]) -> "Result | None":
+        return self._results[study.name, True].known((None, keywords))

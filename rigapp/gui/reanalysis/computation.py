@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED, explain
@@ -68,15 +68,3 @@ class Computation(Generic[Result]):
     def _stop(self, heading: str, text: str) -> None:
         self._obstacle = partial(NotReady, heading, text, self.forget)
         self._changed()
-
-
-def cached_study(name: str, *arguments: object, **options: object) -> Callable[[Progress], Any]:
-    """The work of calling `rigapp.<name>`, with the command line's store of earlier results."""
-
-    def work(progress: Progress) -> Any:
-        import rigapp
-
-        with rigapp.Workers() as workers:
-            return getattr(rigapp, name)(*arguments, workers=workers, progress=progress, **options)
-
-    return work

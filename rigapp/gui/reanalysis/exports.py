@@ -1,8 +1,9 @@
-"""The files that the Export menu writes."""
+"""The files that the Export menu writes. Each figure has a button of its own."""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,12 +17,26 @@ from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED, RigappError
 from rigapp.formats.tables import write_csv
 from rigapp.gui.reanalysis.choices import Choices
-from rigapp.gui.reanalysis.computation import NotReady, cached_study
-from rigapp.gui.reanalysis.view import Export, View
+from rigapp.gui.reanalysis.computation import NotReady
+from rigapp.gui.reanalysis.view import StudyView, View
 from rigapp.gui.widgets import dialogs
+from rigapp.gui.widgets.messages import Offer
+from rigapp.storage.safe_write import write_bytes
 
 if TYPE_CHECKING:
-    from rigapp.studies.results import Result as Study
+    from rigapp.studies.results import Result
+
+
+@dataclass(frozen=True)
+class _Export:
+    text: str
+    ending: str
+    """Added to the recording's stem, for the name that is suggested."""
+    write: Callable[[Path, Progress], object]
+    """Called in the background."""
+    kinds: str = ""
+    """The file dialog's filter, where more than the ending's suffix is allowed."""
+    replaces: bool = True
 
 
 class ExportMenu(QMenu):
@@ -42,19 +57,19 @@ class ExportMenu(QMenu):
         opened, chosen = self._choices.opened, self._choices.method.keywords()
 
         def write(path: Path, progress: Progress) -> None:
-            cached_study("write_report", opened.recording, path, scope=opened.scope(), **chosen)(progress)
+            with rigapp.Workers() as workers:
+                rigapp.write_report(
+                    opened.recording, path, scope=opened.scope(), workers=workers, progress=progress, **chosen
+                )
 
-        self._save(Export("", "-report.html", write))
+        self._save(_Export("", "-report.html", write))
 
-    def _exports(self) -> Iterator[Export]:
+    def _exports(self) -> Iterator[_Export]:
         view, opened = self._current(), self._choices.opened
-        with suppress(NotReady, *EXPLAINED):
-            study, name = view.study(), "-" + view.title.lower().replace(" ", "-")
-            marks = {"caveat": view.caveat()} if view.caveat() else {}
-            yield Export("These results as a table (CSV)", f"{name}.csv", partial(_write_table, study, marks))
-            yield Export("These results in full (JSON)", f"{name}.json", partial(_write_json, study, marks))
-            yield from view.exports()
-        yield Export(
+        if isinstance(view, StudyView):
+            with suppress(NotReady, *EXPLAINED):
+                yield from _of_result(view.result(), view.study.name, view.caveat())
+        yield _Export(
             "The samples (CSV, MAT, NPZ, HDF5, TDMS)",
             "-samples.csv",
             lambda path, progress: rigapp.export(opened.recording, path, progress=progress),
@@ -62,7 +77,7 @@ class ExportMenu(QMenu):
             replaces=False,
         )
 
-    def _save(self, export: Export) -> None:
+    def _save(self, export: _Export) -> None:
         shell, source = self._choices.shell, self._choices.opened.path
         name = source.stem + export.ending
         path = dialogs.file_to_save(self._current(), "Export", name, export.kinds, replaces=export.replaces)
@@ -74,14 +89,31 @@ class ExportMenu(QMenu):
                 raise RigappError(f"{path} is the recording itself. Give the export another name.")
             export.write(path, progress)
 
-        offer = ("Open it", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
+        offer: Offer = ("Open it", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
+        if path.suffix == ".toml":
+            offer = ("Open it as a rig", lambda: shell.open_rig(path))
         shell.tasks.start(f"Writing {path.name}", work, lambda _: shell.banner.info(f"Wrote {path}.", offer))
 
 
-def _write_table(study: "Study", marks: dict[str, str], path: Path, progress: Progress) -> None:
-    rows = [row | marks for row in study.to_rows()]
-    write_csv(path, list(rows[0]), (row.values() for row in rows))
+def _of_result(result: "Result", name: str, caveat: str) -> Iterator[_Export]:
+    from rigapp.output.result_files import own_writers
 
+    def write_table(path: Path, progress: Progress) -> None:
+        rows = [row | marks for row in result.to_rows()]
+        write_csv(path, list(rows[0]), (row.values() for row in rows))
 
-def _write_json(study: "Study", marks: dict[str, str], path: Path, progress: Progress) -> None:
-    path.write_text(json.dumps(study.to_json() | marks, allow_nan=False), "utf-8")
+    def write_json(path: Path, progress: Progress) -> None:
+        write_bytes(path, json.dumps(result.to_json() | marks, allow_nan=False).encode(), replace=True)
+
+    marks = {"caveat": caveat} if caveat else {}
+    yield _Export("These results as a table (CSV)", f"-{name}.csv", write_table)
+    yield _Export("These results in full (JSON)", f"-{name}.json", write_json)
+    if suffixes := list(own_writers(result, None)):
+        what = "rig file" if ".toml" in suffixes else "network"
+        yield _Export(
+            f"This {what} ({', '.join(suffix[1:].upper() for suffix in suffixes)})",
+            f"-{name}{suffixes[0]}",
+            lambda path, progress: rigapp.save(result, path),
+            ";;".join(f"{suffix[1:].upper()} (*{suffix})" for suffix in suffixes),
+            replaces=False,
+        )

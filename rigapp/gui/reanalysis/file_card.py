@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QWidget
 
+from analysis.models.wiring import Wiring
+from rigapp.formats.options import WiringOptions
 from rigapp.gui.reanalysis.choices import Choices
-from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
 from rigapp.gui.widgets.quantities import channels_text, length_text
+from rigapp.gui.widgets.wiring_file import choose_wiring
 from rigapp.studies.wording import counted
 
 _ORIGINS = {True: "Simulated", False: "Measured", None: "Imported"}
@@ -20,12 +22,11 @@ class FileCard(QWidget):
         super().__init__()
         self._choices = choices
         self.name, self.facts = clipped_label(role="heading"), label(role="muted", wrap=True)
-        wiring = button("Wiring", "Load the true wiring. It serves for scoring only, never for inference.")
-        menu = QMenu(self)
-        menu.addAction("Load a wiring file…", self.choose_truth)
-        for first_node in (0, 1):
-            menu.addAction(f"Load one that counts from {first_node}…", partial(self.choose_truth, first_node))
-        wiring.setMenu(menu)
+        wiring = button(
+            "Wiring…",
+            "Load the true wiring. It serves for scoring only, never for inference.",
+            self.choose_truth,
+        )
         reading = button("Read options", "Read the file again: its rate, columns, rows…", ask_how_to_read)
         lines = column(self.name, self.facts)
         lines.setSpacing(2)
@@ -45,21 +46,13 @@ class FileCard(QWidget):
             f"{counted(len(whole.steps), 'step')}, {length_text(seconds)}\nTrue wiring: {wiring}"
         )
 
-    def choose_truth(self, first_node: int | None = None) -> None:
-        from rigapp.formats.wirings import load_wiring
-
-        choices = self._choices
-        if not (path := dialogs.file_to_open(self, "Load the true wiring")):
-            return
-        whole = choices.opened.whole
-
-        def take(wiring: list[tuple[int, int]]) -> None:
+    def choose_truth(self) -> None:
+        def take(wiring: Wiring, path: Path, options: WiringOptions) -> None:
             if choices.opened.whole is whole:
                 wired = replace(whole, wiring=wiring)
                 choices.set_opened(
-                    replace(choices.opened, whole=wired, truth_path=path, first_node=first_node)
+                    replace(choices.opened, whole=wired, truth_path=path, truth_options=options)
                 )
 
-        choices.shell.tasks.start(
-            "Reading the wiring", lambda _: load_wiring(path, whole, first_node=first_node), take
-        )
+        choices, whole = self._choices, self._choices.opened.whole
+        choose_wiring(self, choices.shell, whole, take)

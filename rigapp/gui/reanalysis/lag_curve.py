@@ -4,19 +4,17 @@ from analysis.links.methods import METHODS
 from analysis.models.wiring import Link
 from analysis.signals.sampling import Array
 from rigapp.errors import RigappError
-from rigapp.gui import theme
+from rigapp.gui.figures.plot import PlotView
 from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import Computation, NotReady, Waiting
-from rigapp.gui.widgets.plot import Plot
+from rigapp.studies.presentation import Axis, Curve, Plot
 
-MEASURES = {"cc": "Correlation", "mi": "Mutual information (nats)", "miop": "Ordinal MI (nats)"}
 _EMPTY = "Click a pair in the matrix, the network or the sorted scores to see its lag curve."
 
 
-class LagCurve(Plot):
+class LagCurve(PlotView):
     def __init__(self, choices: Choices) -> None:
-        tip = "By the chosen measure, or by correlation for the other methods. Of a long step, one block."
-        super().__init__("Lag curve", ("Lag", "s"), ("Correlation", ""), empty=_EMPTY, tip=tip)
+        super().__init__("Lag curve", _EMPTY)
         self._choices = choices
         self._asked: tuple[Link | None, int] = None, 0
         self._curve: Computation[tuple[Array, Array]] = choices.computation(
@@ -26,11 +24,13 @@ class LagCurve(Plot):
     def show_pair(self, pair: Link | None, step: int) -> None:
         self._asked = pair, step
         if pair is None:
-            self.set_title("Lag curve")
-            self.show_message(_EMPTY)
+            self.show_message(_EMPTY, "Lag curve")
             return
+        from rigapp.studies.channels import circuits_of
+        from rigapp.studies.network_figures import SCORES
+
         opened, chosen = self._choices.opened, self._choices.method.keywords()
-        recording = opened.recording
+        recording = circuits_of(opened.recording)
         if not METHODS[chosen["method"]].functional:
             chosen = {"method": "cc"}
 
@@ -44,13 +44,22 @@ class LagCurve(Plot):
             return lag_curve(x, recording.rate_hz, *pair, delays_s=recording.delays_s, **chosen)
 
         first, second = (recording.channels[k] for k in pair)
-        self.set_title(f"Lag curve: {first} and {second}" + f", step {step + 1}" * (len(recording.steps) > 1))
+        title = f"Lag curve: {first} and {second}" + f", step {step + 1}" * (len(recording.steps) > 1)
         try:
             lags_s, values = self._curve.answer((pair, step, chosen), "Finding the lag curve", work)
         except NotReady as obstacle:
-            self.show_message(obstacle.heading if isinstance(obstacle, Waiting) else obstacle.text)
+            self.show_message(obstacle.heading if isinstance(obstacle, Waiting) else obstacle.text, title)
             return
-        self.set_axes((f"Lag of {second}", "s"), (MEASURES[chosen["method"]], ""))
-        self.set_curve("pair", lags_s, values)
         peak = [values.argmax()]
-        self.set_curve("peak", lags_s[peak], values[peak], colour=theme.VERMILION, style="points")
+        self.show_item(
+            Plot(
+                title=title,
+                caption="By the chosen measure, or else by correlation. Of a long step, one block.",
+                x=Axis(f"Lag of {second}", "s"),
+                y=SCORES[chosen["method"]],
+                curves=[
+                    Curve(lags_s, values, marker=None),
+                    Curve(lags_s[peak], values[peak], line=None, colour="red"),
+                ],
+            )
+        )

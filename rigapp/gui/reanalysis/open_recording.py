@@ -1,12 +1,12 @@
 """The open recording, less what the user leaves out of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from rigapp.errors import RigappError
-from rigapp.formats.options import ReadOptions
+from rigapp.formats.options import ReadOptions, WiringOptions
 from rigapp.formats.selection import Selection, select
 from rigapp.model.recording import Recording
 from rigapp.model.scope import Scope, Span
@@ -20,7 +20,7 @@ class OpenRecording:
     whole: Recording
     """As it was read, with the wiring of `truth_path` if there is one."""
     truth_path: Path | None = None
-    first_node: int | None = None
+    truth_options: WiringOptions = field(default_factory=WiringOptions)
     left_out: frozenset[int] = frozenset()
     """Positions in `whole.channels`."""
     spans: tuple[Span, ...] = ()
@@ -52,7 +52,16 @@ class OpenRecording:
 
     @property
     def truth_keywords(self) -> dict[str, Any]:
-        return {"truth": self.truth_path, "first_node": self.first_node}
+        """As the command line names them."""
+        options = self.truth_options
+        return {
+            "truth": self.truth_path,
+            "first_node": options.first_node,
+            "truth_sheet": options.sheet,
+            "truth_layout": options.layout,
+            "directed": options.directed or None,
+            "undirected": options.directed is False or None,
+        }
 
     @property
     def reading_of_kept(self) -> ReadOptions:

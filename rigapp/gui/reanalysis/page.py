@@ -47,7 +47,8 @@ class ReanalysePage(Page):
         self._stack = QStackedWidget()
         self._stack.addWidget(self.notice)
         self._stack.addWidget(self.reading_form)
-        self.setLayout(column(self._stack, margin=GAP))
+        self.setLayout(layout := column(self._stack))
+        layout.setContentsMargins(GAP, 3, GAP, GAP)
 
     def open(self, path: Path, reading: ReadOptions | None = None) -> None:
         path, options = path.absolute(), reading or ReadOptions()
@@ -87,10 +88,10 @@ class ReanalysePage(Page):
         )
 
     def list_shortcuts(self) -> Listing:
-        from rigapp.gui.reanalysis.workspace import VIEWS, Workspace
+        from rigapp.gui.reanalysis.workspace import TABS, Workspace
 
         groups = {self.title: Workspace.shortcuts}
-        groups |= {f"{self.title}: {kind.title}": kind.shortcuts for kind in VIEWS}
+        groups |= {f"{self.title}: {title}": tab.shortcuts for title, tab in TABS.items()}
         return {title: [(each.keys, each.text) for each in own] for title, own in groups.items()}
 
     def save_state(self) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,27 +9,25 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QScrollBar
 
 from rigapp.gui import theme
+from rigapp.gui.figures.plot import PlotView
 from rigapp.gui.reanalysis.choices import Choices
+from rigapp.gui.reanalysis.logbook import event_marks
 from rigapp.gui.reanalysis.view import View
 from rigapp.gui.shortcuts import Shortcut
 from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_tip
-from rigapp.gui.widgets.figure import Table
-from rigapp.gui.widgets.plot import Plot
 from rigapp.model.recording import Step
 from rigapp.model.scope import Span
-from rigapp.output.command_line import command_line
 from rigapp.output.outline import Outline, Trace
+from rigapp.studies.presentation import Axis, Curve, Mark, Plot, Rows
 
 _FIRST_SAMPLES, _FEWEST_SAMPLES = 1500, 8
 _BAR_STEPS = 10**9
 
 
 MOST_LANES = 32
-_TIME = ("Time", "s")
 
 
 class SignalsView(View):
-    title, hint = "Signals", "Scroll through the traces, and mark spans to leave out"
     shortcuts = (
         Shortcut("-", "Zoom out", lambda self: self.zoom(2)),
         Shortcut("+", "Zoom in", lambda self: self.zoom(0.5)),
@@ -48,12 +45,11 @@ class SignalsView(View):
         self._step = 0
         self._outline: Outline | None = None
         self._reading = self._moved_meanwhile = self._summarising = False
-        self._shades: list[Any] = []
         self.marker = pg.LinearRegionItem(
-            brush=theme.tint(theme.SKY, 0.2),
-            hoverBrush=theme.tint(theme.SKY, 0.3),
-            pen=pg.mkPen(theme.BLUE, width=2),
-            hoverPen=pg.mkPen(theme.ORANGE, width=3),
+            brush=theme.tint(theme.colour("sky"), 0.2),
+            hoverBrush=theme.tint(theme.colour("sky"), 0.3),
+            pen=pg.mkPen(theme.colour("blue"), width=2),
+            hoverPen=pg.mkPen(theme.colour("orange"), width=3),
         )
         self.plot.box.addItem(self.marker, ignoreBounds=True)
         self.bar = QScrollBar(Qt.Orientation.Horizontal)
@@ -108,11 +104,7 @@ class SignalsView(View):
                 self._show_marker()
                 self.show_span(0, _FIRST_SAMPLES / whole.rate_hz)
             self._outline = Outline(whole.steps[choices.step], len(whole.channels))
-        self._shade_spans()
         self._read()
-
-    def command(self) -> str:
-        return command_line("info", self.choices.opened.path, reading=self.choices.opened.reading_of_kept)
 
     def show_span(self, start_s: float, stop_s: float) -> None:
         self.plot.box.setXRange(start_s, stop_s, padding=0)
@@ -167,7 +159,11 @@ class SignalsView(View):
         if outline is not self._outline:
             return
         self.plot.show_trace(
-            trace, self.choices.opened.left_out, self.lanes.value(), self.own_scales.isChecked()
+            trace,
+            self.choices.opened.left_out,
+            self._marks(),
+            self.lanes.value(),
+            self.own_scales.isChecked(),
         )
         self.note.setText(
             self._health() if trace.exact else "Drawn from short pieces until the whole step has been read."
@@ -185,7 +181,7 @@ class SignalsView(View):
 
     def _fail(self, error: Exception) -> None:
         self._reading = False
-        self.plot.clear()
+        self.plot.show_message("These samples cannot be read.")
         self.choices.shell.banner.error(error)
         if self._moved_meanwhile:
             self._read()
@@ -205,39 +201,31 @@ class SignalsView(View):
             self.choices.set_opened(replace(opened, spans=(*opened.spans, Span(start_s, stop_s, step))))
             self.mark.click()
 
-    def _shade_spans(self) -> None:
-        while self._shades:
-            self.plot.box.removeItem(self._shades.pop())
-        for span in self.choices.opened.spans:
-            if span.step in (None, self.choices.step):
-                shade = pg.LinearRegionItem(
-                    (span.start_s, span.stop_s),
-                    movable=False,
-                    brush=theme.tint(theme.GREY, 0.55),
-                    pen=theme.GREY,
-                )
-                shade.setZValue(5)
-                self.plot.box.addItem(shade, ignoreBounds=True)
-                self._shades.append(shade)
+    def _marks(self) -> list[Mark]:
+        spans = (span for span in self.choices.opened.spans if span.step in (None, self.choices.step))
+        return [Mark("x", span.start_s, span.stop_s, "left out") for span in spans] + event_marks(
+            self.choices.opened.whole, self.choices.step
+        )
 
 
-class TracePlot(Plot):
+class TracePlot(PlotView):
+    """Channels one under another. The user decides the span of time, and the data the rest."""
+
+    ranged = ("y",)
+
     def __init__(self) -> None:
-        super().__init__("Signals", _TIME, ("Channel", ""), tip="Drag to scroll. The wheel zooms.")
+        super().__init__("Signals")
         self.trace: Trace | None = None
         self._names: list[str] = []
         self._rate_hz, self._lane_v, self._middles_v = 1.0, 0.0, np.zeros(0)
         self.box.setMouseEnabled(y=False)
-        self.box.disableAutoRange()
-        self.box.sigRangeChangedManually.disconnect()
 
     def start(self, names: list[str], rate_hz: float) -> None:
-        self._lane_v, self._rate_hz, self.trace = 0.0, rate_hz, None
-        if names != self._names:
-            self.clear()
-            self._names = names
+        self._names, self._lane_v, self._rate_hz, self.trace = names, 0.0, rate_hz, None
 
-    def show_trace(self, trace: Trace, left_out: frozenset[int], first: int, own_scales: bool) -> None:
+    def show_trace(
+        self, trace: Trace, left_out: frozenset[int], marks: list[Mark], first: int, own_scales: bool
+    ) -> None:
         """Draw the channels from `first` on, all on one scale unless each is to fill its own lane."""
         if not len(trace.values):
             return
@@ -253,23 +241,30 @@ class TracePlot(Plot):
             heights = (trace.values - (low + high) / 2) / np.where(high > low, 1.15 * (high - low), 1)
         else:
             heights = (trace.values - self._middles_v) / self._lane_v
-        scale = "each on its own scale" if own_scales else f"{self._lane_v:g} V apart"
-        self.set_axes(_TIME, (f"Channel, {scale}", ""))
-        shown = range(len(self._names))[first : first + MOST_LANES]
-        self.name_ticks("left", [-k for k in shown], [self._names[k][:16] for k in shown])
-        self.box.setYRange(0.45 - shown.stop, 0.55 - first, padding=0)
-        for k in shown:
-            # A channel that is left out may be wild, and must not cover the others.
-            lane = heights[:, k].clip(-1, 1) - k
-            curve = self.set_curve(
-                self._names[k], trace.positions / self._rate_hz, lane, colour=theme.series(k), style="trace"
+        shown, times_s = range(len(self._names))[first : first + MOST_LANES], trace.positions / self._rate_hz
+        lanes = Axis(
+            "Channel, " + ("each on its own scale" if own_scales else f"{self._lane_v:g} V apart"),
+            limits=(0.5 - shown.stop, 0.5 - first),
+            ticks={-k: self._names[k][:16] for k in shown},
+        )
+        # A channel that is left out may be wild, and must not cover the others.
+        curves = [
+            Curve(
+                times_s,
+                heights[:, k].clip(-1, 1) - k,
+                marker=None,
+                colour="grey" if k in left_out else theme.channel_colour(k),
+                weight=0.6,
             )
-            curve.setOpacity(0.2 if k in left_out else 1)
-        for k, name in enumerate(self._names):
-            if name in self.curves:
-                self.curves[name].setVisible(k in shown)
+            for k in shown
+        ]
+        marks = [mark for mark in marks if mark.at <= times_s[-1] and (mark.to or mark.at) >= times_s[0]]
+        tip = "Drag to scroll. The wheel zooms."
+        self.show_item(
+            Plot(title="Signals", caption=tip, x=Axis("Time", "s"), y=lanes, curves=curves, marks=marks)
+        )
 
-    def numbers(self) -> Table:
+    def numbers(self) -> tuple[list[str], Rows]:
         header = ["Time (s)", *(f"{name} (V)" for name in self._names)]
         if self.trace is None:
             return header, []

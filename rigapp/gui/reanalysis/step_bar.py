@@ -4,7 +4,8 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
 from rigapp.gui.reanalysis.choices import Choices
-from rigapp.gui.widgets.controls import button, label, row, set_tip
+from rigapp.gui.theme import set_role
+from rigapp.gui.widgets.controls import button, clipped_label, row, set_tip
 from rigapp.studies.wording import number
 
 
@@ -18,11 +19,11 @@ class StepBar(QWidget):
         self.slider.setPageStep(1)
         set_tip(self.slider, "Step through the sweep (Page Up, Page Down)")
         self.slider.valueChanged.connect(lambda step: choices.go_to(step))
-        self.place = label()
-        self.place.setFixedWidth(270)
+        self.place = clipped_label()
+        self.place.setMinimumWidth(270)
         back = button("◀", "The step before (Page Up)", lambda: self.move_by(-1))
         forward = button("▶", "The next step (Page Down)", lambda: self.move_by(1))
-        self.setLayout(row(self.all_steps, back, (self.slider, 1), forward, self.place))
+        self.setLayout(row(self.all_steps, back, (self.slider, 1), forward, (self.place, 1)))
 
     def move_by(self, steps: int) -> None:
         self._choices.go_to(self._choices.step + steps)
@@ -42,6 +43,13 @@ class StepBar(QWidget):
             self.slider.setValue(choices.step)
         words = [f"Step {choices.step + 1} of {count}"]
         words += [f"tap {step.tap}"] * (step.tap is not None)
-        words += [f"K = {number(step.coupling)}"] * (step.coupling is not None)
+        units = choices.opened.whole.units
+        words += [
+            f"{'K' if name == 'coupling' else name} = {number(value)} {units.get(name, '')}".strip()
+            for name, value in step.settings.items()
+        ]
+        words += ["in doubt"] * bool(step.doubt)
+        set_role(self.place, "warning" if step.doubt else "")
+        set_tip(self.place, step.doubt or "\n".join(words))
         pooled = choices.all_steps and steps == "one or all"
         self.place.setText(f"All {count} steps" if pooled else "  ·  ".join(words))

@@ -1,91 +1,96 @@
-"""How a view joins the Reanalyse page: derive from `View`, and list it in `workspace.VIEWS`."""
+"""A view of the open recording. Every study of `rigapp.studies.table` gets one, with no code of its own."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
-import rigapp
-from analysis.signals.sampling import Progress
+from rigapp.gui.figures.panes import Panes
 from rigapp.gui.reanalysis.choices import Choices
-from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.shortcuts import Shortcut, bind
-from rigapp.gui.widgets.plot import Plot
+from rigapp.gui.widgets.controls import column
+from rigapp.gui.widgets.study_settings import StudySettings
+from rigapp.output.command_line import command_line
+from rigapp.studies.presentation import Presentation
+from rigapp.studies.table import Study
 
 if TYPE_CHECKING:
-    from rigapp.studies.network_results import NetworkStudy
-    from rigapp.studies.results import Result as Study
-
-NO_TRUTH = "The true wiring is not known. Load it with Wiring, at the top left."
-
-
-@dataclass(frozen=True)
-class Export:
-    """A line of the Export menu."""
-
-    text: str
-    ending: str
-    """Added to the recording's stem, for the name that is suggested."""
-    write: Callable[[Path, Progress], object]
-    """Called in the background."""
-    kinds: str = ""
-    """The file dialog's filter, where more than the ending's suffix is allowed."""
-    replaces: bool = True
+    from rigapp.studies.results import Result
 
 
 class View(QWidget):
-    title = ""
-    hint = ""
     steps: Literal["one", "one or all", "all"] = "one"
+    """What the step bar offers."""
     uses_method = False
     shortcuts: Sequence[Shortcut] = ()
 
     def __init__(self, choices: Choices) -> None:
         super().__init__()
         self.choices = choices
-        self.controls: QWidget | None = None
-        """Its own settings, which stand in the side panel."""
+        self.settings: QWidget | None = None
+        """Its own, which stand in the side panel."""
         bind(self, self.shortcuts)
 
     def refresh(self) -> None:
-        """Show what the choices asks for, or raise `NotReady` or an error that says why not."""
+        """Show what has been chosen, or raise `NotReady` or an error that says why not."""
         raise NotImplementedError
 
     def command(self) -> str:
         """The command line that gives the same numbers."""
-        raise NotImplementedError
+        return command_line("info", self.choices.opened.path, reading=self.choices.opened.reading_of_kept)
 
-    def study(self) -> "Study":
-        """The result that `command` prints."""
-        raise NotReady("This view has no results", "Its figure has an Export button of its own.")
+
+class StudyView(View):
+    """A subclass adds ways to point and drag, to a study that gains by them."""
+
+    set_by_dragging: Sequence[str] = ()
+    """The options that are left out of the form."""
+
+    def __init__(self, choices: Choices, study: Study) -> None:
+        super().__init__(choices)
+        self.study, self.uses_method = study, study.link_method == "any"
+        self.steps = "one or all" if study.steps == "one or all" else "one"
+        self.settings: StudySettings = StudySettings(study, self.set_by_dragging)
+        self.settings.changed.connect(choices.changed)
+        self.panes = Panes()
+        self.setLayout(column(self.panes))
+        self._path = choices.opened.path
+
+    @property
+    def step(self) -> int | None:
+        """The step that is analysed, or None for all."""
+        if self.study.steps == "all" or self.steps == "all":
+            return None
+        return self.choices.step if self.study.steps == "one" else self.choices.chosen_step
+
+    def keywords(self) -> dict[str, Any]:
+        return (self.choices.method.keywords() if self.uses_method else {}) | self.settings.keywords()
+
+    def result(self) -> "Result":
+        """What `command` prints."""
+        return self.choices.result(self.study, self.step, self.keywords())
 
     def caveat(self) -> str:
-        """What an export of `study` must say of itself, if it is not a blind result."""
+        """What an export of `result` must say of itself, if it is not a blind result."""
         return ""
 
-    def exports(self) -> list[Export]:
-        """The files that only this view can write."""
-        return []
+    def presentation(self) -> Presentation:
+        in_detail = self.choices.step if self.study.steps == "all" else None
+        return self.result().present(step=in_detail, against=self.settings.against)
 
+    def refresh(self) -> None:
+        if self._path != self.choices.opened.path:
+            # That one file holds phases, say, tells nothing of the next.
+            self._path = self.choices.opened.path
+            self.settings.forms[0].reset()
+        self.settings.offer_controls_of(self.choices.opened.whole)
+        self.draw()
 
-def network_export(study: "NetworkStudy") -> Export:
-    return Export(
-        "This network (GraphML, HIF, CSV)",
-        "-network.graphml",
-        lambda path, progress: rigapp.export(study, path),
-        "Network (*.graphml *.hif *.csv)",
-        replaces=False,
-    )
+    def draw(self) -> None:
+        self.panes.present(self.presentation())
 
-
-def draw_sweep(
-    plot: Plot, name: str, levels: list[float], values: list[Any], colour: str | None = None
-) -> None:
-    """Join the steps in order of their level, and not in the order of a shuffled sweep. None leaves a gap."""
-    order = np.argsort(levels, kind="stable")
-    plot.set_curve(
-        name, np.take(levels, order), np.array(values, float)[order], colour=colour, style="line+points"
-    )
+    def command(self, **more: object) -> str:
+        opened = self.choices.opened
+        truth = opened.truth_keywords if self.study.scored else {}
+        against = self.settings.against or None
+        return opened.command(self.study.name, self.step, **self.keywords(), **truth, **more, against=against)

@@ -1,7 +1,9 @@
 """The side panel, the step bar and the views of an open recording."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from operator import methodcaller
 from pathlib import Path
 from typing import Any
@@ -17,31 +19,47 @@ from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import NotReady, Waiting
 from rigapp.gui.reanalysis.exports import ExportMenu
 from rigapp.gui.reanalysis.file_card import FileCard
-from rigapp.gui.reanalysis.interactions import InteractionsView
-from rigapp.gui.reanalysis.layers import LayersView
 from rigapp.gui.reanalysis.links_in_time import LinksInTimeView
-from rigapp.gui.reanalysis.network import NetworkInferenceView
+from rigapp.gui.reanalysis.logbook import LogbookView
+from rigapp.gui.reanalysis.network import LinksByStepView, NetworkView
 from rigapp.gui.reanalysis.omissions import Omissions
 from rigapp.gui.reanalysis.open_recording import OpenRecording
 from rigapp.gui.reanalysis.signals import SignalsView
 from rigapp.gui.reanalysis.step_bar import StepBar
-from rigapp.gui.reanalysis.sweep import SweepView
-from rigapp.gui.reanalysis.synchrony import SynchronyView
-from rigapp.gui.reanalysis.view import View
+from rigapp.gui.reanalysis.view import StudyView, View
 from rigapp.gui.shortcuts import Shortcut, bind
 from rigapp.gui.widgets.controls import as_tip, button, card, column, panel, row, scrolling
 from rigapp.gui.widgets.messages import Notice
+from rigapp.studies.table import STUDIES
 
-VIEWS: tuple[type[View], ...] = (
-    SignalsView,
-    NetworkInferenceView,
-    SweepView,
-    LayersView,
-    LinksInTimeView,
-    SynchronyView,
-    InteractionsView,
-)
 
+@dataclass(frozen=True)
+class Tab:
+    hint: str
+    make: Callable[[Choices], View]
+    shortcuts: Sequence[Shortcut] = ()
+
+
+def _tabs() -> Iterator[tuple[str, Tab]]:
+    yield (
+        "Signals",
+        Tab("Scroll through the traces, and mark spans to leave out.", SignalsView, SignalsView.shortcuts),
+    )
+    for study in STUDIES.values():
+        kind = {"infer": NetworkView, "track": LinksInTimeView}.get(study.name, StudyView)
+        yield study.title, Tab(study.summary, partial(kind, study=study), kind.shortcuts)
+        if kind is NetworkView:
+            yield (
+                "Links by step",
+                Tab(
+                    "Links, accuracy and strength at each step of a sweep.",
+                    partial(LinksByStepView, study=study),
+                ),
+            )
+    yield "Logbook", Tab("The run's notes, gaps and warnings.", LogbookView)
+
+
+TABS = dict(_tabs())
 _SIDE_WIDTH = 250
 # An answer from the cache comes sooner than this, and replaces the one before without a flicker.
 _PATIENCE_MS = 150
@@ -52,8 +70,8 @@ class Workspace(QWidget):
     reread_requested = Signal(Path, ReadOptions)
     shortcuts: Sequence[Shortcut] = (
         *(
-            Shortcut(f"Alt+{k}", kind.title, methodcaller("show_view", kind.title))
-            for k, kind in enumerate(VIEWS, 1)
+            Shortcut(f"Alt+{k}", title, methodcaller("show_view", title))
+            for k, title in zip(range(1, 10), TABS, strict=False)
         ),
         Shortcut("PgUp", "The step before", lambda self: self.step_bar.move_by(-1)),
         Shortcut("PgDown", "The next step", lambda self: self.step_bar.move_by(1)),
@@ -67,16 +85,16 @@ class Workspace(QWidget):
         super().__init__()
         choices = self.choices = Choices(self, shell, opened)
         self.views: dict[str, View] = {}
-        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs = QTabBar(expanding=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for position, kind in enumerate(VIEWS):
-            self.tabs.setTabToolTip(self.tabs.addTab(kind.title), as_tip(f"{kind.hint} (Alt+{position + 1})"))
+        for title, tab in TABS.items():
+            self.tabs.setTabToolTip(self.tabs.addTab(title), as_tip(tab.hint))
         self.file_card = FileCard(
             choices, lambda: self.reading_requested.emit(choices.opened.path, choices.opened.reading)
         )
         self.omissions, self.step_bar = Omissions(choices), StepBar(choices)
         self._settings = column(choices.method)
-        self._settings_card = card("Method", self._settings)
+        self._settings_card = card("Settings", self._settings)
         self.retry = button("Run again", "Start the work again", self._run_again, "primary")
         self._obstacle = NotReady("")
         self.notice = Notice("", "", self.retry)
@@ -95,26 +113,31 @@ class Workspace(QWidget):
         cards = card("", self.file_card), self._settings_card, card("Channels and spans", self.omissions)
         side = scrolling(panel(column(*cards, None)))
         side.setFixedWidth(_SIDE_WIDTH)
-        main = column(row(self.tabs, None, self.copy, export), self.step_bar, (self._stack, 1))
-        main.setSpacing(5)
-        self.setLayout(row(side, (main, 1)))
+        main = column(row((panel(column(self.step_bar)), 1), self.copy, export), (self._stack, 1))
+        layout = column(self.tabs, (row(side, (main, 1)), 1))
+        layout.setSpacing(2)
+        self.setLayout(layout)
         bind(self, self.shortcuts)
         self.show_view(state.get("view", ""))
         choices.method.choice.setCurrentText(str(state.get("method", "")))
         self.tabs.currentChanged.connect(self.refresh)
         choices.changed.connect(self.refresh)
+        choices.reread_requested.connect(self.read_again)
         choices.view_requested.connect(self.show_view)
 
     @property
     def view(self) -> View:
         """The one in front, which is made when it is first needed."""
-        kind = VIEWS[self.tabs.currentIndex()]
-        if kind.title not in self.views:
-            made = self.views[kind.title] = kind(self.choices)
+        if (title := self.title) not in self.views:
+            made = self.views[title] = TABS[title].make(self.choices)
             self._stack.addWidget(made)
-            if made.controls:
-                self._settings.addWidget(made.controls)
-        return self.views[kind.title]
+            if made.settings:
+                self._settings.insertWidget(0, made.settings)
+        return self.views[title]
+
+    @property
+    def title(self) -> str:
+        return self.tabs.tabText(self.tabs.currentIndex())
 
     def open(self, opened: OpenRecording) -> None:
         self._stack.setCurrentWidget(self.notice)
@@ -125,10 +148,10 @@ class Workspace(QWidget):
 
     def show_view(self, title: str) -> None:
         with suppress(ValueError):
-            self.tabs.setCurrentIndex([kind.title for kind in VIEWS].index(title))
+            self.tabs.setCurrentIndex(list(TABS).index(title))
 
     def save_state(self) -> dict[str, Any]:
-        return {"view": VIEWS[self.tabs.currentIndex()].title, "method": self.choices.method.name}
+        return {"view": self.title, "method": self.choices.method.name}
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -142,9 +165,9 @@ class Workspace(QWidget):
         self.step_bar.refresh(view.steps)
         self.choices.method.setVisible(view.uses_method)
         for each in self.views.values():
-            if each.controls:
-                each.controls.setVisible(each is view)
-        self._settings_card.setVisible(view.uses_method or view.controls is not None)
+            if each.settings:
+                each.settings.setVisible(each is view)
+        self._settings_card.setVisible(view.uses_method or view.settings is not None)
         if len(self.views) > made_before:
             # Making a view and filling it in one go would hold the window up for a tenth of a second.
             self._meet(NotReady(""))

@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QFileDialog, QInputDialog, QMessageBox, QPlainTextEdit, QWidget
 
 from rigapp.gui.settings import Settings
+from rigapp.gui.widgets.controls import column
 
 
 def confirm(parent: QWidget, question: str, accept: str, refuse: str = "Cancel") -> bool:
@@ -16,6 +18,22 @@ def confirm(parent: QWidget, question: str, accept: str, refuse: str = "Cancel")
     box.exec()
     box.deleteLater()
     return box.clickedButton() is accepting
+
+
+def text_given(parent: QWidget, question: str) -> str:
+    text, accepted = QInputDialog.getText(parent, "rigapp", question)
+    return text.strip() if accepted else ""
+
+
+def show_text(parent: QWidget, title: str, text: str) -> None:
+    """Show what a command printed, with its columns in line."""
+    dialog, page = QDialog(parent), QPlainTextEdit(text, readOnly=True)
+    page.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setLayout(column(page, margin=8))
+    dialog.resize(900, 560)
+    dialog.show()
 
 
 def file_to_open(parent: QWidget, title: str, kinds: str = "All files (*)") -> Path | None:

@@ -24,7 +24,12 @@ def test_checking_scanning_and_calibrating(page, tmp_path):
     assert not page.scan_button.isEnabled()
     page.until(page.verdict.text)
     assert page.verdict.text() == "The bench is fit to measure."
-    assert [row[0] for row in page.table.table.rows] == list(page.plot.curves) == ["x1", "x2", "x3"]
+    assert (
+        [row[0] for row in page.table.table.rows]
+        == [curve.label for curve in page.plot.item.curves]
+        == ["x1", "x2", "x3"]
+    )
+    assert all(max(curve.x) < 99 and (curve.high > curve.low).all() for curve in page.plot.item.curves)
 
     page.scan_button.click()
     page.until(page.use_button.isEnabled)

@@ -71,6 +71,13 @@ def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
     lab.until(lambda: look.lights.verdicts == ["healthy"] * 12)
     assert (lab.window.current_title, lab.window.shell.source.text) == ("Look", "SIMULATED")
     assert "unknown until homed" in look.coupling.reading.text()
+    assert look.coupling.tap.text() == "tap ?"
+    assert "unknown" in look.trim.message
+    look.tabs.setCurrentWidget(look.trim)
+    lab.click(look.trim.uncouple)
+    lab.until(lambda: look.trim.item)
+    assert [name for curve in look.trim.item.curves for name in curve.names][-2:] == ["x12", "x1"]
+    assert lab.simulator.state().taps == [0] * 12
     lab.click(look.coupling.slider)
     lab.until(lambda: lab.connection.feed.tap and not lab.connection.busy)
     lab.set_tap(20)
@@ -88,17 +95,23 @@ def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
     traces.cursors.setChecked(True)
     assert "0.500 s back" in traces.readout.text()
     assert "Δt = 8 ms (125 Hz)" in traces.readout.text()
-    for view in look.views:
+    look.lights.topLevelItem(0).setCheckState(0, Qt.CheckState.Unchecked)
+    traces.overlay.click()
+    traces.scale.setCurrentText("2 V")
+    assert [curve.label for curve in traces.item.curves] == [f"x{k}" for k in range(2, 13)]
+    assert traces.item.y.limits == (-8, 8)
+    for view in look.views[:-1]:
         look.tabs.setCurrentWidget(view)
-        lab.until(lambda view=view: view.curves)
+        lab.until(lambda view=view: view.item)
     lab.click(traces.freeze)
 
     lab.window.show_page("Infer")
-    lab.until(lambda: lab.infer.verdict.text() == "18 links, as intended")
+    lab.until(lambda: lab.infer.words.text.startswith("18 links among 12 channels, exactly as intended."))
     lab.click(lab.infer.faults.cut)
-    lab.until(lambda: lab.infer.network.kinds[min(lab.connection.feed.wiring)] == "missing")
+    lab.until(lambda: lab.infer.network.roles.get(min(lab.connection.feed.wiring)) == "missing")
     lab.click(lab.infer.faults.inject)
     lab.window.show_page("Look")
+    assert lab.infer.network.item is None, "nothing stale greets the return"
     lab.until(lambda: look.lights.verdicts[0] == "dead")
     assert look.reason.text().startswith("x1: ")
 
@@ -132,7 +145,7 @@ def test_a_queue_runs_in_its_new_order_with_notes_and_curves(served_rig, lab_wit
     first, second = saved_runs()
     assert [[step.tap for step in run.steps] for run in (first, second)] == [[20], [0, 15]]
     assert [event.text for event in first.log.of_kind("note")] == ["<b>warm</b>"]
-    assert [point.right for point in page.curves.points.values()] == [0, 18]
+    assert [point.found for point in page.curves.points.values()] == [0, 18]
 
 
 def test_pause_take_again_abort_and_resume(served_rig, lab_with):
@@ -155,12 +168,15 @@ def test_pause_take_again_abort_and_resume(served_rig, lab_with):
     [run] = saved_runs()
     assert ([step.tap for step in run.steps], run.complete) == ([5, 10, 15], True)
     assert [take.step for take in run.log.takes] == [0, 0, 1, 2]
+    lab.until(lambda: len(page.curves.points) == 3)
+    assert page.run.events.toPlainText().count("Stopped by the user") == 2
 
 
 def test_recording_by_hand_leaves_the_coupling_and_a_replay_shows_it(served_rig, lab_with):
     lab = lab_with(served_rig[0])
     lab.set_tap(30)
     lab.window.show_page("Sweep")
+    lab.sweep.name.setText("by hand")
     lab.click(lab.sweep.record_button)
     lab.until(lambda: lab.sweep.run.controls.status.samples > 10_000)
     lab.click(lab.sweep.run.abort)
@@ -169,13 +185,14 @@ def test_recording_by_hand_leaves_the_coupling_and_a_replay_shows_it(served_rig,
     lab.click(lab.sweep.recent_button)
     lab.until(lambda: "last-30-s" in lab.banner.text)
     by_hand, recent = saved_runs()
+    assert by_hand.path.name.startswith("by-hand-")
     assert [step.tap for step in recent.steps][:2] == [None, 30]
     start = by_hand.log.steps[0].first_sample - recent.log.steps[1].first_sample
     np.testing.assert_array_equal(recent.steps[1].read(start, start + 100), by_hand.steps[0].read(0, 100))
 
     lab.connection.replay(by_hand.path)
     lab.window.show_page("Look")
-    lab.until(lambda: lab.window.shell.source.text == "REPLAY" and len(lab.look.traces.curves) == 12)
+    lab.until(lambda: lab.window.shell.source.text == "REPLAY" and lab.look.traces.item)
     assert not lab.look.coupling.slider.isEnabled()
     assert served_rig[1].state().taps == [0] * 12
 
@@ -200,7 +217,7 @@ def test_the_rig_is_edited_saved_and_back_at_the_next_start(served_rig, lab_with
     lab = lab_with(path)
     page = lab.connect
     lab.window.show_page("Connect")
-    lab.until(lambda: len(page.wiring.links) == 18)
+    lab.until(lambda: len(page.wiring.wiring) == 18)
     rate = page.form.entries["card", "rate_hz"].editor
     for typed, told in (("5", "card.rate_hz = 5.0"), ("25000", "connect again")):
         rate.clear()
@@ -242,10 +259,10 @@ def test_a_rig_file_that_is_absent_at_one_start_is_still_the_rig_at_the_next(ser
 def test_the_keys_for_the_tap_work_only_once_connected(served_rig, lab_with):
     lab = lab_with(served_rig[0])
     lab.qtbot.keyClick(lab.window, Qt.Key.Key_Up, Qt.KeyboardModifier.ControlModifier)
-    assert (lab.connection.busy, lab.look.coupling.tap.value()) == ("Connecting", 0)
+    assert (lab.connection.busy, lab.look.coupling.tap.value()) == ("Connecting", -1)
     lab.until(lab.look.coupling.tap.isEnabled)
     lab.qtbot.keyClick(lab.window, Qt.Key.Key_Up, Qt.KeyboardModifier.ControlModifier)
-    lab.until(lambda: lab.connection.feed.tap == 1)
+    lab.until(lambda: lab.connection.feed.tap == 0)
 
 
 @pytest.mark.parametrize("queued", [False, True])

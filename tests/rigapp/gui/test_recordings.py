@@ -2,10 +2,12 @@ import shutil
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
 from rigapp.formats.loading import find_recordings
 from rigapp.storage import catalogue, opening
 from rigapp.storage.folders import user_folder
+from rigapp.storage.logbook import SavedCheck, save_check
 from rigapp.storage.ownership import owning
 
 
@@ -62,7 +64,7 @@ def test_typing_finds_a_run_and_enter_opens_it(folder, app, qtbot):
     qtbot.keyClicks(page.query, "simulated")
     qtbot.keyClick(page.query, Qt.Key.Key_Down)
     assert "Note: New <b>Supply</b>" in page.details.toPlainText()
-    assert len(page.wiring.kinds) == 5
+    assert len(page.wiring.roles) == 5
     qtbot.keyClick(page.query, Qt.Key.Key_Return)
     app.settle()
     assert app.current_title == "Reanalyse"
@@ -90,3 +92,42 @@ def test_a_folder_of_recordings_that_is_opened_is_listed_and_remembered(app, wri
     page.query.setText("nothing of the kind")
     assert "Nothing matches" in page.notice.text
     assert page.save_state()["folders"] == [str(tmp_path)]
+
+
+def test_tags_notes_and_saved_checks_are_kept_with_the_runs(folder, app, qtbot):
+    save_check(
+        SavedCheck(
+            kind="check", simulated=True, summary="Unfit.", problems=["x3"], text="x3 is dead", result={}
+        )
+    )
+    page = app.pages["Recordings"]
+    page.query.setText("star")
+    page.rescan()
+    app.settle()
+    qtbot.keyClicks(page.entry.tags, "paper, fig2\r")
+    app.settle()
+    qtbot.keyClicks(page.entry.note, "rewired\r")
+    app.settle()
+    page.query.setText("fig2 rewired")
+    assert [(row[0], row[9]) for row in page.table.rows] == [("star.h5", "paper, fig2")]
+    page.query.setText("check.json")
+    assert [row[10] for row in page.table.rows] == [1]
+    page.open_selected()
+    assert app.findChild(QDialog).findChild(QPlainTextEdit).toPlainText() == "x3 is dead"
+
+
+def test_chosen_runs_are_overlaid_or_averaged(folder, write_run, app):
+    write_run(folder / "ring-again.h5", 0.004, 0.008, links=[(0, 1)])
+    page, compare = app.pages["Recordings"], app.pages["Compare"]
+    page.query.setText("ring")
+    page.rescan()
+    app.settle()
+    assert not page.compare_button.isEnabled()
+    page.table.selectAll()
+    page.compare_button.click()
+    app.settle()
+    plot = compare.panes.cards["order_parameter"]
+    overlaid = plot.item.curves
+    assert {curve.label for curve in overlaid} == {"ring", "ring-again"}
+    compare.average.click()
+    assert plot.item.curves[0].y == pytest.approx((overlaid[0].y + overlaid[1].y) / 2)

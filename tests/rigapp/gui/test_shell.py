@@ -2,7 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QStackedWidget
 
 from rigapp.errors import RigappError
 from rigapp.gui import theme
@@ -119,7 +119,8 @@ def test_the_cancel_button_stops_work(qtbot, window_with):
     [(RigappError("<b>x</b>.h5 is absent."), "<b>x</b>.h5 is absent.", False), (KeyError(3), "fault", True)],
 )
 def test_a_failure_becomes_a_plain_message(qtbot, window_with, error, shown, details):
-    shell = window_with().shell
+    window = window_with()
+    shell, before = window.shell, window.centralWidget().findChild(QStackedWidget).geometry()
 
     def fail(progress):
         raise error
@@ -127,5 +128,6 @@ def test_a_failure_becomes_a_plain_message(qtbot, window_with, error, shown, det
     shell.tasks.start("Failing", fail)
     qtbot.waitUntil(shell.banner.isVisible)
     assert shown in shell.banner.text
+    assert window.centralWidget().findChild(QStackedWidget).geometry() == before, "the banner moves nothing"
     assert shell.banner.offer_button.isVisible() == details
     assert {each.textFormat() for each in shell.banner.findChildren(QLabel)} == {Qt.TextFormat.PlainText}

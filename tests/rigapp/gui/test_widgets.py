@@ -1,28 +1,47 @@
 import csv
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 from xml.etree import ElementTree
 
 import numpy as np
-import pyqtgraph as pg
 import pytest
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 
 from analysis.links.methods import METHODS
 from rigapp.errors import RigappError
 from rigapp.gui import theme
+from rigapp.gui.figures.export import ExportDialog
+from rigapp.gui.figures.graph import GraphView
+from rigapp.gui.figures.matrix import MatrixView
+from rigapp.gui.figures.panes import Panes
+from rigapp.gui.figures.plot import PlotView
+from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.form import OptionsForm, caption
-from rigapp.gui.widgets.matrix import MatrixView
-from rigapp.gui.widgets.network import NetworkView
-from rigapp.gui.widgets.plot import Plot
+from rigapp.studies.presentation import (
+    ROLES,
+    Axis,
+    Curve,
+    Edge,
+    Graph,
+    Map,
+    Matrix,
+    Panels,
+    Plot,
+    Presentation,
+)
+from rigapp.studies.table import STUDIES
 
 NAMES = ["a", "b", "<c>", "d"]
+MATRIX = Matrix(nodes=NAMES, values=np.arange(16.0).reshape(4, 4), quantity=Axis("score"), directed=True)
+PLOT = Plot(x=Axis("K"), y=Axis("r"), curves=[Curve([1, 2], [3, 4], "<c>")])
 
 
-def shown(qtbot, widget):
+def shown(qtbot, widget, item=None):
     qtbot.addWidget(widget)
     widget.resize(420, 340)
+    if item:
+        widget.show_item(item)
     with qtbot.waitExposed(widget):
         widget.show()
     return widget
@@ -32,74 +51,49 @@ def click(qtbot, figure, point):
     qtbot.mouseClick(figure.canvas, Qt.MouseButton.LeftButton, pos=point.toPoint())
 
 
-def plot():
-    made = Plot("Traces", ("Time", "s"), ("x", "V"), legend=True)
-    made.set_curve("a", [0, 1, 2], [1, 2, 4])
-    made.set_curve("<c>", [0, 1, 2], [3, 1, 0.5], style="line+points")
-    return made
+def colour_at(widget, point):
+    return widget.grab().toImage().pixelColor(point.toPoint()).name()
 
 
-def matrix():
-    made = MatrixView("Scores")
-    made.set_matrix(np.arange(16).reshape(4, 4), NAMES, "score", marked=[(0, 1)])
-    return made
+def test_a_figure_is_previewed_and_saved_by_the_renderer_of_files(qtbot, tmp_path, monkeypatch):
+    view = shown(qtbot, PlotView(), PLOT)
+    view.export()
+    dialog = view.findChild(ExportDialog)
+    qtbot.waitUntil(dialog.copy.isEnabled, timeout=60_000)
+    dialog.width_mm.setValue(127)
+    for name, button in (("a.csv", dialog.numbers), ("absent/a.pdf", dialog.save)):
+        monkeypatch.setattr(dialogs, "file_to_save", lambda *_, name=name: tmp_path / name)
+        button.click()
+    qtbot.waitUntil(lambda: "absent" in dialog.preview.text(), timeout=60_000)
+    monkeypatch.setattr(dialogs, "file_to_save", lambda *_: tmp_path / "a.svg")
+    with qtbot.waitSignal(dialog.accepted, timeout=60_000):
+        dialog.save.click()
+    drawing = ElementTree.parse(tmp_path / "a.svg").getroot()
+    assert drawing.get("width") == "360pt"
+    assert "<c>" in "".join(drawing.itertext())
+    assert list(csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))[1][:3] == [
+        "<c>",
+        "1",
+        "3",
+    ]
 
 
-def network():
-    made = NetworkView("Network")
-    made.set_network(NAMES, [(1, 0), (0, 2)], [(0, 1), (1, 2), (2, 3)], left_out=[3])
-    return made
-
-
-@pytest.mark.parametrize(
-    ("make", "line", "cells"),
-    [
-        (plot, 0, ["Time (s)", "a: x (V)", "<c>: x (V)"]),
-        (plot, 3, ["2.0", "4.0", "0.5"]),
-        (matrix, 2, ["b", "4.0"]),
-        (network, 2, ["a", "<c>", "", "extra"]),
-    ],
-)
-def test_a_figure_exports_as_image_vector_and_numbers(qtbot, tmp_path, make, line, cells):
-    figure = shown(qtbot, make())
-    for suffix in ("png", "svg", "pdf", "csv"):
-        figure.export(tmp_path / f"out.{suffix}")
-    image = QImage(str(tmp_path / "out.png"))
-    assert len({image.pixel(x, image.height() // 2) for x in range(image.width())}) > 2
-    assert "<c>" in "".join(ElementTree.parse(tmp_path / "out.svg").getroot().itertext())
-    assert (tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
-    rows = list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
-    assert rows[line][: len(cells)] == cells
-
-
-@pytest.mark.parametrize("name", ["absent/out.png", "absent/out.svg", "absent/out.pdf", "out.doc"])
-def test_an_export_that_cannot_be_written_says_so(qtbot, tmp_path, name):
-    with pytest.raises(RigappError, match=r"out\."):
-        shown(qtbot, matrix()).export(tmp_path / name)
-
-
-def test_twelve_curves_differ_in_looks_and_their_legend_covers_none(qtbot):
-    made = shown(qtbot, Plot("Strengths", ("Tap", ""), ("K", ""), legend=True))
-    curves = [made.set_curve(f"x{k}", [0], [k], style="points") for k in range(12)]
-    assert len({(curve.opts["symbol"], curve.opts["symbolBrush"]) for curve in curves}) == 12
-    qtbot.wait(1)
-    (legend,) = [item for item in made.view.items() if isinstance(item, pg.LegendItem)]
-    assert legend.sceneBoundingRect().bottom() <= made.box.geometry().top()
-
-
-def test_a_trace_is_painted_where_its_latest_data_lie(qtbot):
-    made = shown(qtbot, Plot("Traces", ("Time", "s"), ("x", "V")))
-    made.set_ranges((0, 1), (0, 10))
+@pytest.mark.parametrize("log", [False, True])
+def test_curves_bars_and_bands_are_painted_where_their_latest_data_lie(qtbot, log):
+    view = shown(qtbot, PlotView())
     for height in (2, 8):
-        made.set_curve("a", [0, 1], [height, height], colour="#ff0000", style="trace")
-        image = made.view.grab().toImage()
-        place = made.view.mapFromScene(made.box.mapViewToScene(QPointF(0.5, height)))
-        red = [y for y in range(image.height()) if image.pixelColor(place.x(), y) == QColor("red")]
-        assert red == [pytest.approx(place.y(), abs=1)]
+        line = Curve([0, 1, 100], [height] * 3, marker=None, colour="red", weight=3)
+        band = Curve([0, 1, 100], [0] * 3, low=[-2] * 3, high=[1] * 3, band=True, line=None, marker=None)
+        view.show_item(Plot(x=Axis("K", log=log), y=Axis("r", limits=(-5, 10)), curves=[line, band]))
+        qtbot.wait(1)
+        assert colour_at(view.view, view.point_at(0.5, height)) == theme.colour("red")
+    empty = colour_at(view.view, view.point_at(10, 2))
+    assert empty == theme.colours().surface != colour_at(view.view, view.point_at(10, -1))
+    assert (view.point_at(10, 0).x() > view.view.width() / 2) == log
 
 
 def test_a_click_on_the_matrix_names_its_pair_except_on_the_diagonal(qtbot):
-    view, pairs = shown(qtbot, matrix()), []
+    view, pairs = shown(qtbot, MatrixView(), MATRIX), []
     view.pair_clicked.connect(lambda *pair: pairs.append(pair))
     click(qtbot, view, view.cell(1, 1).center())
     click(qtbot, view, view.cell(3, 1).center())
@@ -107,14 +101,42 @@ def test_a_click_on_the_matrix_names_its_pair_except_on_the_diagonal(qtbot):
     assert view.tip_at(view.cell(3, 1).center()) == "b → d\nscore 13"
 
 
-def test_the_network_marks_missing_and_extra_links_and_can_be_clicked(qtbot):
-    view, pairs = shown(qtbot, network()), []
-    assert view.kinds == {(0, 1): "as intended", (0, 2): "extra", (1, 2): "missing", (2, 3): "intended"}
+def test_a_map_has_its_second_control_rising_upwards(qtbot):
+    grid = Map(
+        x=Axis("K"),
+        y=Axis("inter"),
+        xs=[0, 1, 2],
+        ys=[5, 6],
+        values=np.arange(6.0).reshape(2, 3),
+        quantity=Axis("r"),
+    )
+    view = shown(qtbot, MatrixView(), grid)
+    assert view.tip_at(view.cell(0, 2).center()) == "K 2, inter 6\nr 5"
+
+
+def test_a_graph_has_the_reports_colours_and_arrows_and_can_be_clicked(qtbot):
+    graph = Graph(nodes=NAMES, edges=[Edge((0, 1)), Edge((2, 0), "extra", directed=True), Edge((2, 3))])
+    view, pairs = shown(qtbot, GraphView(), graph), []
     view.pair_clicked.connect(lambda *pair: pairs.append(pair))
     places = view.places()
-    for point in (places[3], places[1], (places[1] + places[2]) / 2):
+    shaft, barb = (places[0] + type(places[0])(across, down) for across, down in ((-0.5, 60), (1, 21)))
+    assert colour_at(view.canvas, shaft) == colour_at(view.canvas, barb) == theme.colour(ROLES["extra"][0])
+    for point in (places[3], places[1], shaft):
         click(qtbot, view, point)
-    assert pairs == [(1, 3), (1, 2)]
+    assert pairs == [(3, 1), (2, 0)]
+    view.structure.click()
+    assert view.places() != places
+    assert view.item.layout == "spring", "an export has the layout that is on the screen"
+
+
+def test_a_presentation_of_many_items_has_pages_and_its_warnings_first(qtbot):
+    panes = shown(qtbot, Panes())
+    panels = Panels(name="many", panels=[replace(PLOT, name=f"p{k}") for k in range(7)])
+    panes.present(Presentation(warnings=["<b>In doubt"], headline="Fine", items=[panels, MATRIX]))
+    assert panes.words.text == "<b>In doubt\nFine"
+    assert [card.isVisible() for card in panes.cards.values()] == [True] * 4
+    panes.pages.setCurrentIndex(1)
+    assert [card.isVisible() for card in panes.cards.values()] == [False] * 4 + [True] * 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,6 +156,10 @@ def test_a_form_gives_back_typed_values(qtbot):
         qtbot.keyClick(form.entries["lag"].editor, Qt.Key.Key_Return)
     form.set_values({"taps": [5, 6, 7], "rule": "gap", "unknown": 1})
     assert form.differences() == {"lag": 12, "taps": (5, 6, 7), "rule": "gap"}
+    form.entries["taps"].editor.setText("0-2, 9, 12 - 11")
+    assert form.values()["taps"] == (0, 1, 2, 9, 12, 11)
+    form.set_values({"taps": [*range(28), 40]})
+    assert form.entries["taps"].editor.text() == "0-27, 40"
     assert caption("rate_hz") == "Rate (Hz)"
 
 
@@ -145,8 +171,8 @@ def test_a_form_names_the_field_that_is_wrong(qtbot, text):
         form.values()
 
 
-@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
-def test_every_method_has_a_form(qtbot, method):
+@pytest.mark.parametrize("method", [*METHODS.values(), *STUDIES.values()], ids=[*METHODS, *STUDIES])
+def test_every_method_and_study_has_a_form(qtbot, method):
     assert method.options(**shown(qtbot, OptionsForm(method.options)).values()) == method.options()
 
 

@@ -5,18 +5,19 @@ from functools import partial
 import networkx as nx
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 
 import rigapp
 from analysis.links import inference
-from analysis.links.scoring import best_threshold
-from rigapp.gui.widgets import dialogs
+from analysis.links.scoring import best_threshold, pair_values
+from rigapp.formats.options import WiringOptions
+from rigapp.gui.widgets import dialogs, wiring_file
 
 WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]
 
 
 def drawn(view):
-    return sorted(link for link, kind in view.network.kinds.items() if kind not in ("missing", "intended"))
+    return sorted(link for link, kind in view.network.roles.items() if kind not in ("missing", "intended"))
 
 
 def use_cc_at_step(app, workspace, step):
@@ -29,15 +30,14 @@ def use_cc_at_step(app, workspace, step):
 def test_a_sweep_shows_its_pooled_network_and_then_each_step(app, opened, sweep, copied_command_gives):
     workspace = opened(sweep, "Network")
     view = workspace.view
-    assert view.network.kinds == dict.fromkeys(WIRING, "as intended")
-    assert view.card.values["tpr"].text() == "1"
-    assert "without the true wiring" in view.card.origin.text()
-    assert view.study().to_json() == copied_command_gives(workspace)
+    assert view.network.roles == dict.fromkeys(WIRING, "found")
+    assert "TPR 1, FPR 0" in view.panes.words.text
+    assert view.result().to_json() == copied_command_gives(workspace)
     workspace.step_bar.all_steps.click()
     assert app.shell.tasks.idle
     assert drawn(view) == []
     workspace.step_bar.move_by(1)
-    assert view.study().to_json() == copied_command_gives(workspace)
+    assert view.result().to_json() == copied_command_gives(workspace)
 
 
 def test_the_copied_command_repeats_every_choice(
@@ -49,7 +49,9 @@ def test_the_copied_command_repeats_every_choice(
     workspace.omissions.channels.item(1).setCheckState(Qt.CheckState.Unchecked)
     (tmp_path / "links.txt").write_text("1 2\n1 3\n3 4\n")
     monkeypatch.setattr(dialogs, "file_to_open", lambda *_: tmp_path / "links.txt")
-    workspace.file_card.choose_truth(first_node=1)
+    monkeypatch.setattr(wiring_file, "ask_options", lambda *_: WiringOptions(first_node=1))
+    workspace.file_card.choose_truth()
+    app.settle()
     workspace.choices.method.forms["cc"].set_values(
         {"observable": "phase", "threshold": "paper", "max_lag": 20}
     )
@@ -57,23 +59,23 @@ def test_the_copied_command_repeats_every_choice(
     view = use_cc_at_step(app, workspace, 2)
     view.nudge(1)
     document = copied_command_gives(workspace)
-    assert document == view.study().to_json()
+    assert document == view.result().to_json()
     assert (document["channels"], document["truth"]) == (list("acde"), [[0, 1], [1, 2]])
     assert document["options"] == {"observable": "phase", "threshold": "paper", "max_lag": 20}
     assert document["links"] == [list(link) for link in drawn(view)]
-    np.testing.assert_allclose(np.nan_to_num(view.matrix.values), document["steps"][0]["scores"])
+    np.testing.assert_allclose(view.matrix.item.values, document["steps"][0]["scores"])
 
 
 def test_the_network_follows_a_dragged_threshold_which_is_marked_as_not_blind(app, qtbot, opened, sweep):
     view = use_cc_at_step(app, opened(sweep, "Network"), 1)
     own, plot = drawn(view), view.sorted
-    plot.set_threshold(plot.level_under(1), "")
+    rising = np.sort(pair_values(view.matrix.item.values))
     app.grab()
 
     def point(level):
-        return plot.view.mapFromScene(plot.box.mapViewToScene(QPointF(4.5, level)))
+        return plot.point_at(4.5, level).toPoint()
 
-    canvas, start, end = plot.view.viewport(), point(plot.line.value()), point(plot.level_under(9))
+    canvas, start, end = plot.view.viewport(), point(rising[-2]), point(rising[:2].mean())
     qtbot.mouseMove(canvas, start)
     qtbot.mousePress(canvas, Qt.MouseButton.LeftButton, pos=start)
     for place in ((start + end) / 2, end):
@@ -81,13 +83,13 @@ def test_the_network_follows_a_dragged_threshold_which_is_marked_as_not_blind(ap
         qtbot.mouseMove(canvas, place)
     during = drawn(view)
     qtbot.mouseRelease(canvas, Qt.MouseButton.LeftButton, pos=end)
-    assert len(during) == (plot.values > plot.line.value()).sum() >= 8
-    assert "set by hand with the truth in view: not a blind result" in view.card.origin.text()
+    assert len(during) == (rising > plot.item.marks[0].at).sum() >= 8
+    assert view.network.title == "Threshold set by hand with the truth in view"
     qtbot.keyClick(app, Qt.Key.Key_T)
-    assert "tuned against the truth" in view.verdict.text
-    assert view.cut == best_threshold(view.study().scores, WIRING).threshold
+    assert "tuned against the truth" in view.panes.words.text
+    assert view.result().cut == best_threshold(view.result().scores, WIRING).threshold
     qtbot.keyClick(app, Qt.Key.Key_R)
-    assert (drawn(view), view.cut) == (own, None)
+    assert (drawn(view), view.result().cut) == (own, None)
 
 
 def test_a_click_on_a_pair_shows_the_lag_curve_that_its_score_is_the_peak_of(app, qtbot, opened, sweep):
@@ -97,7 +99,7 @@ def test_a_click_on_a_pair_shows_the_lag_curve_that_its_score_is_the_peak_of(app
     )
     app.settle()
     assert view.lag_curve.title == "Lag curve: c and d, step 2"
-    assert view.lag_curve.curves["pair"].yData.max() == pytest.approx(view.matrix.values[2, 3])
+    assert view.lag_curve.item.curves[0].y.max() == pytest.approx(view.matrix.item.values[2, 3])
 
 
 def test_a_bad_option_is_explained_in_place_of_a_stale_result(app, qtbot, opened, sweep):
@@ -117,7 +119,7 @@ def test_inference_can_be_cancelled_and_run_again(app, qtbot, opened, sweep, mon
     with monkeypatch.context() as patch:
         patch.setattr(inference, "infer", endless)
         workspace.show_view("Network")
-        qtbot.waitUntil(lambda: "Inferring" in workspace.notice.text)
+        qtbot.waitUntil(lambda: "Analysing" in workspace.notice.text)
         app.task_bar.cancel_button.click()
         app.settle()
     assert "Cancelled" in workspace.notice.text
@@ -133,12 +135,12 @@ def endless(x, progress, **options):
 
 def test_results_network_and_samples_are_exported(app, opened, sweep, export, tmp_path):
     workspace = opened(sweep, "Network")
-    assert json.loads(export(workspace, "JSON", tmp_path / "a.json").read_text())["method"] == "circuit"
+    assert json.loads(export(workspace, "in full", tmp_path / "a.json").read_text())["method"] == "circuit"
     assert len(export(workspace, "table", tmp_path / "a.csv").read_text().splitlines()) == 4
     assert (
-        len(nx.read_graphml(export(workspace, "GraphML", tmp_path / "a.graphml")).to_undirected().edges) == 5
+        len(nx.read_graphml(export(workspace, "GRAPHML", tmp_path / "a.graphml")).to_undirected().edges) == 5
     )
-    workspace.view.tune()
+    workspace.view.tune.click()
     assert "tuned against the truth" in export(workspace, "table", tmp_path / "a.csv").read_text()
     workspace.omissions.channels.item(0).setCheckState(Qt.CheckState.Unchecked)
     assert rigapp.load(export(workspace, "samples", tmp_path / "a.npz")).channels == list("bcde")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QLabel, QWidget
 
-from rigapp.gui.reanalysis.workspace import VIEWS
+from rigapp.gui.reanalysis.workspace import TABS
 
 
 @pytest.fixture
@@ -31,9 +31,9 @@ def test_a_dropped_file_with_no_rate_asks_for_one(app, qtbot, bare_table, copied
     assert "5 channels at 20 kS/s" in page.workspace.file_card.facts.text()
     page.workspace.show_view("Network")
     app.settle()
-    assert "not known" in page.workspace.view.roc.message
+    assert "roc" not in page.workspace.view.panes.cards
     assert copied_command_gives(page.workspace)["links"] == [
-        list(k) for k in sorted(page.workspace.view.network.kinds)
+        list(k) for k in sorted(page.workspace.view.network.roles)
     ]
 
 
@@ -69,8 +69,8 @@ def test_every_view_explains_a_single_channel_and_opens_no_stray_window(app, ope
     try:
         workspace = opened(tmp_path / "one.csv")
         assert workspace.view.plot.trace.values.shape == (40, 1)
-        for kind in VIEWS[1:]:
-            workspace.show_view(kind.title)
+        for title in list(TABS)[1:-1]:
+            workspace.show_view(title)
             app.settle()
             assert workspace.notice.isVisible()
             assert "two channels" in workspace.notice.text or "one step" in workspace.notice.text

@@ -1,4 +1,3 @@
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,7 @@ def test_the_keys_step_through_a_sweep_and_the_traces_are_its_samples(app, qtbot
     qtbot.keyClick(app, Qt.Key.Key_Right)
     app.settle()
     assert workspace.step_bar.place.text() == "Step 2 of 3  ·  tap 8  ·  K = 0.004"
-    workspace.view.plot.export(tmp_path / "traces.csv")
-    header, *rows = csv.reader((tmp_path / "traces.csv").read_text().splitlines())
+    header, rows = workspace.view.plot.numbers()
     assert header[:2] == ["Time (s)", "a (V)"]
     numbers = np.array(rows, float)
     first = round(numbers[0, 0] * 20_000)
@@ -65,9 +63,8 @@ def test_many_channels_scroll_and_a_small_one_can_have_its_own_scale(app, opened
     view = opened(tmp_path / "wide.npz").view
     view.lanes.setValue(view.lanes.maximum())
     app.settle()
-    shown = [curve for curve in view.plot.curves.values() if curve.isVisible()]
-    assert len(shown) == 32
-    assert np.ptp(shown[-1].yData) < 0.01
+    assert len(view.plot.item.curves) == 32
+    assert np.ptp(view.plot.item.curves[-1].y) < 0.01
     view.own_scales.click()
     app.settle()
-    assert np.ptp(shown[-1].yData) > 0.8
+    assert np.ptp(view.plot.item.curves[-1].y) > 0.8

@@ -14,32 +14,32 @@ WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]
 
 
 def test_links_are_drawn_against_coupling_and_a_row_leads_to_its_step(app, qtbot, opened, sweep):
-    workspace = opened(sweep, "Against coupling")
+    workspace = opened(sweep, "Links by step")
     view = workspace.view
-    np.testing.assert_array_equal(view.links.curves["found"].getData(), [[0, 0.004, 0.008], [0, 5, 5]])
-    np.testing.assert_allclose(view.strength.curves["mean"].yData, [0, 40, 80], atol=4)
+    found = view.panes.cards["link_count"].item.curves[0]
+    np.testing.assert_array_equal([found.x, found.y], [[0, 0.004, 0.008], [0, 5, 5]])
     view.table.table.selectRow(2)
     qtbot.keyClick(view.table.table, Qt.Key.Key_Return)
-    assert (workspace.view.title, workspace.choices.chosen_step) == ("Network", 2)
+    assert (workspace.title, workspace.choices.chosen_step) == ("Network", 2)
 
 
-def test_layers_are_chosen_and_intersected(app, opened, sweep, copied_command_gives):
+def test_the_measures_of_a_vote_are_ticked_and_intersected(app, opened, sweep, copied_command_gives):
     workspace = opened(sweep)
     workspace.step_bar.move_by(1)
-    workspace.show_view("Layers")
+    workspace.show_view("Vote of measures")
     view = workspace.view
-    for name in ("mi", "miop", "frequency"):
-        view.ticks[name].click()
-    view.rule.editor.setCurrentText("intersect")
+    entries = view.settings.forms[0].entries
+    for entry, name in (("measures", "mi"), ("measures", "miop"), ("observables", "frequency")):
+        entries[entry].editor.boxes[name].click()
+    entries["rule"].editor.setCurrentText("intersect")
     app.settle()
     document = copied_command_gives(workspace)
-    assert document == view.study().to_json()
-    assert [row[0] for row in view.table.table.rows] == ["cc of x", "cc of phase"]
-    assert document["links"] == np.argwhere(np.triu(view.votes.values == 2)).tolist()
-    view.table.table.selectRow(1)
-    assert view.layer.title == "Layer: cc of phase"
-    view.ticks["cc"].click()
-    assert "no layer" in workspace.notice.text
+    assert document == view.result().to_json()
+    assert [(layer["measure"], layer["observable"]) for layer in document["layers"]] == [
+        ("cc", "x"),
+        ("cc", "phase"),
+    ]
+    assert document["links"] == np.argwhere(np.triu(view.panes.cards["votes"].item.values == 2)).tolist()
 
 
 def test_a_link_cut_during_a_recording_is_located(opened, five_circuits, tmp_path, copied_command_gives):
@@ -53,27 +53,46 @@ def test_a_link_cut_during_a_recording_is_located(opened, five_circuits, tmp_pat
     )
     workspace = opened(path, "Links in time")
     view = workspace.view
-    ((pair, kind, time_s, within_s),) = view.changes.table.rows
+    ((_, pair, kind, time_s, within_s),) = view.changes.table.rows
     assert (pair, kind) == ("a-b", "cut")
-    assert abs(time_s - 0.6) <= within_s
-    assert view.network.kinds[0, 1] == "missing"
-    assert view.timeline.numbers()[1][0][2] < view.timeline.numbers()[1][1][2]
-    view.timeline.cursor_line.setValue(0)
-    assert view.network.kinds[0, 1] == "as intended"
-    assert copied_command_gives(workspace) == view.study().to_json()
+    assert abs(float(time_s) - 0.6) <= within_s
+    assert view.network.roles[0, 1] == "missing"
+    assert view.course.title == "a and b"
+    view.timeline.dragged.emit(0)
+    assert view.network.roles[0, 1] == "found"
+    assert copied_command_gives(workspace) == view.result().to_json()
 
 
-def test_synchrony_shows_both_legs_of_a_sweep(opened, write_run, tmp_path, copied_command_gives):
-    workspace = opened(write_run(tmp_path / "loop.h5", 0.0, 0.004, 0.008, 0.004, 0.0), "Synchrony")
-    view, document = workspace.view, copied_command_gives(workspace)
-    curves = view.plots["order_parameter"].curves
-    assert curves["going up"].yData.tolist() == document["hysteresis"]["order_parameter"]["up"]
-    assert curves["going down"].yData.tolist() == document["hysteresis"]["order_parameter"]["down"]
+def test_synchrony_shows_both_legs_with_errors_over_repeats(
+    opened, write_run, tmp_path, copied_command_gives
+):
+    workspace = opened(
+        write_run(tmp_path / "loop.h5", *np.repeat([0.0, 0.004, 0.008, 0.004, 0.0], 2)), "Synchrony"
+    )
+    cards, document = workspace.view.panes.cards, copied_command_gives(workspace)
+    for curve, leg in zip(cards["order_parameter"].item.curves, ("up", "down"), strict=True):
+        assert (curve.label, curve.y.tolist()) == (leg, document["hysteresis"]["order_parameter"][leg])
+        assert np.isfinite(curve.low).all()
     workspace.step_bar.slider.setValue(2)
-    assert view.locking.values[0, 1] == pytest.approx(document["steps"][2]["phase_locking"][0][1])
-    (enlarge,) = [each for each in view.locking.findChildren(QPushButton) if each.isCheckable()]
+    locking = cards["phase_locking"]
+    assert locking.item.values[0, 1] == pytest.approx(document["steps"][2]["phase_locking"][0][1])
+    (enlarge,) = [each for each in cards["order_parameter"].findChildren(QPushButton) if each.isCheckable()]
     enlarge.click()
-    assert (view.locking.isVisible(), view.frequencies.isVisible()) == (True, False)
+    assert not locking.isVisible()
+    opened(write_run(tmp_path / "one.h5", 0.004), "Synchrony")
+    assert locking.isVisible(), "an enlarged figure of a sweep gives way for a single step"
+
+
+def test_a_note_on_a_finished_run_is_listed_and_leaves_its_samples(app, qtbot, opened, write_run, tmp_path):
+    before = write_run(tmp_path / "a.h5", 0.004, note="warm").read_bytes()
+    workspace = opened(tmp_path / "a.h5")
+    assert [mark.label for mark in workspace.view.plot.item.marks] == ["warm"]
+    view = opened(tmp_path / "a.h5", "Logbook").view
+    qtbot.keyClicks(view.entry.note, "x3 was loose\r")
+    app.settle()
+    assert [row[2] for row in view.panes.cards["events"].item.rows] == ["warm", "x3 was loose"]
+    assert [mark.label for mark in view.panes.cards["timeline"].item.marks] == ["warm"]
+    assert (tmp_path / "a.h5").read_bytes() == before
 
 
 def test_three_body_couplings_of_phases_draw_and_export_as_a_hypergraph(
@@ -85,22 +104,13 @@ def test_three_body_couplings_of_phases_draw_and_export_as_a_hypergraph(
     workspace = opened(tmp_path / "phases.csv")
     workspace.show_view("Interaction type")
     view = workspace.view
-    view.options.entries["phases"].editor.click()
+    view.settings.forms[0].entries["phases"].editor.click()
     app.settle()
-    assert view.verdict.text.startswith("Three-body"), workspace.notice.text
-    assert set(view.hypergraph.triangles) == {tuple(sorted(term[:3])) for term in data.three_body}
-    assert copied_command_gives(workspace) == view.study().to_json()
-    hif = json.loads(export(workspace, "(HIF)", tmp_path / "a.hif").read_text())
-    assert len(hif["edges"]) == len(view.table.table.rows)
+    assert view.panes.words.text.startswith("Three-body"), workspace.notice.text
+    assert set(view.panes.cards["hypergraph"].roles) == {tuple(sorted(term[:3])) for term in data.three_body}
+    assert copied_command_gives(workspace) == view.result().to_json()
+    hif = json.loads(export(workspace, "HIF", tmp_path / "a.hif").read_text())
+    assert len(hif["edges"]) == len(view.panes.cards["couplings"].item.rows)
     opened(sweep, "Interaction type")
-    assert view.verdict.text.startswith("Pairwise")
-    assert sorted(view.hypergraph.kinds) == WIRING
-
-
-def test_an_enlarged_figure_of_a_sweep_gives_way_for_a_single_step(opened, sweep, write_run, tmp_path):
-    view = opened(sweep, "Synchrony").view
-    (toggle,) = [b for b in view.plots["order_parameter"].findChildren(QPushButton) if b.isCheckable()]
-    toggle.click()
-    assert not view.locking.isVisible()
-    opened(write_run(tmp_path / "one.h5", 0.004), "Synchrony")
-    assert view.locking.isVisible()
+    assert view.panes.words.text.startswith("Pairwise")
+    assert sorted(view.panes.cards["hypergraph"].roles) == WIRING

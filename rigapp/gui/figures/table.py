@@ -3,11 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
+from rigapp.gui.figures.card import Card
 from rigapp.gui.widgets.controls import as_tip
-from rigapp.gui.widgets.figure import Figure, Table
+from rigapp.studies.presentation import Table
 from rigapp.studies.wording import number
 
 Index = QModelIndex | QPersistentModelIndex
@@ -89,19 +97,29 @@ class RowTable(QTableView):
         index = self.currentIndex()
         return self._model.order[index.row()] if index.isValid() else None
 
+    @property
+    def all_selected(self) -> list[int]:
+        return [self._model.order[index.row()] for index in self.selectionModel().selectedRows()]
+
     def set_rows(self, rows: Rows, selected: int | None = None) -> None:
         headings, model = self.horizontalHeader(), self._model
         column, order = headings.sortIndicatorSection(), list(range(len(rows)))
         if column >= 0:
             falling = headings.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
             known = [k for k in order if rows[k][column] is not None]
-            known.sort(key=lambda k: rows[k][column], reverse=falling)
+            known.sort(key=lambda k: (isinstance(rows[k][column], str), rows[k][column]), reverse=falling)
             order = known + [k for k in order if rows[k][column] is None]
         model.beginResetModel()
         model.rows, model.order = rows, order
         model.endResetModel()
         if selected is not None:
-            self.selectRow(order.index(selected))
+            self.select(selected)
+
+    def select(self, position: int) -> None:
+        """Unlike `selectRow`, this does not heed the Ctrl and Shift that the user may be holding."""
+        flag = QItemSelectionModel.SelectionFlag
+        index = self._model.index(self._model.order.index(position), 0)
+        self.selectionModel().setCurrentIndex(index, flag.ClearAndSelect | flag.Rows)
 
     def set_header(self, header: Sequence[str]) -> None:
         if header != self._model.header:
@@ -130,22 +148,13 @@ class RowTable(QTableView):
         self.row_activated.emit(self._model.order[index.row()])
 
 
-class TableCard(Figure):
-    """A table among figures, which exports its numbers as they do."""
+class TableView(Card[Table]):
+    def __init__(self, title: str = "", empty: str = "") -> None:
+        self.table = RowTable([])
+        super().__init__(self.table, title, empty)
 
-    suffixes = (".csv",)
-
-    def __init__(self, title: str, *, empty: str = "", tip: str = "", formats: Formats | None = None) -> None:
-        self.table = RowTable([], formats)
-        super().__init__(title, self.table, empty=empty, tip=tip)
-        self._header: Sequence[str] = []
-
-    def set_table(self, header: Sequence[str], rows: Rows, selected: int | None = None) -> None:
-        self._header = header
-        self.table.set_header(header)
-        self.table.set_rows(rows, selected)
-        self.table.fit_columns()
-        self.show_message("")
-
-    def numbers(self) -> Table:
-        return self._header, self.table.rows
+    def draw(self, item: Table, before: Table | None) -> None:
+        if before is None or (item.header, item.rows) != (before.header, before.rows):
+            self.table.set_header(item.header)
+            self.table.set_rows(item.rows)
+            self.table.fit_columns()

@@ -1,0 +1,159 @@
+"""The Compare page: any study of several recordings, overlaid or averaged."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStackedWidget
+
+from analysis.signals.sampling import Progress
+from rigapp.errors import EXPLAINED
+from rigapp.gui.figures.panes import Panes
+from rigapp.gui.page import Page, Shell
+from rigapp.gui.reanalysis.computation import Computation, NotReady
+from rigapp.gui.widgets.controls import (
+    GAP,
+    as_tip,
+    button,
+    card,
+    choice,
+    column,
+    panel,
+    row,
+    scrolling,
+    set_tip,
+)
+from rigapp.gui.widgets.messages import Notice
+from rigapp.gui.widgets.study_settings import MethodPanel, StudySettings
+from rigapp.model.recording import Recording
+from rigapp.studies.table import STUDIES, Study
+
+if TYPE_CHECKING:
+    from rigapp.studies.results import Result
+
+_Studied = dict[str, tuple[Recording, "Result"]]
+
+
+class ComparePage(Page):
+    title, hint = "Compare", "Overlay or average a study of several recordings"
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self._paths: list[Path] = []
+        self.runs = QListWidget()
+        self.runs.setFixedHeight(150)
+        self.study = choice(study.title for study in STUDIES.values())
+        self.study.setCurrentText(STUDIES["synchrony"].title)
+        self.average = QCheckBox("Average the recordings")
+        set_tip(self.average, "Draw their mean with its standard error, instead of a curve for each")
+        self.method = MethodPanel()
+        self._settings: dict[str, StudySettings] = {}
+        self._forms = column(self.method)
+        self._results: Computation[_Studied] = Computation(shell, self.refresh)
+        self.panes = Panes()
+        self.retry = button("Run again", "Start the work again", self._run_again, "primary")
+        self.notice = Notice("", "", self.retry)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.notice)
+        self._stack.addWidget(self.panes)
+        choose = button(
+            "Choose recordings…", "Select them in the list", lambda: shell.show_page("Recordings")
+        )
+        side = scrolling(
+            panel(
+                column(
+                    card("Recordings", self.runs, choose),
+                    card("Study", self.study, self.average, self._forms),
+                    None,
+                )
+            )
+        )
+        side.setFixedWidth(270)
+        self.setLayout(row(side, (self._stack, 1), margin=GAP))
+        for changed in (
+            self.runs.itemChanged,
+            self.study.currentIndexChanged,
+            self.average.toggled,
+            self.method.changed,
+        ):
+            changed.connect(self.refresh)
+
+    def compare(self, paths: Sequence[Path]) -> None:
+        self._paths = list(paths)
+        self._results.forget()
+        self.runs.clear()
+        for path in paths:
+            item = QListWidgetItem(path.name)
+            item.setToolTip(as_tip(str(path)))
+            item.setCheckState(Qt.CheckState.Checked)
+            self.runs.addItem(item)
+        self.shell.show_page(self.title)
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        study = list(STUDIES.values())[self.study.currentIndex()]
+        if study.name not in self._settings:
+            self._settings[study.name] = made = StudySettings(study)
+            made.changed.connect(self.refresh)
+            self._forms.insertWidget(0, made)
+        for name, settings in self._settings.items():
+            settings.setVisible(name == study.name)
+        self.method.setVisible(study.link_method == "any")
+        try:
+            self._draw(study, self._settings[study.name])
+        except (NotReady, *EXPLAINED) as error:
+            obstacle = (
+                error if isinstance(error, NotReady) else NotReady("These cannot be compared", str(error))
+            )
+            self.notice.say(obstacle.heading, obstacle.text)
+            self.retry.setVisible(obstacle.retry is not None)
+            self._stack.setCurrentWidget(self.notice)
+
+    def _draw(self, study: Study, settings: StudySettings) -> None:
+        paths = [
+            path
+            for k, path in enumerate(self._paths)
+            if self.runs.item(k).checkState() == Qt.CheckState.Checked
+        ]
+        if len(paths) < 2:
+            raise NotReady(
+                "Choose two or more recordings",
+                "Under Recordings, click them with Ctrl or Shift held, and press Compare.",
+            )
+        keywords = settings.keywords() | (self.method.keywords() if study.link_method == "any" else {})
+        studied = self._results.answer(
+            (study, paths, keywords),
+            f"{study.title} of {len(paths)} recordings",
+            lambda progress: _study_each(study, paths, keywords, progress),
+        )
+        from rigapp.studies.comparison import compare
+
+        settings.offer_controls_of(next(iter(studied.values()))[0])
+        results = {name: result for name, (_, result) in studied.items()}
+        self.panes.present(compare(results, average=self.average.isChecked(), against=settings.against))
+        self._stack.setCurrentWidget(self.panes)
+
+    def _run_again(self) -> None:
+        self._results.forget()
+        self.refresh()
+
+
+def _study_each(study: Study, paths: list[Path], keywords: dict[str, Any], progress: Progress) -> _Studied:
+    import rigapp
+
+    studied, stems = {}, [path.stem for path in paths]
+    with rigapp.Workers() as workers:
+        for done, path in enumerate(paths):
+
+            def advance(part: float, done: int = done) -> None:
+                progress((done + part) / len(paths))
+
+            recording = rigapp.load(path)
+            result = study.run(recording, workers=workers, progress=advance, **keywords)
+            studied[path.stem if stems.count(path.stem) == 1 else str(path)] = recording, result
+    return studied

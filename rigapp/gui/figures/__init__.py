@@ -1,0 +1,1 @@
+"""Draw the plain data of `rigapp.studies.presentation` on the screen. Files are drawn by `rigapp.output`."""
