@@ -17,7 +17,7 @@ from hardware_sim import Fault, make_wiring, simulate
 from hardware_sim.server import serve
 from rigapp.bench.checks.bench_check import BenchCheck, check_bench
 from rigapp.bench.checks.tap_response import ASTRAY_TAPS
-from rigapp.bench.connection import Bench
+from rigapp.bench.connection import Bench, connect
 from rigapp.bench.simulation import simulator_settings
 from rigapp.storage.rig_file import make_rig
 
@@ -46,7 +46,7 @@ def random_bench(seed: int, faults: Sequence[Fault] = ()) -> Iterator[Bench]:
     rig = make_rig({"wiring": {"links": wiring_of(seed)}, "simulator": {"seed": seed, "faults": faults}})
     with (
         serve(simulator_settings(rig, fast=True)) as address,
-        closing(Bench(rig, address, fast=True)) as bench,
+        closing(connect(rig, address, fast=True)) as bench,
     ):
         yield bench
 

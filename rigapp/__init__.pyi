@@ -3,7 +3,7 @@ from .bench.checks.bench_check import check_bench as check_bench
 from .bench.checks.calibrating import calibrate as calibrate
 from .bench.checks.quick_scan import quick_scan as quick_scan
 from .bench.connection import open_bench as open_bench
-from .bench.controls import Controls as Controls
+from .bench.run_controls import Controls as Controls
 from .bench.simulation import Fault as Fault
 from .bench.sweeping import resume as resume
 from .bench.sweeping import sweep as sweep

@@ -51,7 +51,7 @@ def command(tmp_path):
 def bench_with():
     """Connect through the real drivers to a simulator in this process. Keywords are a rig's sections."""
     from hardware_sim.server import serve
-    from rigapp.bench.connection import Bench
+    from rigapp.bench.connection import connect as connect_bench
     from rigapp.bench.simulation import simulator_settings
     from rigapp.storage.rig_file import make_rig
 
@@ -61,6 +61,6 @@ def bench_with():
             sections["simulator"] = {"faults": faults, **sections.get("simulator", {})}
             rig = make_rig(sections)
             address = stack.enter_context(serve(simulator_settings(rig, fast=fast)))
-            return stack.enter_context(closing(Bench(rig, address, fast=fast)))
+            return stack.enter_context(closing(connect_bench(rig, address, fast=fast)))
 
         yield connect

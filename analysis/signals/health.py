@@ -88,18 +88,20 @@ def health(
     range_v: float | None = None,
     names: Sequence[str] | None = None,
     uncoupled: bool = False,
+    speeds: Sequence[float] | None = None,
 ) -> Health:
     """Judge each channel of `x` (samples x channels, in the order in which the card scans them).
 
     Giving the card's `range_v` says that these are the volts of like circuits on a bench. Without it, units
     are unknown and channels may differ by design, so a channel that is merely unlike the others earns advice
     at most. `uncoupled` says that the coupling is off, so that it cannot excuse a limit cycle or a twin.
+    `speeds` says how many times as fast as the usual circuit each one is meant to run.
     """
     for name, value in (("rate_hz", rate_hz), ("range_v", range_v)):
         if value is not None and not (math.isfinite(value) and value > 0):
             raise AnalysisError(f"{name} must be above 0, not {value}.")
     values = as_samples_by_channels(x, min_channels=1).T
-    exam = _Examination(values, rate_hz, range_v, channel_names(names, len(values)), uncoupled)
+    exam = _Examination(values, rate_hz, range_v, channel_names(names, len(values)), uncoupled, speeds)
     circuits = tuple(exam.circuit(k) for k in range(len(values)))
     return Health(status=worst([circuit.status for circuit in circuits]), circuits=circuits)
 
@@ -108,9 +110,16 @@ class _Examination:
     """The evidence on all channels, and the rules that read it."""
 
     def __init__(
-        self, values: Array, rate_hz: float, range_v: float | None, names: list[str], uncoupled: bool
+        self,
+        values: Array,
+        rate_hz: float,
+        range_v: float | None,
+        names: list[str],
+        uncoupled: bool,
+        speeds: Sequence[float] | None,
     ) -> None:
         self.rate_hz, self.range_v, self.names, self.uncoupled = rate_hz, range_v, names, uncoupled
+        self.speeds = np.ones(len(values)) if speeds is None else np.asarray(speeds, float)
         self.on_bench = range_v is not None
         self.unit = " V" * self.on_bench
         self.low, self.high, self.mean, self.rms = np.empty((4, len(values)))
@@ -234,15 +243,16 @@ class _Examination:
     def _unlike_the_others(self, k: int) -> Iterator[Finding]:
         if self.alive.sum() < 3 or self.usual_hz == 0:
             return
-        off = self.frequency_hz[k] / self.usual_hz - 1
-        scatter = np.median(abs(self.frequency_hz[self.alive] / self.usual_hz - 1))
+        meant_hz = self.speeds * np.median((self.frequency_hz / self.speeds)[self.alive])
+        off = self.frequency_hz[k] / meant_hz[k] - 1
+        scatter = np.median(abs(self.frequency_hz / meant_hz - 1)[self.alive])
         # A train of spikes, such as z, has many peaks, and any of them can be the strongest.
         if abs(off) > max(0.05, 6 * scatter) and np.median(self.peak_share[self.alive]) > 0.4:
             yield Finding(
                 "frequency",
                 "fault" if self.on_bench and abs(off) > 0.1 else "advice",
                 f"Off in frequency: {self.frequency_hz[k]:.4g} Hz, {off:+.0%} from the others' "
-                f"{self.usual_hz:.4g} Hz.",
+                f"{meant_hz[k]:.4g} Hz.",
                 "Check this circuit's capacitors and the resistors of its integrators.",
             )
         if not 0.4 < self.rms[k] / self.usual_rms < 2.5:

@@ -1,5 +1,6 @@
 """Sweep, record and resume: a run from the claim on its name to its finished file."""
 
+import re
 import statistics
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext, suppress
@@ -8,27 +9,32 @@ from pathlib import Path
 
 from wakepy import keep
 
-from analysis.signals.health import health
 from analysis.signals.sampling import Progress, no_progress
-from rigapp.bench.connection import Bench, open_bench
-from rigapp.bench.controls import Controls
+from rigapp.bench.circuit_signals import circuit_health
+from rigapp.bench.connection import Bench, card_change, open_bench, scaling_drift_v
+from rigapp.bench.linked_files import with_files_read
+from rigapp.bench.power import watching_supply
 from rigapp.bench.recorder import Recorder, new_log
 from rigapp.bench.run import Run
+from rigapp.bench.run_controls import Controls
 from rigapp.errors import RigappError
 from rigapp.model.log import RunLog
-from rigapp.model.plan import NOMINAL_FREQUENCY_HZ, Plan, cost
+from rigapp.model.plan import NOMINAL_FREQUENCY_HZ, Plan
 from rigapp.model.recording import Recording
 from rigapp.model.rig import Rig
+from rigapp.model.schedule import Schedule
 from rigapp.storage.finalising import finalise
+from rigapp.storage.journal import journal_of
 from rigapp.storage.opening import StoredRun, open_run, require_run
 from rigapp.storage.ownership import check_room, new_run, owning
 from rigapp.storage.rig_file import RigSource, differences, load_rig, parse_rig
 
 FilePath = str | PathLike[str]
+NOTHING_RECORDED = "Stopped before anything was recorded."
 # These have no bearing on what is measured, and may need mending between an interruption and its resume.
-_FREE_TO_CHANGE = (
-    "card.address card.device card.reconnect_s card.silent_below_v coupling.calibration coupling.park_tap "
-    "instruments.meter instruments.supply instruments.supply_v simulator.faults"
+_FREE_TO_CHANGE = re.compile(
+    r"card\.(address|device|reconnect_s|silent_below_v)|coupling\.calibration|.*\.(park_tap|park|port)"
+    r"|instruments\..*|simulator\.faults"
 )
 
 
@@ -49,13 +55,12 @@ def sweep(
     """
     plan, controls = plan or Plan(), controls or Controls()
     settings = _settings(rig)
-    taps = plan.step_taps(settings)
-    size = cost(settings, taps, plan.step_samples(settings.card.rate_hz) or 0).file_bytes
+    schedule, size = plan.schedule(settings), plan.cost(settings).file_bytes
     with new_run(Path(out), size) as path, _connected(rig, settings, fast=fast, seed=seed) as bench:
         frequency_hz = _frequency_hz(bench) if plan.cycles else NOMINAL_FREQUENCY_HZ
-        log = new_log(bench, plan, taps, plan.step_samples(bench.rate_hz, frequency_hz))
+        log = new_log(bench, plan, schedule, plan.step_samples(bench.rate_hz, frequency_hz))
         with _recording(bench, path, log, controls) as recorder:
-            bench.forget_tap()
+            bench.forget()
             Run(bench, path, log, recorder, controls, progress).execute()
     return open_run(path)
 
@@ -85,25 +90,26 @@ def resume(
         fast = fast or (log.fast and settings.starts_simulator)
         restarts = 1 + len(log.of_kind("seam"))
         with _connected(rig, settings, fast=fast, restarts=restarts) as bench:
-            if bench.facts != log.card:
-                raise RigappError(
-                    f"{path} was taken with another card or calibration, so it cannot go on. "
-                    f"Then: {log.card}. Now: {bench.facts}."
-                )
+            if change := card_change(log.card, bench.facts):
+                raise RigappError(f"{path} cannot go on with this card: {change}. Begin a new run.")
             finalise(path)
             with _recording(bench, path, log, controls) as recorder:
-                recorder.tell("seam", "Resumed. The potentiometers are homed again.")
-                bench.forget_tap()
+                recorder.tell("seam", "Resumed. The controls are homed again.")
+                if drift_v := scaling_drift_v(log.card, bench.facts):
+                    drift = f"The card was calibrated anew, by up to {1000 * drift_v:.2g} mV."
+                    recorder.tell("warning", f"{drift} The run keeps its first scaling.")
+                bench.forget()
                 Run(bench, path, log, recorder, controls, progress).execute()
     return open_run(path)
 
 
 def record_in_place(out: FilePath, bench: Bench, controls: Controls) -> Recording:
-    """Record until stopped, at the tap that the bench is at, and leave it there."""
-    if (tap := bench.tap) is None:
+    """Record until stopped, at the settings that the bench has, and leave it there."""
+    if (positions := bench.positions) is None:
         raise RigappError("The coupling is unknown. Set it first, so that the recording can be labelled.")
     with new_run(Path(out), 0) as path:
-        log = new_log(bench, Plan(taps=[tap], free=True), [tap], None)
+        plan = Plan(settings=bench.settings_at(positions), free=True)
+        log = new_log(bench, plan, Schedule({name: [at] for name, at in positions.items()}), None)
         with _recording(bench, path, log, controls) as recorder:
             Run(bench, path, log, recorder, controls, no_progress).execute(park=False)
     return open_run(path)
@@ -112,35 +118,51 @@ def record_in_place(out: FilePath, bench: Bench, controls: Controls) -> Recordin
 @contextmanager
 def _recording(bench: Bench, path: Path, log: RunLog, controls: Controls) -> Iterator[Recorder]:
     """Keep the journal, the PC's wakefulness and the supply's watch while a run lasts, and finalise it."""
+    recorder = None
     try:
         with ExitStack() as stack:
-            recorder = stack.enter_context(closing(Recorder(path, log, controls.on_event)))
+            recorder = stack.enter_context(closing(Recorder(bench, path, log, controls.on_event)))
             stack.enter_context(keep.running(on_fail="pass"))
-            if bench.supply_address:
-                from rigapp.bench.supply_watch import watching_supply
-
-                supply_v = bench.rig.instruments.supply_v
-                stack.enter_context(watching_supply(bench.supply_address, supply_v, recorder.tell))
+            if supply := bench.supply():
+                stack.enter_context(
+                    watching_supply(
+                        supply,
+                        bench.rig.instruments.supply_v,
+                        recorder.tell,
+                        lambda: bench.next_sample,
+                        bench.note_supply_cut,
+                    )
+                )
             yield recorder
     except OSError as error:
         raise RigappError(
             f"Writing {path} failed: {error.strerror or error}. Any finished steps are safe. Mend the cause, "
             f"and go on with `rigapp sweep --resume {path}`."
         ) from None
-    except BaseException:
-        # The first failure is the one to tell, and a journal that stays is as good as the file.
-        with suppress(RigappError):
-            finalise(path)
+    except BaseException as error:
+        if isinstance(error, Exception) or not _drop_if_empty(path, recorder):
+            # The first failure is the one to tell, and a journal that stays is as good as the file.
+            with suppress(RigappError):
+                finalise(path)
         raise
     else:
+        if _drop_if_empty(path, recorder):
+            raise RigappError(NOTHING_RECORDED)
         controls.show(state="finalising")
         finalise(path)
     finally:
         controls.show(state="ended")
 
 
+def _drop_if_empty(path: Path, recorder: Recorder | None) -> bool:
+    """A new run that is stopped before its first sample gives its name back."""
+    if empty := not (path.exists() or (recorder and recorder.holds_samples)):
+        journal_of(path).unlink(missing_ok=True)
+    return empty
+
+
 def _settings(rig: RigSource | Bench) -> Rig:
-    return rig.rig if isinstance(rig, Bench) else load_rig(rig)
+    return rig.rig if isinstance(rig, Bench) else with_files_read(load_rig(rig))
 
 
 def _connected(
@@ -161,9 +183,9 @@ def _same_rig(log: RunLog, given: RigSource | Bench, path: Path) -> Rig:
         # --seed may have replaced the file's.
         rig = rig.with_seed(log.seed)
     differing = [
-        f"{key} was {before} and is {after}"
+        f"{key} was {before!s:.80} and is {after!s:.80}"
         for key, (before, after) in differences(stored, rig).items()
-        if key not in _FREE_TO_CHANGE.split() and (log.card.simulated or not key.startswith("simulator."))
+        if not _FREE_TO_CHANGE.fullmatch(key) and (log.card.simulated or not key.startswith("simulator."))
     ]
     if differing:
         raise RigappError(
@@ -177,7 +199,7 @@ def _frequency_hz(bench: Bench) -> float:
     """The circuits' median frequency with the coupling at its least."""
     with bench.parking_on_failure():
         bench.home()
-        circuits = health(bench.capture(12_000), bench.rate_hz, range_v=bench.facts.range_v).circuits
+        circuits = circuit_health(bench, bench.capture(12_000), {}).circuits
         if not (found := [circuit.frequency_hz for circuit in circuits if circuit.frequency_hz]):
             raise RigappError("No circuit oscillates, so cycles have no length. Run `rigapp check`.")
     return statistics.median(found)

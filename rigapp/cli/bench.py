@@ -35,7 +35,7 @@ def tap(
 
 @commands.command()
 def park(rig: RigOption = None) -> None:
-    """Park the coupling, as is needed after a crash. The potentiometers are homed first."""
+    """Park every control, as is needed after a crash. The potentiometers are homed first."""
     _set_tap(rig, None)
 
 
@@ -64,9 +64,13 @@ def sim(
 
 def _set_tap(rig_file: Path | None, tap: int | None) -> None:
     from rigapp.bench.connection import open_bench
+    from rigapp.model.controls.control import settings_text
 
     rig = open_rig(rig_file)
     tap = rig.coupling.park_tap if tap is None else tap
     with open_bench(rig) as bench:
         bench.set_tap(tap)
+        others = {name: setting for name, setting in (bench.settings or {}).items() if name != "coupling"}
     say(f"The potentiometers are at tap {tap}, where K = {rig.coupling.at(tap):.4g}.")
+    if others:
+        say(f"The other controls are parked: {settings_text(others, rig.units)}.")

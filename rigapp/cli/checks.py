@@ -47,6 +47,7 @@ def check(
 @commands.command()
 def calibrate(
     rig: RigOption = None,
+    control: Annotated[str, typer.Option(help="The bank to calibrate.")] = "coupling",
     source: Annotated[
         Literal["ohms", "volts", "fit"] | None,
         typer.Option(help="What the meter reads, or fit for no meter. By default ohms if there is a meter."),
@@ -74,9 +75,16 @@ def calibrate(
                 raise typer.Abort
 
         run = calibrating.calibrate(
-            bench, out, source=source, channels=channels, again=again, ask=ask, progress=progress
+            bench,
+            out,
+            control=control,
+            source=source,
+            channels=channels,
+            again=again,
+            ask=ask,
+            progress=progress,
         )
-    _show(run, calibration_lines(run), as_json=as_json, failed=bool(run.faults) or not run.calibration.tables)
+    _show(run, calibration_lines(run), as_json=as_json, failed=bool(run.faults) or not run.tables)
 
 
 @commands.command()

@@ -18,8 +18,8 @@ from rigapp.cli.console import (
 )
 from rigapp.errors import RigappError
 from rigapp.interrupts import on_interrupt
-from rigapp.model.plan import Order, Plan, cost, parse_taps, parse_values
-from rigapp.studies.wording import counted, origin
+from rigapp.model.plan import Grid, Order, Plan, parse_settings, parse_taps, parse_values
+from rigapp.studies.wording import aligned, counted, origin
 
 if TYPE_CHECKING:
     from rigapp.model.recording import Recording
@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _OUT_HELP = "The new run, such as run.h5. It is never overwritten."
+SetOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUES", help="Sweep or fix a control. Several give a grid."),
+]
 NoteOption = Annotated[str | None, typer.Option(help="A note to store with the run.")]
 
 
@@ -37,8 +41,13 @@ def sweep(
     rig: RigOption = None,
     taps: Annotated[str | None, typer.Option(help="Such as 0,5,10, or 0:99:3, which is the default.")] = None,
     couplings: Annotated[str | None, typer.Option(help="Values of K in place of taps: 0:0.02:0.001.")] = None,
+    settings: SetOption = None,
+    grid: Annotated[
+        Grid | None, typer.Option(help="How several controls combine. By default raster.")
+    ] = None,
     order: Annotated[Order | None, typer.Option(help="The order of the steps. By default, as given.")] = None,
-    repeats: Annotated[int | None, typer.Option(min=1, help="Steps in a row at each tap.")] = None,
+    repeats: Annotated[int | None, typer.Option(min=1, help="Steps in a row at each point.")] = None,
+    loops: Annotated[int | None, typer.Option(min=1, help="How often to go through the whole plan.")] = None,
     samples: Annotated[
         int | None, typer.Option(min=1, help="The length of a step. By default 30000.")
     ] = None,
@@ -50,9 +59,22 @@ def sweep(
     seed: SeedOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Step the coupling and record each step. Ctrl-C keeps the data and parks the coupling."""
+    """Step the coupling or other controls, and record each step. Ctrl-C keeps the data and parks."""
     if resume:
-        planned = (out, taps, couplings, order, repeats, samples, seconds, cycles, seed)
+        planned = (
+            out,
+            taps,
+            couplings,
+            settings or None,
+            grid,
+            order,
+            repeats,
+            loops,
+            samples,
+            seconds,
+            cycles,
+            seed,
+        )
         if dry_run or any(option is not None for option in planned):
             raise typer.BadParameter("--resume follows the run's own plan, and takes no other.")
         from rigapp.bench import sweeping
@@ -62,6 +84,9 @@ def sweep(
         lambda: Plan(
             taps=None if taps is None else parse_taps(taps),
             couplings=None if couplings is None else parse_values(couplings),
+            settings=parse_settings(settings or ()),
+            grid=grid or "raster",
+            loops=loops or 1,
             order=order or "given",
             repeats=repeats or 1,
             samples=samples,
@@ -81,19 +106,24 @@ def sweep(
 def record(
     out: Annotated[Path, typer.Option(help=_OUT_HELP)],
     seconds: Annotated[float | None, typer.Option(help="How long. Without it, until Ctrl-C.")] = None,
-    tap: Annotated[int, typer.Option(min=0, max=99, help="The tap to record at.")] = 0,
+    tap: Annotated[
+        int | None, typer.Option(min=0, max=99, help="The tap to record at. By default 0.")
+    ] = None,
+    settings: SetOption = None,
     rig: RigOption = None,
     note: NoteOption = None,
     fast: FastOption = False,
     seed: SeedOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Record at one tap, for hours if need be."""
+    """Record at one setting, for hours if need be."""
     if fast and seconds is None:
         raise typer.BadParameter("--fast needs --seconds, or it would soon fill the disk.")
-    _begin(
-        out, _planned(lambda: Plan(taps=[tap], seconds=seconds, free=True)), rig, fast, seed, note, as_json
+    taps = None if tap is None else [tap]
+    plan = _planned(
+        lambda: Plan(taps=taps, settings=parse_settings(settings or ()), seconds=seconds, free=True)
     )
+    _begin(out, plan, rig, fast, seed, note, as_json)
 
 
 @commands.command()
@@ -112,15 +142,22 @@ def _planned(make: Callable[[], Plan]) -> Plan:
 
 
 def _print_plan(plan: Plan, rig_file: Path | None, as_json: bool) -> None:
-    rig = open_rig(rig_file)
-    taps, samples = plan.step_taps(rig), plan.step_samples(rig.card.rate_hz) or 0
-    total = cost(rig, taps, samples)
+    from rigapp.bench.linked_files import with_files_read
+
+    rig = with_files_read(open_rig(rig_file))
+    controls, total, samples = rig.control_table, plan.cost(rig), plan.step_samples(rig.card.rate_hz) or 0
+    steps = [
+        (int(point["coupling"]), {name: controls[name].setting(at) for name, at in point.items()})
+        for point in plan.schedule(rig)
+    ]
     if as_json:
-        steps = [{"tap": tap, "coupling": rig.coupling.at(tap), "samples": samples} for tap in taps]
-        return print_json({"steps": steps, "seconds": total.seconds, "bytes": total.file_bytes})
-    rows = (f"{step:>4}  {tap:>3}  {rig.coupling.at(tap):.5f}" for step, tap in enumerate(taps, 1))
-    typer.echo("\n".join(["step  tap  K", *rows]))
-    return typer.echo(f"{len(taps)} steps of {samples} samples take {total} on disk, twice that at the end.")
+        listed = [
+            {"tap": tap, "coupling": at["coupling"], "settings": at, "samples": samples} for tap, at in steps
+        ]
+        return print_json({"steps": listed, "seconds": total.seconds, "bytes": total.file_bytes})
+    rows = [[step, tap, *at.values()] for step, (tap, at) in enumerate(steps, 1)]
+    typer.echo("\n".join(aligned(["step", "tap", "K", *list(controls)[1:]], rows)))
+    return typer.echo(f"{len(steps)} steps of {samples} samples take {total} on disk, twice that at the end.")
 
 
 def _begin(
@@ -139,7 +176,8 @@ def _begin(
 
 
 def _watch(run: Callable[..., "Recording"], note: str | None, as_json: bool) -> None:
-    from rigapp.bench.controls import Controls
+    from rigapp.bench.run_controls import Controls
+    from rigapp.bench.sweeping import NOTHING_RECORDED
 
     controls = Controls(on_event=lambda event: say(event.text) if event.kind in ("gap", "warning") else None)
     if note:
@@ -156,11 +194,13 @@ def _watch(run: Callable[..., "Recording"], note: str | None, as_json: bool) -> 
         with progress_bar("Recording") as progress:
             recording = run(controls=controls, progress=progress)
     except KeyboardInterrupt:
-        raise RigappError("Stopped before anything was recorded.") from None
+        raise RigappError(NOTHING_RECORDED) from None
     path, steps = recording.path, len(recording.steps)
     held_s = sum(step.samples for step in recording.steps) / recording.rate_hz
     if as_json:
         print_json({"path": str(path), "complete": recording.complete, "steps": steps})
     say(f"{path} holds {held_s:.1f} s of {origin(recording.simulated)} signals in {counted(steps, 'step')}.")
+    if doubted := [str(number) for number, step in enumerate(recording.steps, 1) if step.doubt]:
+        say(f"The labels of these steps are in doubt: {', '.join(doubted)}. `rigapp info {path}` says why.")
     if not recording.complete:
         raise RigappError(f"The run was stopped early. `rigapp sweep --resume {path}` takes the rest.")

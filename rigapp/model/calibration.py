@@ -1,14 +1,14 @@
-"""The tap table of each potentiometer, and the JSON file that holds them. Recordings carry a copy."""
+"""The tap table of each potentiometer. Recordings carry a copy."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import Field, FiniteFloat
 
 from drivers.potentiometers import TOP_TAP
-from rigapp.errors import RigappError
+from rigapp.model.controls.control import COUPLING
 
 Source = Literal["ohms", "volts", "fit"]
 
@@ -25,43 +25,29 @@ class TapTable:
     readings: tuple[FiniteFloat, ...]
     """One for each of `taps`."""
     couplings: Annotated[tuple[FiniteFloat, ...], Field(min_length=TOP_TAP + 1, max_length=TOP_TAP + 1)]
-    """K at every tap from 0. Beyond the last of `taps`, it is extrapolated."""
+    """K, or the bank's other setting, at every tap from 0. Beyond the last of `taps`, it is extrapolated."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
     simulated: bool
     tables: dict[str, TapTable] = field(default_factory=dict)
-    """By channel name. A circuit that has not been calibrated has none."""
+    """Of the coupling's bank, by circuit name. A circuit that has not been calibrated has none."""
+    other_banks: dict[str, dict[str, TapTable]] = field(default_factory=dict)
+    """The same for each further bank, by its name."""
+
+    def of_bank(self, bank: str) -> dict[str, TapTable]:
+        return self.tables if bank == COUPLING else self.other_banks.get(bank, {})
+
+    def with_bank(self, bank: str, tables: dict[str, TapTable]) -> Self:
+        if bank == COUPLING:
+            return replace(self, tables=tables)
+        return replace(self, other_banks=self.other_banks | {bank: tables})
 
 
-_FORMAT = TypeAdapter(Calibration)
-
-
-def load_calibration(path: Path) -> Calibration:
-    try:
-        return _FORMAT.validate_json(path.read_bytes())
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "the file"
-        raise RigappError(
-            f"{path} is not a calibration ({where}: {first['msg']}). Move it away, and run rigapp calibrate."
-        ) from None
-
-
-def calibration_of(path: Path | None, *, simulated: bool) -> Calibration | None:
-    """The tables at `path` for a bench that is `simulated` or not. None if there is no such file."""
-    if path is None or not path.exists():
-        return None
-    calibration = load_calibration(path)
-    if calibration.simulated != simulated:
-        made, used = ("real", "simulated") if simulated else ("simulated", "real")
-        raise RigappError(f"{path} calibrates a {made} bench, but this one is {used}. Move the file away.")
-    return calibration
-
-
-def save_calibration(calibration: Calibration, path: Path) -> None:
-    """Replace the file in one step, so that a crash leaves either the old tables or the new."""
-    draft = path.with_name(f"{path.name}.part")
-    draft.write_bytes(_FORMAT.dump_json(calibration, indent=1))
-    draft.replace(path)
+def circuit_laws(
+    calibration: Calibration | None, bank: str, law: Sequence[float], names: Sequence[str]
+) -> list[Sequence[float]]:
+    """Each circuit's setting at every tap: from its tap table, or else the bank's `law`."""
+    tables = calibration.of_bank(bank) if calibration else {}
+    return [tables[name].couplings if name in tables else law for name in names]

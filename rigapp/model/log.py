@@ -1,16 +1,20 @@
 """Everything that a run stores but its samples."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from analysis.models.wiring import Edge
 from analysis.signals.health import Health
 from drivers.card_facts import CardFacts
 from rigapp.model.calibration import Calibration
+from rigapp.model.controls.control import COUPLING
 from rigapp.model.plan import Plan
+from rigapp.model.recording import Input
+from rigapp.model.schedule import Schedule
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 UNPARKED = "The coupling could not be parked"
 """How that warning begins. A file has no other mark of it, so the words are part of the format."""
 
@@ -38,6 +42,12 @@ class Take:
     """Its place in the plan."""
     tap: int | None
     coupling: float | None
+    settings: dict[str, float] = field(default_factory=dict)
+    """Every control by name. Format version 1 has only `coupling`."""
+    other_taps: dict[str, int] = field(default_factory=dict)
+    """The tap of each further bank."""
+    doubt: str | None = None
+    """Why the bench may not have been at these settings."""
     started: datetime
     first_sample: int
     """Counted since the card was connected. Differences are exact where no gap or seam lies between."""
@@ -51,21 +61,33 @@ class RunLog:
     started: datetime
     versions: dict[str, str]
     rig: str
-    """The rig file as it was in force."""
+    """The rig file as it was in force, with the contents of the files that it named."""
     calibration: Calibration | None
     channels: tuple[str, ...]
+    inputs: tuple[Input, ...] | None = None
     wiring: tuple[tuple[int, int], ...] | None
+    edges: tuple[Edge, ...] | None = None
+    """Each direction of each link of `wiring`, with its weight and layer."""
+    layer_controls: dict[str, str] = field(default_factory=lambda: {COUPLING: COUPLING})
+    layer_switches: dict[str, str] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
     card: CardFacts
     seed: int | None
     """The simulator's, where the run started it."""
     fast: bool
     plan: Plan
     taps: tuple[int, ...]
-    """The tap of each planned step."""
+    """The coupling's tap at each planned step."""
+    positions: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """The same for every other control: a tap, volts, hertz, or 0 and 1."""
     step_samples: int | None
     """None for a free recording that runs until it is stopped."""
     takes: tuple[Take, ...] = ()
     events: tuple[Event, ...] = ()
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule({COUPLING: self.taps, **self.positions})
 
     @property
     def steps(self) -> list[Take]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -24,6 +25,7 @@ class Step:
     """Every control by name, "coupling" among them, where the file says."""
     doubt: str | None = None
     """Why the bench may not have been at these settings, if the run had cause to doubt it."""
+    started: datetime | None = field(default=None, compare=False)
     samples: int
     source: Callable[[int, int], Volts] = field(repr=False, compare=False)
     """Returns the rows from `start` up to `stop`, both within the step. It can be pickled."""
@@ -74,6 +76,8 @@ class Recording:
     """The unit of each control that has one."""
     layer_controls: dict[str, str] = field(default_factory=dict)
     """For each layer of the wiring, the control that sets its coupling."""
+    layer_switches: dict[str, str] = field(default_factory=dict)
+    """For a layer that relays connect, the control that is 1 while they do, and otherwise 0."""
     rate_assumption: str | None = None
     """What was assumed to get `rate_hz`, such as that a time column with no unit is in seconds."""
     simulated: bool | None = None

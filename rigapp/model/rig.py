@@ -1,34 +1,31 @@
-"""The description of a bench. Each setting is declared once, for the rig file, its comments and the form."""
+"""The description of a bench."""
 
+import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, cast
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    field_validator,
-    model_validator,
-)
+from pydantic import BeforeValidator, Field, NonNegativeFloat, field_validator, model_validator
 
-from drivers.potentiometers import TOP_TAP
+from analysis.models.wiring import MAIN_LAYER, Edge, Wiring
 from hardware_sim.faults import Fault
-from hardware_sim.settings import CardName, CircuitDesign, ConverterSettings, Link, SupplyModel, Topology
+from hardware_sim.settings import CardName, CircuitDesign, ConverterSettings, SupplyModel, Topology
+from rigapp.model.controls.bank import BankLines, BankSection, TapLaw
+from rigapp.model.controls.control import COUPLING, Control, ControlSection, Positions
+from rigapp.model.controls.kinds import AnyControlSection
+from rigapp.model.controls.output import OutputSection
+from rigapp.model.recording import Input
+from rigapp.model.rig_mistakes import first_mistake
+from rigapp.model.section import Circuit, Name, Section
+from rigapp.model.wiring import Links, WiringSection
 
 MAX_CIRCUITS = 256
-_Circuit = Annotated[int, Field(ge=1)]
+_ONE_CARD = "rigapp reads one card, and cannot keep the clocks of two in step. Use a card with more inputs"
 _Terminal = Annotated[Literal["RSE", "NRSE", "DIFF"], BeforeValidator(lambda text: str(text).upper())]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class CardSection(_Section):
+class CardSection(Section):
     """The NI card that samples the circuits."""
 
     address: str = Field(
@@ -40,11 +37,16 @@ class CardSection(_Section):
         default=tuple(range(12)),
         min_length=1,
         max_length=MAX_CIRCUITS,
-        description="The analog input of circuit 1, circuit 2, and so on.",
+        description="The analog input of circuit 1, circuit 2, and so on, unless records says otherwise.",
+    )
+    records: tuple[str, ...] | None = Field(
+        default=None,
+        description="What each input records: x, y or z of a circuit, or an output by its name.",
+        examples=[["x1", "x2", "y1", "drive"]],
     )
     names: tuple[str, ...] | None = Field(
         default=None,
-        description="A name for each circuit, in place of x1, x2, ...",
+        description="A name for each input, in place of x1, x2, ...",
         examples=[["hub", "leaf"]],
     )
     terminal: _Terminal = Field(
@@ -52,7 +54,7 @@ class CardSection(_Section):
     )
     range_v: float = Field(default=10.0, gt=0, le=42, description="The input range, either side of ground.")
     rate_hz: float = Field(
-        default=20_000.0, ge=100, le=10_000_000, description="Samples a second for each circuit."
+        default=20_000.0, ge=100, le=10_000_000, description="Samples a second for each input."
     )
     silent_below_v: NonNegativeFloat = Field(
         default=0.15,
@@ -79,74 +81,49 @@ class CardSection(_Section):
             raise ValueError('it must be "simulator", "local", or a host and port such as "bench-pc:31763"')
         return address
 
-    @field_validator("inputs", "names")
+    @field_validator("device", mode="before")
+    @classmethod
+    def _check_one_card(cls, device: object) -> object:
+        if isinstance(device, list | tuple) or "," in str(device):
+            raise ValueError(_ONE_CARD)
+        return device
+
+    @field_validator("inputs", mode="before")
+    @classmethod
+    def _check_own_inputs(cls, inputs: object) -> object:
+        if isinstance(inputs, list | tuple) and any("/" in str(pin) for pin in inputs):
+            raise ValueError(f"these are plain numbers, since {_ONE_CARD}")
+        return inputs
+
+    @field_validator("inputs", "records", "names")
     @classmethod
     def _check_distinct(cls, values: tuple[int | str, ...] | None) -> tuple[int | str, ...] | None:
         if values and (len(set(values)) < len(values) or "" in values):
-            raise ValueError("each circuit needs one of its own")
+            raise ValueError("each input needs one of its own")
         return values
 
 
-class PotentiometerSection(_Section):
-    """The digital lines to the X9C104s. A USB-621x has its outputs on port1."""
+class CouplingSection(TapLaw):
+    """How the tap, from 0 to 99, sets the coupling K. This is the control named coupling."""
 
-    up_down: str = Field(default="port0/line0", description="The line to every U/D pin.")
-    increment: str = Field(default="port0/line1", description="The line to every INC pin.")
-    chip_select: str | None = Field(
-        default=None, description="The line to every CS pin, unless CS is tied low.", examples=["port0/line2"]
-    )
-    inverted: bool = Field(default=False, description="true if the coupling is least at the chip's high end.")
-
-    @field_validator("up_down", "increment", "chip_select")
-    @classmethod
-    def _check_line(cls, line: str | None) -> str | None:
-        if line is not None and not re.fullmatch(r"port\d+/line\d+", line := line.lower()):
-            raise ValueError('it must be a line such as "port0/line1", with no device name')
-        return line
-
-    @property
-    def lines(self) -> list[str]:
-        return [line for line in (self.up_down, self.increment, self.chip_select) if line]
-
-
-class CouplingSection(_Section):
-    """How the tap, from 0 to 99, sets the coupling K."""
-
-    minimum: NonNegativeFloat = Field(default=0.0, description="K at tap 0.")
-    maximum: NonNegativeFloat = Field(default=0.05, description="K at tap 99. Between them, K is linear.")
-    table: tuple[NonNegativeFloat, ...] | None = Field(
-        default=None,
-        min_length=TOP_TAP + 1,
-        max_length=TOP_TAP + 1,
-        description="K at each of the 100 taps, in place of the line.",
-        examples=[[0.0, 0.0001, 0.0004]],
-    )
-    settle_s: float = Field(default=0.25, ge=0, le=3600, description="The wait after each move.")
-    park_tap: int = Field(default=0, ge=0, le=TOP_TAP, description="Where a run leaves the coupling.")
     calibration: Path | None = Field(
         default=None,
         description="The file of rigapp calibrate, by default <this file's name>.calibration.json beside it.",
         examples=["calibration.json"],
     )
 
-    def at(self, tap: int) -> float:
-        return self.table[tap] if self.table else self.minimum + (self.maximum - self.minimum) * tap / TOP_TAP
 
-    @property
-    def law(self) -> tuple[float, ...]:
-        """K at every tap."""
-        return tuple(self.at(tap) for tap in range(TOP_TAP + 1))
+class CircuitSection(Section):
+    """How the circuits are meant to differ. rigapp check expects it, and the simulator builds it."""
 
-
-class WiringSection(_Section):
-    """The intended wiring, if known. Results are compared with it, but inference never sees it."""
-
-    links: tuple[tuple[_Circuit, _Circuit], ...] | None = Field(
-        default=None, description="Pairs of circuits, numbered from 1.", examples=[[[1, 2], [2, 3]]]
+    speeds: tuple[Annotated[float, Field(ge=0.1, le=5)], ...] | None = Field(
+        default=None,
+        description="How many times as fast as the usual circuit each one is built to run.",
+        examples=[[1.49, 1.0, 1.0]],
     )
 
 
-class InstrumentSection(_Section):
+class InstrumentSection(Section):
     """Optional instruments, by VISA address. The simulator brings its own."""
 
     meter: str | None = Field(
@@ -158,8 +135,8 @@ class InstrumentSection(_Section):
     supply_v: float = Field(default=15.0, gt=0, description="What the op-amps' supply should give.")
 
 
-class SimulatorSection(_Section):
-    """The simulated bench. A real one ignores all of this."""
+class SimulatorSection(Links):
+    """The simulated bench, which a real one ignores. Links given here are wired in place of the intended."""
 
     seed: int = Field(default=0, ge=0, lt=2**32, description="Fixes the parts and the noise.")
     card: CardName = Field(default="USB-6363", description="USB-6363, USB-6341 or USB-6211.")
@@ -171,10 +148,7 @@ class SimulatorSection(_Section):
         default=None, description="Links in that wiring, by default 1.5 for each circuit.", examples=[18]
     )
     wiring_seed: int = Field(default=0, ge=0, lt=2**32, description="Fixes that wiring.")
-    links: tuple[tuple[_Circuit, _Circuit], ...] | None = Field(
-        default=None, description="What is really wired, if not wiring.links.", examples=[[[1, 2], [2, 4]]]
-    )
-    triangles: tuple[tuple[_Circuit, _Circuit, _Circuit], ...] = Field(
+    triangles: tuple[tuple[Circuit, Circuit, Circuit], ...] = Field(
         default=(), description="Triples of circuits with three-body coupling."
     )
     three_body_ratio: NonNegativeFloat = Field(default=0.13, description="K3 over K for those triples.")
@@ -187,28 +161,117 @@ class SimulatorSection(_Section):
     converter: ConverterSettings = Field(default=ConverterSettings(), description="The card's analog errors.")
 
 
-class Rig(_Section):
+class Rig(Section):
     """A bench. With no settings, it is the simulated one."""
 
     card: CardSection = CardSection()
-    potentiometers: PotentiometerSection = PotentiometerSection()
+    potentiometers: BankLines = BankLines()
     coupling: CouplingSection = CouplingSection()
+    controls: dict[Name, AnyControlSection] = Field(
+        default={},
+        description="Further controls, each as [controls.NAME] of kind potentiometers, output or switch.",
+    )
+    circuits: CircuitSection = CircuitSection()
     wiring: WiringSection = WiringSection()
     instruments: InstrumentSection = InstrumentSection()
     simulator: SimulatorSection = SimulatorSection()
-
-    @property
-    def channels(self) -> list[str]:
-        return list(self.card.names or (f"x{k + 1}" for k in range(len(self.card.inputs))))
 
     @property
     def starts_simulator(self) -> bool:
         return self.card.address == "simulator"
 
     @property
-    def intended_links(self) -> list[Link] | None:
-        """Numbered from 0."""
-        return None if self.wiring.links is None else links_from_zero(self.wiring.links)
+    def channels(self) -> list[str]:
+        card = self.card
+        return list(card.names or card.records or (f"x{k + 1}" for k in range(len(card.inputs))))
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """What each channel records."""
+        if self.card.records is None:
+            variable = self.simulator.circuits.recorded if self.starts_simulator else "x"
+            return tuple(Input(variable, k) for k in range(len(self.card.inputs)))
+        return tuple(
+            Input("drive") if name in self.outputs else Input(cast(Literal["x"], name[0]), int(name[1:]) - 1)
+            for name in self.card.records
+        )
+
+    @property
+    def circuit_channels(self) -> list[int]:
+        """For each circuit, the channel that stands for it: its x, or else its y or z."""
+        ranked = sorted(enumerate(self.inputs), key=lambda each: each[1].variable, reverse=True)
+        channel_of = {each.circuit: channel for channel, each in ranked if each.circuit is not None}
+        return [channel_of[circuit] for circuit in sorted(channel_of)]
+
+    @property
+    def circuit_names(self) -> list[str]:
+        names = self.channels
+        return [names[channel] for channel in self.circuit_channels]
+
+    @property
+    def control_sections(self) -> dict[str, ControlSection]:
+        law = self.coupling.model_dump(exclude={"calibration"})
+        return {COUPLING: BankSection(**self.potentiometers.model_dump(), **law), **self.controls}
+
+    @property
+    def control_table(self) -> dict[str, Control]:
+        """All that a plan can set, by name. The first is coupling."""
+        sections = self.control_sections.items()
+        return {control.name: control for name, section in sections for control in section.controls(name)}
+
+    @property
+    def units(self) -> dict[str, str]:
+        return {name: control.unit for name, control in self.control_table.items() if control.unit}
+
+    @property
+    def banks(self) -> dict[str, BankSection]:
+        return {name: each for name, each in self.control_sections.items() if isinstance(each, BankSection)}
+
+    @property
+    def outputs(self) -> dict[str, OutputSection]:
+        return {name: each for name, each in self.controls.items() if isinstance(each, OutputSection)}
+
+    @property
+    def layer_controls(self) -> dict[str, str]:
+        """The control that sets each layer's coupling."""
+        return (
+            {MAIN_LAYER: COUPLING}
+            | {name: name for name in self.circuits_taken_over.values()}
+            | {
+                name: layer.control or (name if name in self.controls and name != layer.switch else COUPLING)
+                for name, layer in self.wiring.layers.items()
+            }
+        )
+
+    @property
+    def layer_switches(self) -> dict[str, str]:
+        """The switch of each layer that is connected by relays."""
+        return {name: layer.switch for name, layer in self.wiring.layers.items() if layer.switch}
+
+    @property
+    def intended_wiring(self) -> Wiring | None:
+        """Between circuits, numbered from 0."""
+        main = self.wiring.edges(MAIN_LAYER)
+        return None if main is None and not self.wiring.layers else self.with_layers(main or ())
+
+    def with_layers(self, main: Iterable[Edge]) -> Wiring:
+        """Return the whole wiring, given the links that are in no further layer."""
+        taken = self.circuits_taken_over
+        further = [edge for name, layer in self.wiring.layers.items() for edge in layer.edges(name) or ()]
+        main = (dataclasses.replace(edge, layer=taken.get(edge.target, MAIN_LAYER)) for edge in main)
+        return Wiring(edges=[*main, *further])
+
+    def connected(self, wiring: Wiring, positions: Positions) -> Wiring:
+        """Return the wiring less the links whose relays are off."""
+        off = [layer for layer, switch in self.layer_switches.items() if not positions[switch]]
+        return Wiring(edges=(edge for edge in wiring.edges if edge.layer not in off))
+
+    def among_channels(self, wiring: Wiring) -> Wiring:
+        """Number a wiring of circuits by the channels that stand for them."""
+        at = self.circuit_channels
+        return Wiring(
+            edges=(dataclasses.replace(e, source=at[e.source], target=at[e.target]) for e in wiring.edges)
+        )
 
     def with_seed(self, seed: int | None) -> Self:
         """Return the rig with the simulator's seed replaced, unless `seed` is None."""
@@ -216,30 +279,22 @@ class Rig(_Section):
             return self
         return self.model_copy(update={"simulator": self.simulator.model_copy(update={"seed": seed})})
 
+    @property
+    def circuits_taken_over(self) -> dict[int, str]:
+        """The circuits whose incoming links have a bank of their own. They form a layer of its name."""
+        banks = ((name, bank) for name, bank in self.banks.items() if bank.sets == "coupling")
+        return {circuit - 1: name for name, bank in banks for circuit in bank.circuits or ()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_one_card(cls, sections: object) -> object:
+        for name, keys in sections.items() if isinstance(sections, dict) else ():
+            if re.fullmatch(r"cards|card[_-]?\d+", str(name)) or (name == "card" and isinstance(keys, list)):
+                raise ValueError(_ONE_CARD)
+        return sections
+
     @model_validator(mode="after")
     def _check_across_keys(self) -> Self:
-        card, simulator, count = self.card, self.simulator, len(self.card.inputs)
-        if card.names is not None and len(card.names) != count:
-            raise ValueError(f"card.names has {len(card.names)} names, but card.inputs has {count} inputs")
-        if len(set(lines := self.potentiometers.lines)) < len(lines):
-            raise ValueError(f"potentiometers has the lines {', '.join(lines)}, but each must differ")
-        if (simulator.link_count or 0) > (pairs := count * (count - 1) // 2):
-            raise ValueError(f"simulator.link_count = {simulator.link_count}: {count} circuits allow {pairs}")
-        groups: dict[str, Sequence[Sequence[int]]] = {
-            "wiring.links": self.wiring.links or (),
-            "simulator.links": simulator.links or (),
-            "simulator.triangles": simulator.triangles,
-            "simulator.faults": [[k for k in (f.circuit, f.other) if k] for f in simulator.faults],
-        }
-        for key, members in groups.items():
-            for circuits in members:
-                if max(circuits, default=1) > count or len(set(circuits)) < len(circuits):
-                    raise ValueError(
-                        f"{key} has {list(circuits)}: these must be different circuits from 1 to {count}"
-                    )
+        if mistake := first_mistake(self):
+            raise ValueError(mistake)
         return self
-
-
-def links_from_zero(links: Sequence[Link]) -> list[Link]:
-    """Return each link of a rig file once, as sorted positions."""
-    return sorted({(min(link) - 1, max(link) - 1) for link in links})

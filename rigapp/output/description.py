@@ -23,7 +23,14 @@ def result_lines(result: "Result") -> Iterator[str]:
 
 def document(recording: Recording) -> dict[str, Any]:
     steps = [
-        {"tap": step.tap, "coupling": step.coupling, "samples": step.samples} for step in recording.steps
+        {
+            "tap": step.tap,
+            "coupling": step.coupling,
+            "settings": step.settings,
+            "doubt": step.doubt,
+            "samples": step.samples,
+        }
+        for step in recording.steps
     ]
     found: dict[str, Any] = {
         "file": str(recording.path),
@@ -32,6 +39,7 @@ def document(recording: Recording) -> dict[str, Any]:
         "rate_assumption": recording.rate_assumption,
         "complete": recording.complete,
         "simulated": recording.simulated,
+        "units": recording.units,
         "steps": steps,
     }
     if log := recording.log:
@@ -89,11 +97,22 @@ def lines(recording: Recording) -> Iterator[str]:
         yield "It is not complete."
     if recording.steps:
         yield ""
+        others = sorted({name for step in recording.steps for name in step.settings} - {"coupling"})
         rows = [
-            [number, step["tap"], step["coupling"], step["samples"], *_health(step)]
+            [
+                number,
+                step["tap"],
+                step["coupling"],
+                *map(step["settings"].get, others),
+                step["samples"],
+                *_health(step),
+            ]
             for number, step in enumerate(found["steps"], 1)
         ]
-        yield from aligned(["step", "tap", "coupling", "samples", "health"][: len(rows[0])], rows)
+        yield from aligned(["step", "tap", "coupling", *others, "samples", "health"][: len(rows[0])], rows)
+    for number, step in enumerate(recording.steps, 1):
+        if step.doubt:
+            yield f"The label of step {number} is in doubt. {step.doubt}"
 
 
 def _health(step: dict[str, Any]) -> list[str | None]:

@@ -1,7 +1,9 @@
 """The finished form of a run. docs/file-format.md describes it."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -49,6 +51,7 @@ def read_rows(path: Path, run_id: str, take: int, start: int, stop: int) -> NDAr
 
 def write(path: Path, log: RunLog, read: ReadCounts) -> None:
     with h5py.File(path, "x", locking=False) as file:
+        log = _without_paths(log)
         card, ending = log.card, log.ending
         file.attrs.update(
             format=_FORMAT,
@@ -66,6 +69,11 @@ def write(path: Path, log: RunLog, read: ReadCounts) -> None:
         file["scaling"], file["delays_s"] = card.scaling, card.delays_s
         if log.wiring is not None:
             file["wiring"] = np.reshape(log.wiring, (-1, 2)).astype(int)
+        for layer in sorted({edge.layer for edge in log.edges or ()}):
+            edges = [(e.source, e.target, e.weight) for e in log.edges or () if e.layer == layer]
+            file[f"layers/{layer}"] = np.array(edges, float)
+            file[f"layers/{layer}"].attrs["control"] = log.layer_controls.get(layer, "")
+        file.create_group("units").attrs.update(log.units)
         file.create_group("takes")
         file.create_group("steps")
         for take in log.takes:
@@ -77,11 +85,16 @@ def write(path: Path, log: RunLog, read: ReadCounts) -> None:
 def holds_same(path: Path, log: RunLog, read: ReadCounts) -> bool:
     """Read the whole file back, and compare it with its source."""
     with _opened(path) as file:
-        return file["log"][()] == LOG.dump_json(log) and all(
+        return file["log"][()] == LOG.dump_json(_without_paths(log)) and all(
             np.array_equal(file[_name("takes", take.number)][start:stop], read(take, start, stop))
             for take in log.takes
             for start, stop in _pieces(take, len(log.channels))
         )
+
+
+def _without_paths(log: RunLog) -> RunLog:
+    """A run that was begun in format version 1 names its calibration file. The log has the tables."""
+    return replace(log, rig=re.sub(r"^calibration = .*\n", "", log.rig, flags=re.MULTILINE))
 
 
 def _write_take(file: h5py.File, take: Take, channels: int, read: ReadCounts) -> None:
@@ -89,7 +102,16 @@ def _write_take(file: h5py.File, take: Take, channels: int, read: ReadCounts) ->
     chunks = -(-take.samples * channels // _CHUNK_VALUES)
     checked = {"chunks": (-(-take.samples // chunks), channels), "fletcher32": True} if chunks else {}
     dataset = file.create_dataset(_name("takes", take.number), (take.samples, channels), "<i2", **checked)
-    facts = {"tap": take.tap, "coupling": take.coupling, "started": take.started.isoformat()}
+    facts = {
+        "tap": take.tap,
+        "coupling": take.coupling,
+        "started": take.started.isoformat(),
+        "doubt": take.doubt,
+    }
+    facts |= {
+        f"setting:{name}": value for name, value in ({"coupling": take.coupling} | take.settings).items()
+    }
+    facts |= {f"tap:{name}": tap for name, tap in take.other_taps.items()}
     dataset.attrs.update({name: value for name, value in facts.items() if value is not None})
     for start, stop in _pieces(take, channels):
         dataset[start:stop] = read(take, start, stop)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.models.wiring import Wiring
 from drivers.card_facts import CardFacts
 from rigapp.errors import RigappError, explain
 from rigapp.model.log import Event, RunLog, Take
@@ -62,7 +63,15 @@ class StoredRun:
         return self._samples(take).counts(start, stop)
 
     def step(self, take: Take) -> Step:
-        return Step(tap=take.tap, coupling=take.coupling, samples=take.samples, source=self._samples(take))
+        return Step(
+            tap=take.tap,
+            coupling=take.coupling,
+            settings=take.settings,
+            doubt=take.doubt,
+            started=take.started,
+            samples=take.samples,
+            source=self._samples(take),
+        )
 
     def _samples(self, take: Take) -> _Samples:
         log = self.log
@@ -115,7 +124,11 @@ def open_run(path: Path) -> Recording:
         steps=[run.step(take) for take in log.steps],
         complete=log.complete,
         delays_s=log.card.delays_s,
-        wiring=None if log.wiring is None else list(log.wiring),
+        wiring=None if log.wiring is None else Wiring(edges=log.edges) if log.edges else Wiring(log.wiring),
+        inputs=log.inputs,
+        units=log.units,
+        layer_controls=log.layer_controls,
+        layer_switches=log.layer_switches,
         simulated=log.card.simulated,
         log=log,
     )

@@ -1,22 +1,25 @@
 """The rig as a commented TOML file."""
 
+import dataclasses
 import difflib
 import json
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from hardware_sim.faults import Fault
 from rigapp.errors import RigappError
+from rigapp.model.controls.control import ControlSection
+from rigapp.model.controls.kinds import KINDS
 from rigapp.model.rig import Rig
+from rigapp.storage.safe_write import write_bytes
 
 RigSource = Rig | str | PathLike[str] | None
-_LARGEST_FILE_BYTES = 1_000_000
+_LARGEST_FILE_BYTES = 10_000_000
 
 
 def load_rig(source: RigSource = None) -> Rig:
@@ -27,14 +30,27 @@ def load_rig(source: RigSource = None) -> Rig:
     if not path.is_file():
         raise RigappError(f"There is no rig file {path}. `rigapp init` writes one.")
     if path.stat().st_size > _LARGEST_FILE_BYTES:
-        raise RigappError(f"{path} is over 1 MB, so it is no rig file. `rigapp init` writes one.")
+        raise RigappError(f"{path} is over 10 MB, so it is no rig file. `rigapp init` writes one.")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise RigappError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     rig = parse_rig(text, str(path))
-    calibration = rig.coupling.calibration or usual_calibration(path)
-    return changed(rig, coupling={"calibration": path.resolve().parent / calibration})
+    settings, folder = rig.model_dump(), path.resolve().parent
+    settings["coupling"]["calibration"] = folder / (rig.coupling.calibration or usual_calibration(path))
+    for section in file_sections(settings).values():
+        section["file"] = folder / section["file"]
+    return make_rig(settings, str(path))
+
+
+def file_sections(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """The sections of `rig.model_dump()` that name a file of links or a waveform, by key."""
+    sections = {name: settings[name] for name in ("wiring", "simulator")}
+    sections |= {f"wiring.layers.{name}": keys for name, keys in settings["wiring"]["layers"].items()}
+    sections |= {
+        f"controls.{name}": keys for name, keys in settings["controls"].items() if keys["kind"] == "output"
+    }
+    return {key: section for key, section in sections.items() if section["file"]}
 
 
 def usual_calibration(rig_file: Path) -> Path:
@@ -56,42 +72,37 @@ def make_rig(settings: Mapping[str, Any], name: str = "The rig") -> Rig:
         mistakes = error.errors()
         # pydantic also calls a list too short when it has dropped a bad item from it.
         inside = {mistake["loc"][:-1] for mistake in mistakes}
-        lines = [_explain(mistake) for mistake in mistakes if mistake["loc"] not in inside - {()}]
+        lines = [_explain(mistake, settings) for mistake in mistakes if mistake["loc"] not in inside - {()}]
         raise RigappError(f"{name}: " + "\n".join(lines[:10])) from None
 
 
 def changed(rig: Rig, **sections: Mapping[str, object]) -> Rig:
     """Return a copy with other settings, as in `changed(rig, card={"rate_hz": 40_000})`."""
     settings = rig.model_dump()
-    return make_rig(settings | {name: {**settings.get(name, {}), **keys} for name, keys in sections.items()})
+    return make_rig(
+        settings | {name: {**(settings.get(name) or {}), **keys} for name, keys in sections.items()}
+    )
 
 
 def differences(one: Rig, other: Rig) -> dict[str, tuple[object, object]]:
-    """The keys, such as card.rate_hz, whose values differ."""
-    first, second = one.model_dump(mode="json"), other.model_dump(mode="json")
-    return {
-        f"{section}.{key}": (value, second[section][key])
-        for section, keys in first.items()
-        for key, value in keys.items()
-        if value != second[section][key]
-    }
+    """The keys, such as card.rate_hz, whose values differ. None stands for a key that is absent."""
+    return {".".join(keys): values for keys, values in _differences(_plain(one), _plain(other))}
 
 
 def rig_text(rig: Rig) -> str:
     lines = [
         "# A rigapp rig file. Any key may be left out, and then has the value that `rigapp init` writes."
     ]
-    for name, section in rig:
-        lines += ["", f"# {type(section).__doc__}", f"[{name}]", *_section_lines(name, section)]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, *_section_lines((), rig)]) + "\n"
 
 
 def write_rig(rig: Rig, path: Path) -> None:
     try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(rig_text(rig))
+        write_bytes(path, rig_text(rig).encode(), replace=False)
     except FileExistsError:
         raise RigappError(f"{path} exists already. Choose another name, or remove it first.") from None
+    except FileNotFoundError:
+        raise RigappError(f"{path}: No such file or directory.") from None
 
 
 def save_rig(rig: Rig, path: Path) -> None:
@@ -101,58 +112,112 @@ def save_rig(rig: Rig, path: Path) -> None:
     if not path.exists():
         implied = rig.coupling.calibration == usual_calibration(path)
         return write_rig(changed(rig, coupling={"calibration": None}) if implied else rig, path)
-    changes = differences(load_rig(path), rig)
-    document, wanted = tomlkit.parse(path.read_text("utf-8-sig")), tomlkit.parse(rig_text(rig)).unwrap()
-    for section, _, key in (name.partition(".") for name in changes):
-        if key in wanted[section]:
-            document.setdefault(section, {})[key] = wanted[section][key]
+    document = tomlkit.parse(path.read_text("utf-8-sig"))
+    for (*parents, key), (_, value) in _differences(_plain(load_rig(path)), _plain(rig)):
+        table: Any = document
+        for parent in parents:
+            table.setdefault(parent, {})
+            table = table[parent]
+        if value is None:
+            table.pop(key, None)
         else:
-            document.get(section, {}).pop(key, None)
-    draft = path.with_name(path.name + ".new")
-    draft.write_text(document.as_string(), "utf-8")
-    draft.replace(path)
-    return None
+            table[key] = value
+    return write_bytes(path, document.as_string().encode(), replace=True)
 
 
-def _section_lines(name: str, section: BaseModel) -> list[str]:
+def _plain(section: BaseModel) -> dict[str, Any]:
+    return section.model_dump(mode="json", exclude_none=True)
+
+
+def _differences(
+    one: object, other: object, keys: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], tuple[object, object]]]:
+    if isinstance(one, dict) and isinstance(other, dict):
+        for key in one | other:
+            yield from _differences(one.get(key), other.get(key), (*keys, key))
+    elif one != other:
+        yield keys, (one, other)
+
+
+def _section_lines(keys: tuple[str, ...], section: BaseModel) -> list[str]:
+    """A section's own keys, and then the sections within it, as TOML demands."""
     import tomlkit
 
-    values = section.model_dump(mode="json", exclude_none=True)
-    lines = []
+    values, own, within = _plain(section), [], []
     for key, field in type(section).model_fields.items():
-        value = values.get(key)
-        if isinstance(value, dict):
-            lines += ["", f"# {field.description}", tomlkit.dumps({name: {key: value}}).strip()]
-        elif value is None:
-            lines += [f"# {field.description}", f"# {key} = {json.dumps((field.examples or [''])[0])}"]
-        else:
-            # Within an array, tomlkit writes a list of tables on one line, so later keys stay in the section.
-            holder = tomlkit.array()
-            holder.append(value)
-            lines += [f"# {field.description}", f"{key} = {holder.as_string()[1:-1]}"]
-    return lines
+        held, value, comment = getattr(section, key), values.get(key), f"# {field.description}"
+        if isinstance(held, BaseModel):
+            within += _section_lines((*keys, key), held)
+        elif isinstance(held, dict):
+            within += ["", comment]
+            within += [
+                line for name, each in held.items() for line in _section_lines((*keys, key, name), each)
+            ]
+        elif isinstance(value, dict):
+            for parent in reversed((*keys, key)):
+                value = {parent: value}
+            within += ["", comment, tomlkit.dumps(value).strip()]
+        elif value is not None:
+            own += [comment] * bool(field.description) + [f"{key} = {_value_text(value)}"]
+        elif field.examples:
+            own += [comment, f"# {key} = {_value_text(field.examples[0])}"]
+    summary = (type(section).__doc__ or "").partition("\n")[0]
+    return ["", f"# {summary}", f"[{'.'.join(keys)}]"] * bool(keys) + own + within
 
 
-def _explain(mistake: ErrorDetails) -> str:
-    names = [part for part in mistake["loc"] if isinstance(part, str)]
+def _value_text(value: object) -> str:
+    import tomlkit
+
+    # tomlkit takes seconds over a waveform, and a list of numbers is the same in JSON.
+    if isinstance(value, list) and all(isinstance(each, int | float) for each in value):
+        return json.dumps(value)
+    # Within an array, tomlkit writes a list of tables on one line, so later keys stay in the section.
+    holder = tomlkit.array()
+    holder.append(value)
+    return holder.as_string()[1:-1]
+
+
+def _explain(mistake: ErrorDetails, settings: Mapping[str, Any]) -> str:
+    names = [part for part in mistake["loc"] if isinstance(part, str) and part != "[key]"]
     key = ".".join(names)
     if mistake["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        return f"{key} = {_shown(mistake['input'])}: there is no such key. {_advice_on_key(names)}"
+        return f"{key} = {_shown(mistake['input'])}: there is no such key. {_advice_on_key(names, settings)}"
+    if mistake["type"] == "missing":
+        return f"{key}: a value is missing."
     said = mistake["msg"].removeprefix("Value error, ").replace("Input should", "it must")
     said = said.replace("Tuple should", "it must").replace("valid tuple", "list in [ ]")
-    said = said.replace(" after validation", "").replace("Field required", "a value is missing")
+    said = said.replace(" after validation", "")
     return f"{key} = {_shown(mistake['input'])}: {said}." if key else f"{said}."
 
 
-def _advice_on_key(names: list[str]) -> str:
+def _advice_on_key(names: list[str], settings: Mapping[str, Any]) -> str:
     *parents, wrong = names
-    holder: object = Rig()
+    holder: type = Rig
     for parent in parents:
-        holder = Fault("hum") if parent == "faults" else getattr(holder, parent)
-    if homes := [name for name, section in Rig() if wrong in vars(section)]:
+        if holder is ControlSection:
+            holder = KINDS[settings["controls"][parent]["kind"]]
+        elif parent in (keys := _keys_of(holder)):
+            holder = _table_in(keys[parent]) or holder
+    homes = [name for name, kind in _keys_of(Rig).items() if wrong in _keys_of(_table_in(kind) or object)]
+    if homes and len(parents) < 2 and homes[0] != "controls":
         return f"It belongs under [{homes[0]}]."
-    near = difflib.get_close_matches(wrong.lower(), list(vars(holder)), n=1)
-    return (f"Did you mean {near[0]}? " if near else "") + f"Allowed here: {', '.join(vars(holder))}."
+    allowed = list(_keys_of(holder))
+    near = difflib.get_close_matches(wrong.lower(), allowed, n=1)
+    return (f"Did you mean {near[0]}? " if near else "") + f"Allowed here: {', '.join(allowed)}."
+
+
+def _keys_of(table: type) -> dict[str, Any]:
+    """Each key with its type."""
+    if issubclass(table, BaseModel):
+        return {key: field.annotation for key, field in table.model_fields.items()}
+    return get_type_hints(table)
+
+
+def _table_in(kind: Any) -> type | None:
+    """The section that a key's type is, or is made of."""
+    if isinstance(kind, type) and (issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind)):
+        return kind
+    return next(filter(None, map(_table_in, get_args(kind))), None)
 
 
 def _shown(value: object) -> str:

@@ -1,24 +1,19 @@
-"""Is the bench fit to measure? Its supply, each circuit's signal, the wiring and the potentiometers."""
+"""Is the bench fit to measure? Its supply, each circuit's signal, the wiring and the controls."""
 
 from dataclasses import dataclass, replace
 
-from analysis.links.wiring_check import WiringCheck, check_wiring
-from analysis.models.wiring import Link, adjacency
+from analysis.links.wiring_check import WiringCheck
+from analysis.models.wiring import Link
 from analysis.signals.health import CircuitHealth, Finding, Status, worst
-from analysis.signals.sampling import Progress, no_progress
+from analysis.signals.sampling import Progress, no_progress, share
 from drivers.errors import DeviceError
-from drivers.instruments import Supply, SupplyReading
-from rigapp.bench.checks.laws import expected_laws
-from rigapp.bench.checks.potentiometers import judge_bank, near_spoilt
-from rigapp.bench.checks.survey import Survey, survey
+from drivers.instruments import SupplyReading
+from rigapp.bench.checks.further_controls import ControlCheck, check_controls
+from rigapp.bench.checks.potentiometers import check_bank
 from rigapp.bench.checks.tap_response import TapResponse
 from rigapp.bench.connection import Bench
-from rigapp.bench.supply_watch import supply_complaint
-
-# A wiper that has missed pulses on the way to the top and back shows at a low tap, where the fit is good to a
-# fraction of a tap. Its misses up and down can cancel by chance, so it travels three times.
-_ROUTE = (0, 2, 5, 12, 24, 40, 60, 99, 5, 5, 5)
-_CYCLES = 800
+from rigapp.bench.power import supply_complaint
+from rigapp.model.controls.control import COUPLING
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +36,8 @@ class BenchCheck:
     wiring: WiringCheck | None
     """None where it could not be set against an intended wiring."""
     supply: SupplyReading | None
+    controls: list[ControlCheck]
+    """Those beside the coupling."""
     findings: list[Finding]
     """Those that concern no single circuit."""
     unverified: list[str]
@@ -53,36 +50,34 @@ class BenchCheck:
 
 def check_bench(bench: Bench, progress: Progress = no_progress) -> BenchCheck:
     """Run the potentiometers over their range, and judge all that the signals show."""
-    laws = expected_laws(bench)
     supply, findings = _supply(bench)
-    found = survey(bench, _ROUTE, _CYCLES, progress)
-    bank = judge_bank(found, bench.wiring, laws)
-    circuits = [_joined(*pair) for pair in zip(found.circuits, bank.responses, strict=True)]
-    links, wiring, unverified = _wiring(bench, found, all(c.status != "fault" for c in circuits))
-    if wiring:
-        # The first findings name the channels that were left out, whose faults stand with their circuits.
-        findings += [Finding("wiring", "fault", text) for text in wiring.findings[len(found.spoilt) :]]
-    findings += bank.findings
+    parts = 2 if bench.rig.controls else 1
+    bank = check_bank(bench, COUPLING, share(progress, 0, parts))
+    circuits = [_joined(*pair) for pair in zip(bank.fits.circuits, bank.responses, strict=True)]
+    controls = check_controls(bench, bank.fits, share(progress, parts - 1, parts))
+    findings += [*bank.findings, *(finding for each in controls for finding in each.findings)]
+    unseen = [f"Cannot verify {c.name}. {c.evidence}" for c in controls if c.verdict == "cannot verify"]
     return BenchCheck(
         status=worst([*(each.status for each in circuits), *(each.status for each in findings)]),
         simulated=bench.facts.simulated,
         card=bench.facts.product,
         rate_hz=bench.rate_hz,
-        taps=found.taps,
+        taps=bank.fits.taps,
         circuits=circuits,
-        links=links,
-        wiring=wiring,
+        links=bank.links,
+        wiring=bank.wiring,
         supply=supply,
+        controls=controls,
         findings=findings,
-        unverified=unverified + _unseen_potentiometers(circuits),
+        unverified=bank.unverified + _unseen_potentiometers(circuits) + unseen,
     )
 
 
 def _supply(bench: Bench) -> tuple[SupplyReading | None, list[Finding]]:
-    if not bench.supply_address:
+    if not (supply := bench.supply()):
         return None, []
     try:
-        with Supply(bench.supply_address) as supply:
+        with supply:
             reading = supply.read()
     except DeviceError as error:
         return None, [Finding("supply", "advice", str(error))]
@@ -94,39 +89,6 @@ def _joined(circuit: CircuitHealth, response: TapResponse) -> CircuitCheck:
     if finding := response.finding():
         circuit = replace(circuit, status="fault", findings=(*circuit.findings, finding))
     return CircuitCheck(**vars(circuit), potentiometer=response)
-
-
-def _wiring(
-    bench: Bench, found: Survey, sound: bool
-) -> tuple[list[Link] | None, WiringCheck | None, list[str]]:
-    """The links found, their comparison with those intended, and what could not be verified."""
-    network, intended, names = found.network, bench.wiring, bench.rig.channels
-    if network is None or network.verdict != "ok":
-        why = network.reason if network else "Fewer than two circuits have a signal."
-        return None, None, [f"Cannot verify the wiring. {why}"]
-    if intended is None:
-        return network.links, None, ["Cannot verify the wiring. The rig file gives no wiring.links."]
-    near = near_spoilt(found, intended) | set(found.in_triangles)
-
-    def trusted(pairs: list[Link]) -> list[Link]:
-        """Two circuits that one unseen circuit drives look linked, and so do two of a triangle."""
-        return [
-            pair
-            for pair in pairs
-            if not set(pair) & set(found.spoilt) and (pair in intended or not set(pair) <= near)
-        ]
-
-    network = replace(
-        network,
-        links=trusted(network.links),
-        fixed_pairs=trusted(network.fixed_pairs),
-        left_out={k: f"{names[k]} has a fault." for k in found.spoilt},
-        # A faulty circuit or potentiometer makes sound links look weak.
-        strengths=network.strengths if sound and not near else None,
-    )
-    spoilt = ", ".join(names[k] for k in found.spoilt)
-    unverified = [f"Cannot verify the links of {spoilt}. Mend the faults first."] if spoilt else []
-    return network.links, check_wiring(network, adjacency(intended, len(names)), names), unverified
 
 
 def _unseen_potentiometers(circuits: list[CircuitCheck]) -> list[str]:

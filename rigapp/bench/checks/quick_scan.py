@@ -6,9 +6,10 @@ import numpy as np
 
 from analysis.dynamics.synchrony import synchrony
 from analysis.signals.sampling import Progress, no_progress
-from rigapp.bench.checks.visits import parked, unreadable, walk
+from rigapp.bench.checks.tap_readings import read_taps, unreadable
 from rigapp.bench.connection import Bench
 from rigapp.errors import RigappError
+from rigapp.model.controls.control import COUPLING
 
 _TAPS = (0, 1, 2, 3, 5, 8, 12, 17, 24, 33, 45, 60, 78, 99)
 _CYCLES = 550
@@ -43,29 +44,29 @@ class QuickScan:
 
 def quick_scan(bench: Bench, progress: Progress = no_progress) -> QuickScan:
     """Measure the synchrony at 14 taps, half a second each, and suggest the taps of a sweep."""
-    names, points, notes = bench.rig.channels, [], []
-    with parked(bench):
-        for visit in walk(bench, _TAPS, _CYCLES, progress):
-            if visit.tap == 0:
-                left_out = unreadable(visit.health)
-                used = [k for k in range(len(names)) if k not in left_out]
+    names, points, notes = bench.rig.circuit_names, [], []
+    with bench.parking():
+        for reading in read_taps(bench, COUPLING, _TAPS, _CYCLES, progress):
+            if reading.tap == 0:
+                left_out = unreadable(reading.health)
+                used = [channel for k, channel in enumerate(bench.rig.circuit_channels) if k not in left_out]
                 if len(used) < 2:
                     raise RigappError(
                         f"Synchrony needs two circuits with signals of their own, and finds {len(used)}. "
                         "Run rigapp check."
                     )
-                if visit.health.status == "fault":
+                if reading.health.status == "fault":
                     notes.append("The bench has faults at tap 0. Run rigapp check.")
                 notes += [f"{names[k]} shows no signal of its own, and is left out." for k in left_out]
-            if visit.overdriven:
-                overdriven = ", ".join(names[k] for k in visit.overdriven)
-                notes.append(f"Tap {visit.tap} drives {overdriven} to a limit, so the scan ended there.")
+            if reading.overdriven:
+                overdriven = ", ".join(names[k] for k in reading.overdriven)
+                notes.append(f"Tap {reading.tap} drives {overdriven} to a limit, so the scan ended there.")
                 break
-            found = synchrony(visit.volts[:, used], bench.rate_hz, np.take(bench.delays_s, used))
+            found = synchrony(reading.volts[:, used], bench.rate_hz, np.take(bench.delays_s, used))
             points.append(
                 ScanPoint(
-                    tap=visit.tap,
-                    coupling=bench.rig.coupling.at(visit.tap),
+                    tap=reading.tap,
+                    coupling=bench.rig.coupling.at(reading.tap),
                     order_parameter=found.order_parameter,
                     phase_locking=found.mean_phase_locking,
                     error_v=found.error_v,

@@ -11,8 +11,6 @@ from analysis.signals.health import Finding
 from analysis.signals.sampling import Array
 from drivers.potentiometers import TOP_TAP
 
-STRENGTH_PER_COUPLING = 10_000.0
-"""A link's strength in 1/s at K = 1: a1 psi in the circuit's equation for x."""
 ASTRAY_TAPS = 10
 """A tap counts as verified where the measurement would have shown a wiper that far from it."""
 
@@ -21,7 +19,7 @@ ASTRAY_TAPS = 10
 _LINEARITY_TAPS = 1
 _GAIN_SHARE = 0.035
 _STANDARD_ERRORS = 2.5
-# Two visits to one tap share all of that but the fit's noise.
+# Two readings at one tap share all of that but the fit's noise.
 _RETURN_TAPS = 0.35
 _RETURN_ERRORS = 2.5
 _LINES = "its U/D, INC and CS connections and its 5 V"
@@ -37,8 +35,11 @@ class TapResponse:
     evidence: str
     verified_to_tap: int | None = None
     strengths: tuple[float | None, ...] = ()
-    """The mean strength in 1/s of the links into the circuit, at each tap visited."""
+    """The mean strength in 1/s of the links into the circuit, for a weight of 1, at each tap read."""
     errors: tuple[float | None, ...] = ()
+    """The standard error of each."""
+    trusted: tuple[bool, ...] = ()
+    """False where the circuits were so near synchrony that a strength can lie far outside its error."""
 
     def finding(self) -> Finding | None:
         remedy = {
@@ -63,7 +64,7 @@ class Curve:
     def __init__(
         self, taps: Sequence[int], strengths: Array, errors: Array, firm: NDArray[np.bool_], law: Array
     ) -> None:
-        self._every = strengths, errors
+        self._every, self._trusted = (strengths, errors), tuple(firm.tolist())
         seen = np.isfinite(strengths) & (errors > 0)
         self.taps, self.strengths, self.errors = np.array(taps)[seen], strengths[seen], errors[seen]
         self.firm, self.law = firm[seen], law
@@ -90,7 +91,12 @@ class Curve:
         verdict, evidence, verified = self._verdict(scale)
         strengths, errors = (tuple(float(v) if np.isfinite(v) else None for v in row) for row in self._every)
         return TapResponse(
-            verdict=verdict, evidence=evidence, verified_to_tap=verified, strengths=strengths, errors=errors
+            verdict=verdict,
+            evidence=evidence,
+            verified_to_tap=verified,
+            strengths=strengths,
+            errors=errors,
+            trusted=self._trusted,
         )
 
     def _verdict(self, scale: float | None) -> tuple[Verdict, str, int | None]:
@@ -132,7 +138,7 @@ class Curve:
         return "follows", f"Its coupling follows the tap up to {verified}.", verified
 
     def _slip(self, scale: float) -> str | None:
-        """Describe the clearest difference between two visits to one tap, if one is beyond doubt."""
+        """Describe the clearest difference between two readings at one tap, if one is beyond doubt."""
         tap_size = scale * abs(np.gradient(self.law))[self.taps]
         allowed = _RETURN_TAPS * tap_size + _RETURN_ERRORS * np.hypot.outer(self.errors, self.errors)
         same = np.triu(np.equal.outer(self.taps, self.taps)) & np.outer(self.firm, self.firm)

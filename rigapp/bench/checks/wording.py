@@ -32,6 +32,7 @@ def check_remarks(check: BenchCheck) -> Iterator[str]:
     for status in ("fault", "advice"):
         yield from (f"{status.title()}{at}: {each}" for at, each in _findings(check) if each.status == status)
     yield from check.unverified
+    yield from (f"{each.name}: {each.evidence}" for each in check.controls if each.verdict == "follows")
     if check.links is not None:
         as_intended = ", as intended" if check.wiring and check.wiring.ok else ""
         listed = named_links(check.links, [circuit.name for circuit in check.circuits])
@@ -59,13 +60,14 @@ def _wiper(circuit: CircuitCheck) -> str:
 
 
 def calibration_lines(run: CalibrationRun) -> Iterator[str]:
-    if run.calibration.tables:
+    if run.tables:
         yield from (*aligned(*calibration_table(run)), "")
     yield from (*calibration_remarks(run), calibration_verdict(run))
 
 
 def calibration_table(run: CalibrationRun) -> Table:
-    return ["circuit", "source", "readings", "K at 0", "K at 50", "K at 99", "made"], [
+    setting = "K" if run.control == "coupling" else run.control
+    return ["circuit", "source", "readings", *(f"{setting} at {tap}" for tap in (0, 50, 99)), "made"], [
         [
             name,
             table.source,
@@ -73,7 +75,7 @@ def calibration_table(run: CalibrationRun) -> Table:
             *(table.couplings[tap] for tap in (0, 50, -1)),
             "now" if name in run.measured else table.made,
         ]
-        for name, table in run.calibration.tables.items()
+        for name, table in run.tables.items()
     ]
 
 
@@ -89,9 +91,9 @@ def calibration_remarks(run: CalibrationRun) -> Iterator[str]:
 
 
 def calibration_verdict(run: CalibrationRun) -> str:
-    if not run.calibration.tables:
+    if not run.tables:
         return "No table was made."
-    tables = counted(len(run.calibration.tables), "table")
+    tables = counted(len(run.tables), "table")
     return f"{run.path} holds {tables}, {origin(run.calibration.simulated)}."
 
 

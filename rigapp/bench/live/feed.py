@@ -1,17 +1,17 @@
 """What the live views look at: a bench, or a recording that is played back."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rigapp.bench.live.history import History
-from rigapp.model.recording import Volts
+from rigapp.model.recording import Input, Volts
 
 BLOCK_S = 1 / 40
 
 
 @dataclass(kw_only=True, eq=False)
 class Feed:
-    """A thread of its own fills `history`, and keeps the last three fields up to date."""
+    """A thread of its own fills `history`, and keeps the fields from `tap` on up to date."""
 
     name: str
     history: History
@@ -20,10 +20,14 @@ class Feed:
     range_v: float | None
     wiring: list[tuple[int, int]] | None
     simulated: bool | None
+    inputs: tuple[Input, ...] | None = None
+    units: dict[str, str] = field(default_factory=dict)
     step_samples: int | None = None
     """The length of a replay's shortest step."""
     tap: int | None = None
+    """None while it is unknown, as before homing and after a loss of power. So are the next two."""
     coupling: float | None = None
+    settings: dict[str, float] | None = None
     trouble: str | None = None
     """Why no samples come, or why they mean nothing."""
 

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from rigapp.model.controls.control import Positions
 from rigapp.model.log import now
 from rigapp.model.recording import Step, Volts
 
@@ -22,11 +23,11 @@ _MOST_VALUES = 60_000_000
 
 @dataclass(frozen=True)
 class Stretch:
-    """Rows of the history with no gap among them, all at one tap or all at an unknown one."""
+    """Rows of the history with no gap among them, all at the same positions or all at unknown ones."""
 
     start: int
     stop: int
-    tap: int | None
+    positions: Positions | None
     first_sample: int
     """The source's number for the row `start`."""
     started: datetime
@@ -49,17 +50,21 @@ class History:
     def oldest(self) -> int:
         return max(0, self.end - self.capacity)
 
-    def add(self, first_sample: int, rows: NDArray[Any], tap: int | None) -> None:
+    def add(self, first_sample: int, rows: NDArray[Any], positions: Positions | None) -> None:
         with self._lock:
             at = self.end % self.capacity
             fitting = min(len(rows), self.capacity - at)
             self._rows[at : at + fitting], self._rows[: len(rows) - fitting] = rows[:fitting], rows[fitting:]
             start, self.end = self.end, self.end + len(rows)
             last = self._stretches[-1] if self._stretches else None
-            if last and last.tap == tap and last.first_sample + start - last.start == first_sample:
+            if (
+                last
+                and last.positions == positions
+                and last.first_sample + start - last.start == first_sample
+            ):
                 self._stretches[-1] = dataclasses.replace(last, stop=self.end)
             else:
-                self._stretches.append(Stretch(start, self.end, tap, first_sample, now()))
+                self._stretches.append(Stretch(start, self.end, positions, first_sample, now()))
             while self._stretches[0].stop <= self.oldest:
                 self._stretches.popleft()
 

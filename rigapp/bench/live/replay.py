@@ -28,6 +28,8 @@ class Replay(Feed):
             range_v=recording.log.card.range_v if recording.log else None,
             wiring=recording.wiring,
             simulated=recording.simulated,
+            inputs=recording.inputs,
+            units=recording.units,
             step_samples=min(step.samples for step in recording.steps),
         )
         self._steps = recording.steps
@@ -40,13 +42,13 @@ class Replay(Feed):
         stride = block * round(_READ_S / BLOCK_S)
         try:
             for step in itertools.cycle(self._steps):
-                self.tap, self.coupling = step.tap, step.coupling
+                self.tap, self.coupling, self.settings = step.tap, step.coupling, step.settings or None
                 # One step does not follow on from the last.
                 sample += 1
                 for start in range(0, step.samples, stride):
                     volts = step.read(start, start + stride)
                     for rows in np.split(volts, range(block, len(volts), block)):
-                        self.history.add(sample, rows, step.tap)
+                        self.history.add(sample, rows, None)
                         sample += len(rows)
                         due_s += len(rows) / pace_hz
                         if self._closing.wait(due_s - time.monotonic()):

@@ -19,7 +19,7 @@ from rigapp.model.rig import Rig
 
 if TYPE_CHECKING:
     from rigapp.bench.connection import Bench
-    from rigapp.bench.live.station import Station
+    from rigapp.bench.live.bench_feed import BenchFeed
 
 Result = TypeVar("Result")
 _FRAME_MS = 25
@@ -37,7 +37,7 @@ class Connection(QObject):
         super().__init__()
         self._shell = shell
         self.feed: Feed | None = None
-        self.bench_feed: Station | None = None
+        self.bench_feed: BenchFeed | None = None
         """The feed, if it is a bench."""
         self.busy: str | None = None
         """The work that has the bench to itself."""
@@ -60,9 +60,9 @@ class Connection(QObject):
 
     def open_bench(self, rig: Rig) -> None:
         def connect() -> Feed:
-            from rigapp.bench.live.station import Station
+            from rigapp.bench.live.bench_feed import BenchFeed
 
-            return Station(rig)
+            return BenchFeed(rig)
 
         self._switch("Starting the simulator" if rig.starts_simulator else "Connecting", connect, bench=True)
 
@@ -171,7 +171,7 @@ class Connection(QObject):
         self.busy_changed.emit()
 
     def _show(self, feed: Feed | None, *, bench: bool = False) -> None:
-        self.feed, self.bench_feed = feed, cast("Station | None", feed if bench else None)
+        self.feed, self.bench_feed = feed, cast("BenchFeed | None", feed if bench else None)
         if feed is None:
             self._timer.stop()
             self._shell.source.set_source("none")

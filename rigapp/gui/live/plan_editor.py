@@ -10,7 +10,7 @@ from rigapp.errors import RigappError
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, choice, column, label, row, set_tip
 from rigapp.gui.widgets.form import form_layout
-from rigapp.model.plan import ORDERS, Plan, cost, parse_taps, parse_values, values_text
+from rigapp.model.plan import ORDERS, Plan, parse_taps, parse_values, values_text
 from rigapp.model.rig import Rig
 from rigapp.studies.wording import counted
 
@@ -91,7 +91,7 @@ class PlanEditor(QWidget):
 
     def summary(self, plan: Plan) -> str:
         taps = plan.step_taps(self._rig)
-        total = cost(self._rig, taps, plan.step_samples(self._rig.card.rate_hz) or 0)
+        total = plan.cost(self._rig)
         return f"{counted(len(taps), 'step')}, {total}"
 
     def _estimate(self) -> None:

@@ -13,7 +13,17 @@ from rigapp.model.rig import Rig
 from rigapp.storage.rig_file import changed
 
 # Lists of lists and of faults have editors of their own, or are kept as the file has them.
-_NOT_IN_FORM = ("wiring", "links", "triangles", "faults", "parts")
+_NOT_IN_FORM = (
+    "wiring",
+    "controls",
+    "links",
+    "one_way",
+    "file",
+    "reading",
+    "triangles",
+    "faults",
+    "parts",
+)
 
 
 class RigForm(QTabWidget):

@@ -21,7 +21,7 @@ from rigapp.model.rig import Rig
 from rigapp.storage.rig_file import changed, load_rig, parse_rig, rig_text, save_rig, usual_calibration
 
 if TYPE_CHECKING:
-    from drivers.card import DetectedCard
+    from drivers.card_facts import DetectedCard
 
 
 class ConnectPage(LivePage):
@@ -137,7 +137,7 @@ class ConnectPage(LivePage):
         address = self.server.text().strip() or "local"
 
         def search(progress: Progress) -> "list[DetectedCard]":
-            from drivers.card import find_cards
+            from drivers.devices import find_cards
 
             return find_cards(changed(Rig(), card={"address": address}).card.server)
 
@@ -164,7 +164,7 @@ class ConnectPage(LivePage):
         self.form.show_rig(rig)
         known = bench_feed.wiring if bench_feed and bench_feed.bench.rig.simulator == rig.simulator else None
         self.wiring.show_wiring(
-            rig.channels, (known or []) if rig.intended_links is None else rig.intended_links
+            rig.channels, (known or []) if rig.intended_wiring is None else rig.intended_wiring
         )
         self.file_name.setText(
             (self.path.name if self.path else "Built-in rig") + ", edited" * (rig != self._saved)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QProgressBar, QSpinBox
 
-from rigapp.bench.controls import Controls, Status
+from rigapp.bench.run_controls import Controls, Status
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
 from rigapp.model.log import Event

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLineEdit
 
 import rigapp
 from analysis.signals.sampling import Progress
-from rigapp.bench.controls import Controls
+from rigapp.bench.run_controls import Controls
 from rigapp.errors import RigappError
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.coupling_bar import CouplingBar

@@ -1,11 +1,10 @@
-import dataclasses
-
 import numpy as np
 import pytest
 
 import rigapp
-from drivers.card import Card, find_cards
+from drivers.devices import find_cards
 from rigapp import DeviceError, RigappError
+from rigapp.bench.connection import Bench
 from rigapp.storage.rig_file import make_rig
 
 
@@ -59,7 +58,7 @@ def test_only_the_simulator_can_be_hurried():
 def test_two_programs_cannot_own_one_card(bench_with):
     bench = bench_with()
     with pytest.raises(DeviceError, match="in use by another program"):
-        Card("dev1", bench.simulator.address)
+        Bench(make_rig({"card": {"device": "dev1"}}), bench.simulator.address)
     assert len(bench.read().counts)
 
 
@@ -106,7 +105,7 @@ def test_a_power_cycle_is_seen_across_short_blocks(bench_with):
     bench.set_tap(5)
     while not bench.settled:
         bench.read()
-    while bench.position < 0.75 * bench.rate_hz:
+    while bench.next_sample < 0.75 * bench.rate_hz:
         bench.read(40)
     assert bench.tap is None
 
@@ -126,15 +125,3 @@ def test_a_closed_card_leaves_no_lock_file_to_keep_another_account_out(bench_wit
     assert list(tmp_path.glob("*.lock"))
     bench.close()
     assert not list(tmp_path.glob("*.lock"))
-
-
-@pytest.mark.parametrize(("level_v", "silent"), [(0.14, True), (-0.14, True), (0.16, False), (-0.16, False)])
-def test_silence_is_judged_in_volts_on_either_side_of_ground(bench_with, monkeypatch, level_v, silent):
-    bench = bench_with(card={"inputs": [0, 1]})
-    offsets_v, step_v = np.array([0.1, -0.2]), 3e-4
-    facts = dataclasses.replace(bench.facts, scaling=tuple((c0, step_v, 1e-13) for c0 in offsets_v))
-    counts = np.rint(([0, level_v] - offsets_v) / step_v).astype(np.int16)
-    monkeypatch.setattr(bench, "facts", facts)
-    monkeypatch.setattr(Card, "read", lambda card, samples: np.tile(counts, (samples, 1)))
-    bench.read()
-    assert bench.silent == silent

@@ -154,12 +154,14 @@ def test_pause_falls_between_steps_and_settles_again(bench_with, tmp_path):
         if status.state == "recording" and not paused_at:
             controls.paused = True
         if status.state == "paused":
-            paused_at.append((status.steps_done, bench.position))
+            paused_at.append((status.steps_done, bench.next_sample))
             controls.note("<b>tea</b>")
             threading.Timer(0.05, setattr, (controls, "paused", False)).start()
 
     controls.on_status = steer
-    controls.on_event = lambda event: paused_at.append(bench.position) if event.text == "Went on." else None
+    controls.on_event = lambda event: (
+        paused_at.append(bench.next_sample) if event.text == "Went on." else None
+    )
     plan = Plan(taps=[9], repeats=2, samples=25_000)
     log = rigapp.sweep(tmp_path / "run.h5", plan, rig=bench, controls=controls).log
     assert paused_at[0] == (1, log.takes[0].first_sample + 25_000)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rigapp
-from rigapp.bench.controls import Controls
+from rigapp.bench.run_controls import Controls
 from rigapp.bench.sweeping import sweep
 from rigapp.model.plan import Plan
 
@@ -55,4 +55,5 @@ def test_a_file_without_a_rate_needs_one(command, tmp_path):
     (tmp_path / "a.dat").write_text("0.5 1.5\n1.5 0.25\n")
     assert "--rate" in command("info", "a.dat", status=1).stderr
     found = json.loads(command("info", "a.dat", "--rate", "30000", "--json").stdout)
-    assert (found["rate_hz"], found["steps"]) == (30000, [{"tap": None, "coupling": None, "samples": 2}])
+    assert found["rate_hz"] == 30000
+    assert found["steps"] == [{"tap": None, "coupling": None, "settings": {}, "doubt": None, "samples": 2}]

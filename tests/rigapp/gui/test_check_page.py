@@ -1,7 +1,7 @@
 import pytest
 
 from rigapp.gui.application import live_pages
-from rigapp.model.calibration import load_calibration
+from rigapp.storage.calibration_file import load_calibration
 
 PATIENCE_MS = 200_000
 

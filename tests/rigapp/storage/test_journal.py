@@ -262,6 +262,6 @@ def test_a_later_format_asks_for_an_upgrade(path):
     write_journal(path)
     finalise_interrupted(path)
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     with pytest.raises(RigappError, match="Upgrade"):
         rigapp.load(path)

@@ -55,6 +55,7 @@ def test_three_body_coupling_is_not_taken_for_faults(bench_with):
 def test_an_inverted_bank_is_one_cause(bench_with):
     bench = bench_with(card={"inputs": [0, 1, 2]}, coupling={"minimum": 0.02, "maximum": 0})
     bench.rig = bench.rig.model_copy(update={"coupling": type(bench.rig.coupling)(maximum=0.02)})
+    bench.controls = bench.rig.control_table
     assert "potentiometers.inverted" in str(check_bench(bench).findings[-1])
 
 

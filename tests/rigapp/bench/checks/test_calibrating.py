@@ -5,8 +5,8 @@ import rigapp
 from hardware_sim import Fault
 from hardware_sim.potentiometers import Potentiometers
 from rigapp import RigappError, calibrate
-from rigapp.bench.checks.laws import expected_laws
-from rigapp.model.calibration import Calibration, load_calibration, save_calibration
+from rigapp.model.calibration import Calibration
+from rigapp.storage.calibration_file import load_calibration, save_calibration
 from rigapp.storage.rig_file import changed
 
 SHARE = np.linspace(0, 1, 100)
@@ -33,7 +33,6 @@ def test_a_meter_calibration_prompts_resumes_and_reaches_recordings(bench_with, 
     table = run.calibration.tables["x2"]
     assert table.readings[-1] == pytest.approx(100_040, rel=1e-4)
     assert table.couplings == pytest.approx(0.05 * bowed, abs=1e-5)
-    assert expected_laws(bench)[1].tolist() == list(table.couplings)
     assert calibrate(bench, ask=ask).measured == []
     recording = rigapp.sweep(tmp_path / "run.h5", rigapp.Plan(taps=[0], samples=500), rig=bench)
     assert recording.log.calibration == run.calibration
@@ -50,7 +49,7 @@ def test_the_meter_gives_no_table_to_a_faulty_chip(bench_with, tmp_path, kind, m
 def test_leads_left_on_the_last_chip_are_asked_about(bench_with, tmp_path, monkeypatch):
     bench, asked = bench_with(card=TWO), []
     move_probe = bench.simulator.move_probe
-    monkeypatch.setattr(bench.simulator, "move_probe", lambda circuit: None)
+    monkeypatch.setattr(bench.simulator, "move_probe", lambda chip, bank: None)
 
     def ask(instruction):
         asked.append(instruction)

@@ -47,6 +47,7 @@ def test_the_range_ends_in_synchrony_and_a_dead_circuit_is_left_out(bench_with):
 
 
 def test_the_scan_stops_where_the_coupling_overdrives_the_circuits(bench_with):
-    scan = quick_scan(bench_with(card={"inputs": [0, 1, 2]}, coupling={"maximum": 30}))
+    repulsive = {"links": [[1, 2, -1], [2, 3, -1]]}
+    scan = quick_scan(bench_with(card={"inputs": [0, 1, 2]}, coupling={"maximum": 1}, wiring=repulsive))
     assert "so the scan ended there" in scan.notes[0]
     assert scan.points[-1].tap < 33

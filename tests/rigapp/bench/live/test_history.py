@@ -24,6 +24,10 @@ def test_a_gap_or_another_tap_begins_a_stretch_and_a_frozen_copy_stays():
         history.add(first, np.full((10, 1), first), tap)
     still = history.frozen()
     history.add(41, np.ones((50_000, 1)), 4)
-    assert [(s.start, s.stop, s.tap) for s in still.stretches()] == [(0, 10, None), (10, 30, 3), (30, 40, 3)]
+    assert [(s.start, s.stop, s.positions) for s in still.stretches()] == [
+        (0, 10, None),
+        (10, 30, 3),
+        (30, 40, 3),
+    ]
     assert still.steady(25)[:, 0].tolist() == [31] * 10
-    assert [stretch.tap for stretch in history.stretches()] == [4]
+    assert [stretch.positions for stretch in history.stretches()] == [4]

@@ -16,12 +16,12 @@ from rigapp.errors import explain
 from rigapp.model.rig import Rig
 
 Result = TypeVar("Result")
-_NO_POWER = "Every signal is silent. Switch the bench on, and then set the coupling again."
+_NO_POWER = "The signals are silent. Switch the bench on, and then set the coupling again."
 _RETRY_S = 0.5
 
 
-class Station(Feed):
-    """Connects at once. On `close` it parks the coupling, if it has ever set it."""
+class BenchFeed(Feed):
+    """Connects at once. On `close` it parks the controls, if it has ever set them."""
 
     def __init__(self, rig: Rig) -> None:
         self._cleanup = ExitStack()
@@ -33,7 +33,9 @@ class Station(Feed):
             channels=rig.channels,
             delays_s=facts.delays_s,
             range_v=facts.range_v,
-            wiring=bench.wiring,
+            wiring=bench.wiring and rig.among_channels(bench.wiring),
+            inputs=rig.inputs,
+            units=rig.units,
             simulated=facts.simulated,
         )
         bench.block_s, bench.on_block = BLOCK_S, self._keep
@@ -64,7 +66,7 @@ class Station(Feed):
                     future.set_result(job(self.bench))
                 except BaseException as error:
                     future.set_exception(error)
-            self._note_tap()
+            self._note_settings()
 
     def _idle(self) -> None:
         try:
@@ -72,8 +74,8 @@ class Station(Feed):
         except DeviceError as error:
             if not isinstance(error, OverrunError):
                 self.trouble = str(error)
-                self.bench.forget_tap()
-                self._note_tap()
+                self.bench.forget(str(error))
+                self._note_settings()
                 self._closing.wait(_RETRY_S)
             with suppress(DeviceError):
                 self.bench.recover(error, stop=lambda: True)
@@ -83,11 +85,11 @@ class Station(Feed):
             self._closing.wait(_RETRY_S)
 
     def _keep(self, block: Block) -> None:
-        self.history.add(block.start, block.counts, block.tap)
+        self.history.add(block.start, block.counts, block.positions)
         self.trouble = _NO_POWER if self.bench.silent else None
-        self._note_tap()
+        self._note_settings()
 
-    def _note_tap(self) -> None:
-        self.tap = tap = self.bench.tap
-        self.coupling = None if tap is None else self.bench.rig.coupling.at(tap)
-        self._moved |= tap is not None
+    def _note_settings(self) -> None:
+        self.tap, self.settings = self.bench.tap, self.bench.settings
+        self.coupling = self.settings["coupling"] if self.settings else None
+        self._moved |= self.settings is not None

@@ -1,4 +1,4 @@
-"""The hand on a run, and what can be seen of it, from any thread."""
+"""Pause, abort and annotate a running sweep from another thread, and read its progress."""
 
 import dataclasses
 import queue
@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from rigapp.model.log import Event, Take
+from rigapp.model.log import Event, RunLog, Take
 
 if TYPE_CHECKING:
     from rigapp.storage.ownership import Disk
@@ -19,6 +19,8 @@ class Status:
     state: State = "starting"
     step: int | None = None
     """The place in the plan of the step in hand."""
+    settings: dict[str, float] | None = None
+    """Of the step in hand."""
     steps_done: int = 0
     steps: int = 0
     samples: int = 0
@@ -28,6 +30,8 @@ class Status:
     buffer_fraction: float = 0.0
     """How full the driver's buffer is. At 1, samples are lost."""
     disk: "Disk | None" = None
+    earlier: RunLog | None = None
+    """The log as this start found it: the plan and, after a resume, the earlier takes and events."""
 
 
 @dataclass
@@ -40,7 +44,7 @@ class Controls:
     paused: bool = False
     """Set it to pause after the step in hand, and clear it to go on."""
     aborted: bool = False
-    """Set it to stop at once. The data are kept and the coupling is parked."""
+    """Set it to stop at once. The data are kept and the controls are parked."""
     status: Status = dataclasses.field(default_factory=Status)
     notes: queue.SimpleQueue[str] = dataclasses.field(default_factory=queue.SimpleQueue)
     retakes: queue.SimpleQueue[int] = dataclasses.field(default_factory=queue.SimpleQueue)

@@ -1,0 +1,146 @@
+"""Hold each step's label against its own signals while the run goes on.
+
+The measured strength of the links is the only read-back that a potentiometer has. The fits run on a thread of
+their own, and a step is passed over before the reader would have to wait.
+"""
+
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.errors import AnalysisError
+from analysis.links.labels import WrongLabel, check_labels
+from analysis.links.results import Inference
+from analysis.models.wiring import MAIN_LAYER
+from analysis.signals.sampling import Array
+from rigapp.bench.circuit_signals import circuit_links, strength_per_coupling
+from rigapp.bench.connection import Bench
+from rigapp.model.calibration import circuit_laws
+from rigapp.model.controls.control import COUPLING
+from rigapp.model.log import RunLog, Take
+from rigapp.model.plan import NOMINAL_FREQUENCY_HZ
+from rigapp.model.recording import Volts
+
+Doubt = Callable[[str, str | None], None]
+"""Marks a take for a witness, or withdraws the mark."""
+
+# From so many cycles, the fit's error is about that of the potentiometer itself. Under the least, it fails.
+_CYCLES, _LEAST_CYCLES = 400, 50
+_WAITING_STEPS = 32
+# Steps are judged together, since they show the bench's scale. The first stay, as they follow a homing.
+_FIRST_STEPS, _LATEST_STEPS = 12, 24
+_REMEDY = "Such steps are marked. `rigapp check` finds the cause."
+
+
+@dataclass
+class _Measured:
+    take: Take
+    links: Inference
+    doubt: Doubt
+    wrong: str | None = None
+
+
+class ReadBack:
+    def __init__(self, bench: Bench, log: RunLog, warn: Callable[[str], None]) -> None:
+        self._bench, self._log, self._warn = bench, log, warn
+        self._samples_per_cycle = bench.rate_hz / NOMINAL_FREQUENCY_HZ
+        self._measured: list[_Measured] = []
+        self._warned: set[str] = set()
+        self._waiting: queue.SimpleQueue[tuple[Take, NDArray[np.int16], Doubt] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name="read-back", daemon=True)
+        self._thread.start()
+
+    def submit(self, take: Take, counts: NDArray[np.int16], doubt: Doubt) -> None:
+        if self._waiting.qsize() < _WAITING_STEPS:
+            self._waiting.put((take, counts[-round(_CYCLES * self._samples_per_cycle) :].copy(), doubt))
+
+    def close(self) -> None:
+        """Finish with the steps that wait."""
+        self._waiting.put(None)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        while job := self._waiting.get():
+            take, counts, doubt = job
+            volts = self._log.card.volts(counts)
+            try:
+                self._judge_drives(take, volts, doubt)
+                if (
+                    len(self._bench.rig.circuit_channels) > 1
+                    and len(volts) >= _LEAST_CYCLES * self._samples_per_cycle
+                ):
+                    self._measured.append(
+                        _Measured(take, circuit_links(self._bench, volts, "circuit"), doubt)
+                    )
+                    del self._measured[_FIRST_STEPS:-_LATEST_STEPS]
+                    self._judge_links()
+            except (AnalysisError, OSError):
+                # A failed fit says nothing of the label, and a failed disk is the run's to tell.
+                continue
+
+    def _judge_drives(self, take: Take, volts: Volts, doubt: Doubt) -> None:
+        rig = self._bench.rig
+        for name, output in rig.outputs.items():
+            if name in (records := rig.card.records or ()) and (
+                wrong := output.discrepancy(
+                    name, take.settings, volts[:, records.index(name)], self._bench.rate_hz
+                )
+            ):
+                doubt(name, wrong)
+                self._warn_once(name, take, wrong)
+
+    def _judge_links(self) -> None:
+        wrong: dict[int, list[WrongLabel]] = {}
+        for label in self._wrong_labels():
+            wrong.setdefault(label.step, []).append(label)
+        for place, step in enumerate(self._measured):
+            labels = wrong.get(place, [])
+            reason = " ".join(label.reason for label in labels) or None
+            if bool(reason) != bool(step.wrong):
+                step.wrong = reason
+                step.doubt(f"links {id(step)}", reason)
+            # One step cannot tell a whole bank that is astray from a bench of another scale.
+            for label in (
+                labels if len({each.take.tap for each in self._measured}) > 1 or self._log.plan.free else ()
+            ):
+                self._warn_once(str(label.whole_bank or label.circuits), step.take, label.reason)
+
+    def _wrong_labels(self) -> Iterator[WrongLabel]:
+        rig, results = self._bench.rig, [step.links for step in self._measured]
+        for layer, name in self._log.layer_controls.items():
+            if law := self._bench.controls[name].law:
+                laws = np.array(circuit_laws(self._log.calibration, name, law, rig.circuit_names))
+                yield from check_labels(
+                    results,
+                    [self._couplings(step.take, layer, laws) for step in self._measured],
+                    weights=self._weights(layer),
+                    strength_per_coupling=strength_per_coupling(results),
+                    tap_size=float(np.abs(np.diff(law)).max()),
+                    names=rig.circuit_names,
+                )
+
+    def _couplings(self, take: Take, layer: str, laws: Array) -> Array:
+        """The K that each circuit should have in that layer, allowing for its speed."""
+        name, switch = self._log.layer_controls[layer], self._log.layer_switches.get(layer)
+        tap = take.tap if name == COUPLING else take.other_taps[name]
+        couplings: Array = laws[:, tap] * (self._bench.rig.circuits.speeds or 1)
+        return couplings * (take.settings[switch] if switch else 1)
+
+    def _weights(self, layer: str) -> Array | None:
+        """Of the links that are in this layer and in no other."""
+        wiring, count = self._bench.wiring, len(self._bench.rig.circuit_channels)
+        if wiring is None or (layer == MAIN_LAYER and not wiring.edges):
+            return None
+        own = wiring.layer(layer).matrix(count)
+        others = [name for name in self._log.layer_controls if name != layer]
+        alone: Array = own * ~np.any([wiring.layer(name).matrix(count) for name in others], axis=0)
+        return alone
+
+    def _warn_once(self, cause: str, take: Take, reason: str) -> None:
+        if cause not in self._warned:
+            self._warned.add(cause)
+            self._warn(f"Step {take.step + 1} is not as labelled. {reason} {_REMEDY}")
