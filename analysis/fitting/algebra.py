@@ -16,6 +16,16 @@ def solve(gram: Array, products: Array) -> Array:
     return np.asarray(np.linalg.solve(ridged, products))
 
 
+def inverse(gram: Array) -> Array:
+    """The covariance that goes with normal equations, with the ridge of `solve`."""
+    return solve(gram, np.eye(len(gram)))
+
+
+def eliminated(gram: Array, count: int) -> Array:
+    """The products of the other columns, once the first `count` are projected out of them."""
+    return gram[count:, count:] - gram[count:, :count] @ solve(gram[:count, :count], gram[:count, count:])
+
+
 def part(matrix: Array, rows: NDArray[Any], columns: NDArray[Any]) -> Array:
     """`matrix[np.ix_(rows, columns)]`."""
     return np.asarray(matrix[rows][:, columns])

@@ -45,8 +45,8 @@ _one_blas_thread = _OneBlasThread()
 
 
 @contextmanager
-def circuit_map(channels: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Yield the `map` to use over the circuits of a network of this size."""
+def circuit_map(channels: float) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Yield the `map` to use over circuits whose regressions have about so many channels."""
     with _one_blas_thread, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         try:
             yield pool.map if channels >= _WIDE else map

@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.higher_order.results import Interactions
-from analysis.links.circuit.fitting import Drives, Fit, settle, step
-from analysis.links.circuit.links import lasting_error
+from analysis.links.circuit.coupling import coupled_variable
+from analysis.links.circuit.fitting import Fit, Terms, settle, step
+from analysis.links.circuit.links import systematic_error
 from analysis.links.circuit.method import estimates
+from analysis.links.circuit.model_check import Accepted, check_model
 from analysis.links.circuit.outside_drive import allow_for_outside_drive
+from analysis.links.circuit.stretches import Indices
 from analysis.links.circuit.traces import Traces
-from analysis.links.circuit.trial import Holds, try_model_quickly
 from analysis.links.circuit.verdict import judge
 from analysis.links.decision import THRESHOLD, decide
 from analysis.models.couplings import kind_of
@@ -50,7 +52,7 @@ def fit_three_body(
     names: Sequence[str] | None = None,
     progress: Progress = no_progress,
 ) -> Interactions | None:
-    """Find the couplings into each circuit, or return None if `x` does not obey the circuit's equation.
+    """Find the couplings into each circuit, or return None if `x` is not the unfiltered x of such circuits.
 
     Pairwise weights are in 1/s, and three-body weights in 1/(V^2 s).
     """
@@ -58,25 +60,25 @@ def fit_three_body(
     signals = screening.signals
     if len(signals.positions) < 2:
         return None
-    trial = try_model_quickly(signals, progress)
-    if not isinstance(trial, Holds):
+    accepted = check_model(signals, progress, give_up_early=True)
+    if not (isinstance(accepted, Accepted) and accepted.traces.readout.direct):
         return None
-    traces, at = trial.traces, signals.positions.tolist()
+    traces, at = accepted.traces, signals.positions.tolist()
     piece = traces.middle(_SEARCH_SAMPLES)
-    plain = settle(piece, trial.estimate, share(progress, 0, 3))
+    plain = settle(piece, accepted.estimate, share(progress, 0, 3))
 
     likeliest = np.argsort(-abs(decide(plain.links.strengths, plain.links.errors).scores), axis=1)
     pairs = [list(combinations(sorted(row[row != i][:_PARTNERS]), 2)) for i, row in enumerate(likeliest)]
     search = step(piece, plain.improved, share(progress, 1, 3), _triangles(piece, plain, pairs))
     candidates = _terms(traces, search, pairs)
     pairs = [[term.pair for term in own if term.score > _SHORTLIST_SCORE] for own in candidates]
-    fit, drives = plain, None
-    if any(pairs) or piece.x.shape != traces.x.shape:
-        drives = _triangles(traces, search, pairs)
-        fit = step(traces, search.improved, share(progress, 2, 3), drives)
-    fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0), drives)
+    fit, triangles = plain, None
+    if any(pairs) or piece.samples < traces.samples:
+        triangles = _triangles(traces, search, pairs)
+        fit = step(traces, search.improved, share(progress, 2, 3), triangles)
+    fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0), triangles)
 
-    judgement = judge(traces, fit.links, driven, signals.names)
+    judgement = judge(traces, fit.links, driven, signals)
     decision = judgement.decision
     three_body = {
         (at[i], at[term.pair[0]], at[term.pair[1]], term.weight * traces.rate_hz): term.score
@@ -95,7 +97,7 @@ def fit_three_body(
             "The signals are too alike or too short to tell a triangle from a pair of links. "
             f"{SYNCHRONY_REMEDY} A longer recording helps too."
         )
-    parameters = estimates(trial, fit, [signals.names[i] for i in driven])
+    parameters = estimates(accepted, fit, coupled_variable(traces, fit), [signals.names[i] for i in driven])
     if screening.left_out:
         parameters["left_out"] = " ".join(screening.left_out.values())
     if reason:
@@ -118,27 +120,30 @@ def fit_three_body(
     )
 
 
-def _triangles(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> Drives:
-    """Return the drives that give circuit i a column for each of `pairs[i]`."""
-    volts = np.ascontiguousarray(shift(traces.x.T, fit.links.delays).T) + traces.means[:, None]
+def _triangles(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> Terms:
+    """Return the terms that give circuit i a column for each of `pairs[i]`."""
+    volts = np.ascontiguousarray(shift(traces.signals.T, fit.links.delays).T) + traces.means[:, None]
 
-    def drives(i: int) -> Array:
+    def of_circuit(i: int, _: Indices) -> Array:
         terms = np.empty((len(pairs[i]), volts.shape[1]))
         for term, (first, second) in zip(terms, pairs[i], strict=True):
             term[:] = volts[first] * volts[second] * (volts[first] + volts[second])
         return terms
 
-    return drives
+    return of_circuit
 
 
 def _terms(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> list[list[_Term]]:
-    """Read the terms of `pairs` off a fit that was made with their drives."""
+    """Read the terms of `pairs` off a fit that was made with them."""
     links, scale = fit.links, _cubic_scale(traces)
     terms = []
     for i, own in enumerate(pairs):
-        weights, variances = links.drives[i][: len(own)], links.drive_covariances[i].diagonal()[: len(own)]
-        lasting = lasting_error(np.append(links.strengths[i], weights * scale), traces.omegas[i]) / scale
-        errors = np.sqrt(links.misfits[i] ** 2 * abs(variances) + lasting**2)
+        circuit = links.circuits[i]
+        weights, variances = circuit.terms[: len(own)], circuit.term_covariance.diagonal()[: len(own)]
+        systematic = (
+            systematic_error(np.append(links.strengths[i], weights * scale), traces.omegas[i]) / scale
+        )
+        errors = np.sqrt(links.misfits[i] ** 2 * abs(variances) + systematic**2)
         terms.append([_Term(*each) for each in zip(own, weights.tolist(), errors.tolist(), strict=True)])
     return terms
 

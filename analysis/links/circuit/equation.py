@@ -1,31 +1,30 @@
 """One circuit's equation between its spikes, as filters on samples.
 
-With D = d/dt, eliminating y and z from the circuit's three equations leaves
+With D = d/dt, eliminating the other two variables from the circuit's three equations leaves, for v = x or y,
 
-    (D + a3)(D^2 + p D + q) x + (D - b) G(x) = (D + a3)(D - b) sum_j k_j x_j
+    (D + a3)(D^2 + p D + q) v + (a term in G(x)) = (D + a3)(D - c) sum_j k_j v_j
 
-where G is the diode's curve times constants, and k_j is the strength of the link from j. Below the knee G is
-zero, so four successive samples obey a linear recurrence exactly, whatever the diode does above it. Time is
-counted in samples, and a filter is a row of `TAPS` weights, the oldest sample first.
+G is the diode's curve, and k_j is the strength of the link from j. Coupling through x has c = b, and y that
+is coupled through y has c = -a1. Below the knee G is zero, so four successive samples obey a linear
+recurrence exactly, whatever the diode does above it. An anti-alias filter rings on after each spike, which
+makes it seven samples. Time is counted in samples, and a filter is a row of weights, the oldest sample first.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analysis.errors import MAX_CHANNELS
+from analysis.links.circuit.readout import LowPass, Spectrum
 from analysis.signals.sampling import Array
 
-ORDER = 3
 MARGIN = 2
 """Samples either side of the recurrence's own, from which other channels are interpolated."""
-TAPS = ORDER + 1 + 2 * MARGIN
 
-_S = 1j * np.pi * (np.arange(48) + 0.5) / 48
-_RESPONSES = np.exp(np.outer(np.arange(TAPS) - MARGIN - ORDER, _S))
+_S: Spectrum = np.asarray(1j * np.pi * (np.arange(48) + 0.5) / 48, complex)
 _NOISE_MEMORY_CYCLES = 3
+_DIFFERENCE_STEP = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,15 +36,25 @@ class Equation:
     """(1, r1, r2): the recurrence of D^2 + p D + q."""
     decay: float
     """What is left of z after one sample, exp(-a3)."""
-    b: float
+    low_pass: LowPass | None = None
+    link_phase: float
+    """arctan(c / omega), by which the links' term leads that of c = 0."""
     linear_below: float
-    """The level under which the diode is safely shut."""
+    """The level of x under which the diode is safely shut."""
     noise: Array
     """The variances of the four kinds of noise in `noise_shapes`."""
     ghost_source: int
 
     @property
-    def poles(self) -> NDArray[np.complex128]:
+    def order(self) -> int:
+        return 6 if self.low_pass else 3
+
+    @property
+    def taps(self) -> int:
+        return self.order + 1 + 2 * MARGIN
+
+    @property
+    def poles(self) -> Spectrum:
         """The roots of D^2 + p D + q."""
         _, r1, r2 = self.resonance
         roots = -r1 / 2 + np.array([1, -1]) * np.sqrt(complex(r1 * r1 / 4 - r2))
@@ -55,66 +64,114 @@ class Equation:
     def a3(self) -> float:
         return float(-np.log(max(self.decay, 1e-3)))
 
+    @property
+    def c(self) -> float:
+        return float(self.omega * np.tan(self.link_phase))
+
+    @cached_property
     def recurrence(self) -> Array:
-        """The filter that leaves nothing of a free circuit's x below the knee."""
-        return _filter(np.convolve(self.resonance, [1, -self.decay]))
+        """The filter that leaves nothing of a free circuit's signal below the knee."""
+        return _filter(self._ringing(np.convolve(self.resonance, [1, -self.decay])))
 
     def recurrence_slopes(self) -> Array:
-        """The derivatives of `recurrence` by r1, r2 and the decay."""
+        """The derivatives of `recurrence` by r1, r2, the decay, and a filter's corner and damping."""
         by_r1, by_r2 = [0, 1, -self.decay, 0], [0, 0, 1, -self.decay]
-        return np.array([_filter(each) for each in (by_r1, by_r2, [0, *-self.resonance])])
+        slopes = [self._ringing(np.array(each)) for each in (by_r1, by_r2, [0, *-self.resonance])]
+        if low_pass := self.low_pass:
+            circuit = np.convolve(self.resonance, [1, -self.decay])
+            for corner, damping in np.eye(2) * _DIFFERENCE_STEP + [low_pass.corner, low_pass.damping]:
+                change = LowPass(corner, damping).recurrence() - low_pass.recurrence()
+                slopes.append(np.convolve(circuit, change / _DIFFERENCE_STEP))
+        return np.array([_filter(each) for each in slopes])
 
     def forces(self, advances: Array) -> Array:
-        """The filters (2 x series x taps) that give what a term in dx/dt adds to the recurrence.
+        """The filters (2 x series x taps) that give what a link from each series adds to the recurrence.
 
         Each series is wanted `advances` later than it was sampled. The second set is the first a quarter
         cycle on, which is its derivative by a phase error.
         """
-        first, second = self.poles
-        response = self.recurrence() @ _RESPONSES * (_S - self.b) / ((_S - first) * (_S - second))
-        wanted = response * np.exp(np.outer(advances, _S))
-        weights, design = _filter_design(self.omega)
-        filters: Array = (np.array([wanted, wanted * _S / self.omega]) * weights).view(float) @ design
-        return filters
+        wanted = self._link_response * np.exp(advances[:, None] * _S)
+        return self._designed(np.array([wanted, wanted * _S / self.omega]))
 
-    def noise_shapes(self, force: Array, rows: int) -> Array:
+    def force_slopes(self) -> tuple[Array, Array, Array]:
+        """The dynamics' noise as a filter, and its and a link's derivatives by the decay and the filter."""
+        slopes = self._forced(self.recurrence_slopes()[2:])
+        noise = self._designed(self._link_response * self._noise_colour)
+        return noise, self._designed(slopes * self._noise_colour), self._designed(slopes)
+
+    def gain_slopes(self) -> Array:
+        """The same for the gains of slow wander and of a nearby drive, as shares of those gains."""
+        filters = np.vstack([self.recurrence, self.recurrence_slopes()[2:]])[:, MARGIN:-MARGIN]
+        transients = [np.polydiv(each[::-1], self.resonance)[0] for each in filters]
+        gains = np.array([np.polyval(each, np.exp([0, 1j * self.omega])) for each in transients])
+        return np.asarray((gains[1:] / gains[0]).real.T)
+
+    def noise_shapes(self, rows: int) -> Array:
         """The covariances (4 x rows x rows) that each kind of noise leaves in successive recurrences.
 
         They are: white noise at the card, white noise in the dynamics, slow wander such as hum, and a drive
         near the circuit's own frequency, which is how a neighbour that was not recorded shows.
         """
         lags = np.arange(rows)
-        recurrence = self.recurrence()
-        white = [np.correlate(np.append(f, np.zeros(rows - 1)), f) for f in (recurrence, force)]
+        force = self._designed(self._link_response * self._noise_colour)
+        white = [np.correlate(np.append(f, np.zeros(rows - 1)), f) for f in (self.recurrence, force)]
         memory = np.exp(-0.5 * (lags * self.omega / (2 * np.pi * _NOISE_MEMORY_CYCLES)) ** 2)
-        gain = abs(force @ np.exp(1j * self.omega * np.arange(TAPS)))
+        gain = abs(force @ np.exp(1j * self.omega * np.arange(self.taps)))
         shapes = np.array(
-            [*white, recurrence.sum() ** 2 * memory, gain**2 * memory * np.cos(self.omega * lags)]
+            [*white, self.recurrence.sum() ** 2 * memory, gain**2 * memory * np.cos(self.omega * lags)]
         )
         return shapes[:, abs(lags[:, None] - lags)]
 
+    @cached_property
+    def _link_response(self) -> Spectrum:
+        return self._forced(self.recurrence)
 
-def first_guess(omega: float, top: float, ghost_source: int) -> Equation:
+    @property
+    def _noise_colour(self) -> Spectrum | float:
+        """Of the dynamics' noise beside a link. Behind a filter, it matters that it enters both x and y."""
+        return self.low_pass.response(_S) * (_S + self.omega) / (_S - self.c) if self.low_pass else 1.0
+
+    def _forced(self, recurrences: Array) -> Spectrum:
+        """The response of each recurrence to a term in dx/dt."""
+        first, second = self.poles
+        own = recurrences @ _tap_responses(self.taps)
+        return np.asarray(own * (_S - self.c) / ((_S - first) * (_S - second)))
+
+    def _designed(self, responses: Spectrum) -> Array:
+        weights, design = _filter_design(self.omega, self.taps)
+        return np.asarray((responses * weights).view(float) @ design)
+
+    def _ringing(self, weights: Array) -> Array:
+        return np.convolve(weights, self.low_pass.recurrence()) if self.low_pass else weights
+
+
+def first_guess(omega: float, top: float, ghost_source: int, low_pass: LowPass | None) -> Equation:
     """Return a start that knows only the frequency and the amplitude."""
     return Equation(
         omega=omega,
         resonance=np.array([1, -2 * np.cos(omega), 1]),
-        decay=float(np.exp(-omega)),
-        b=0.0,
+        decay=float(np.exp(-omega * (1.4 if low_pass else 1))),
+        low_pass=low_pass,
+        link_phase=0.0,
         linear_below=0.65 * top,
         noise=(0.01 * top) ** 2 * np.array([1, omega**2, 0, 0]),
         ghost_source=ghost_source,
     )
 
 
+@lru_cache
+def _tap_responses(taps: int) -> Spectrum:
+    return np.asarray(np.exp(np.outer(np.arange(taps) - (taps - 1 - MARGIN), _S)))
+
+
 @lru_cache(maxsize=MAX_CHANNELS)
-def _filter_design(omega: float) -> tuple[Array, Array]:
+def _filter_design(omega: float, taps: int) -> tuple[Array, Array]:
     """Least squares from a response to taps, weighted to where the signals have their power."""
-    weights = 1 / (1 + (_S.imag / (1.5 * omega)) ** 4)
-    return weights, np.linalg.pinv((_RESPONSES * weights).view(float))
+    weights = 1 / (1 + (_S.imag / (1.5 * omega)) ** (taps - 2 * MARGIN))
+    return weights, np.linalg.pinv((_tap_responses(taps) * weights).view(float))
 
 
-def _filter(newest_first: Array | list[float]) -> Array:
-    taps = np.zeros(TAPS)
+def _filter(newest_first: Array) -> Array:
+    taps = np.zeros(len(newest_first) + 2 * MARGIN)
     taps[MARGIN:-MARGIN] = newest_first[::-1]
     return taps

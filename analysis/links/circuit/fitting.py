@@ -5,19 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.fitting.algebra import part
 from analysis.fitting.threads import circuit_map
+from analysis.links.circuit import thresholds
 from analysis.links.circuit.equation import Equation, first_guess
-from analysis.links.circuit.links import Links, Row, expected_delays, solve_links
-from analysis.links.circuit.stretches import regress
+from analysis.links.circuit.links import Links, Row, RowFit, expected_delays, solve_links
+from analysis.links.circuit.readout import LowPass
+from analysis.links.circuit.screen import Screen
+from analysis.links.circuit.stretches import Coefficients, Flags, Indices, regress
 from analysis.links.circuit.traces import Traces
-from analysis.signals.sampling import Array, Progress
+from analysis.links.decision import decide
+from analysis.signals.sampling import Array, Progress, no_progress
 
-Drives = Callable[[int], Array]
-"""Gives further terms to try in one circuit's dx/dt, a row each, on the sample clock."""
+Terms = Callable[[int, Indices], Array]
+"""Gives further terms to try in one circuit's dx/dt, a row each. It is told the channels that are fitted."""
 
 _MOST_PASSES = 4
-_LEAST_NOISE = 4e-4
-"""As a share of the amplitude. Without noise, the fit would take its own rounding for evidence."""
+_MOST_FILTER_STEP = 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,15 +30,18 @@ class Estimate:
 
     equations: list[Equation]
     delays: Array
-    coefficients: list[Array] | None
-    """Of each circuit's columns in the pass before, if there was one."""
-    expected_b: float
-    """From the diodes. The b of the equations also follows the links' phases."""
+    candidates: Flags
+    """Entry [i][j] says that channel j has columns in the regression of circuit i."""
+    coefficients: list[Coefficients] | None = None
+    """From the pass before, if there was one."""
+    expected_phase: float = 0.0
+    """The `Equation.link_phase` that the diodes suggest. That of the equations follows the links."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fit:
     about: Estimate
+    screen: Screen | None
     rows: list[Row]
     links: Links
     improved: Estimate
@@ -43,76 +50,156 @@ class Fit:
 
 def first_estimate(traces: Traces) -> Estimate:
     """Return a start that knows nothing of the circuits but their frequencies and amplitudes."""
-    delays = expected_delays(traces)[0]
+    delays, count = expected_delays(traces)[0], traces.circuits
     scan = np.argsort(delays, kind="stable")
     scanned_before = np.roll(scan, 1)[np.argsort(scan)]
-    equations = [first_guess(*each) for each in zip(traces.omegas, traces.tops, scanned_before, strict=True)]
-    return Estimate(equations=equations, delays=delays, coefficients=None, expected_b=0.0)
+    equations = [
+        first_guess(*each, traces.readout.low_pass)
+        for each in zip(traces.omegas, traces.tops, scanned_before, strict=True)
+    ]
+    candidates = np.eye(count, dtype=bool) | (count <= thresholds.MOST_UNSCREENED)
+    candidates[np.arange(count), scanned_before] = True
+    return Estimate(equations=equations, delays=delays, candidates=candidates)
 
 
-def settle(traces: Traces, estimate: Estimate, progress: Progress) -> Fit:
+def settle(traces: Traces, estimate: Estimate, progress: Progress, *, rough: bool = False) -> Fit:
     """Take steps until they are small. Most fits take one, so `progress` follows the first."""
-    fit = step(traces, estimate, progress)
+    fit = step(traces, estimate, progress, rough=rough)
     for _ in range(_MOST_PASSES - 1):
         if fit.settled:
             break
-        fit = step(traces, fit.improved, lambda _: progress(1.0))
+        fit = step(traces, fit.improved, lambda _: progress(1.0), rough=rough)
     return fit
 
 
-def step(traces: Traces, about: Estimate, progress: Progress, drives: Drives | None = None) -> Fit:
-    return join(traces, about, fit_rows(traces, about, range(len(traces.x)), progress, drives))
+def step(
+    traces: Traces, about: Estimate, progress: Progress, terms: Terms | None = None, *, rough: bool = False
+) -> Fit:
+    """Fit every circuit once. Unless the step is `rough`, no pair that matters is left to the screen."""
+    screen = None if about.candidates.all() else Screen(traces, about.equations)
+    fit = join(
+        traces, about, screen, fit_rows(traces, about, screen, range(traces.circuits), progress, terms)
+    )
+    while not rough and (added := _undecided(fit) & ~about.candidates).any():
+        about = replace(about, candidates=about.candidates | added)
+        circuits = np.flatnonzero(added.any(axis=1)).tolist()
+        rows = fit_rows(traces, about, screen, circuits, lambda _: progress(1.0), terms)
+        fit = join(traces, about, screen, with_rows(fit.rows, rows))
+    return fit
 
 
 def fit_rows(
-    traces: Traces, about: Estimate, circuits: Iterable[int], progress: Progress, drives: Drives | None
+    traces: Traces,
+    about: Estimate,
+    screen: Screen | None,
+    circuits: Iterable[int],
+    progress: Progress = no_progress,
+    terms: Terms | None = None,
 ) -> list[Row]:
     def fit_row(i: int) -> Row:
         equation, known = about.equations[i], about.coefficients[i] if about.coefficients else None
-        regression = regress(traces, i, equation, about.delays, known, drives(i) if drives else None)
-        return Row(regression, i, equation.ghost_source)
+        channels = np.flatnonzero(about.candidates[i])
+        further = terms(i, channels) if terms else None
+        regression = regress(traces, i, channels, equation, about.delays, known, further)
+        screened = screen(i, regression) if screen and len(channels) < traces.circuits else None
+        return Row(regression, i, equation.ghost_source, screened)
 
     rows: list[Row] = []
-    with circuit_map(len(traces.x)) as each:
+    with circuit_map(about.candidates.sum(axis=1).mean()) as each:
         for row in each(fit_row, circuits):
-            progress(row.i / len(traces.x))
+            progress(row.i / traces.circuits)
             rows.append(row)
     return rows
 
 
-def join(traces: Traces, about: Estimate, rows: list[Row]) -> Fit:
-    """Solve all circuits' rows together."""
-    omega = float(np.median(traces.omegas))
-    lead = np.arctan(about.equations[0].b / omega)
-    links = solve_links(traces, rows, about.delays, np.arctan(about.expected_b / omega) - lead)
-    b = float(omega * np.tan(np.clip(lead + links.lead, -1, 1)))
+def pruned(fit: Fit) -> Estimate:
+    """Return the improved estimate without the candidates that proved to be nothing."""
+    if fit.screen is None:
+        return fit.improved
+    candidates = _standing_out(fit.rows, fit.links)
+    for row in fit.rows:
+        candidates[row.i, [row.i, row.ghost_source]] = True
+    return replace(fit.improved, candidates=candidates)
 
-    equations, changes = [], []
-    for equation, row, coefficients, top in zip(
-        about.equations, rows, links.coefficients, traces.tops, strict=True
-    ):
-        r1, r2, decay = coefficients[row.regression.columns.recurrence]
-        least_noise = (_LEAST_NOISE * top) ** 2 * np.array([1, omega, 0, 0])
-        equations.append(
-            replace(
-                equation,
-                resonance=np.clip(equation.resonance + np.array([0, r1, r2]), [1, -3, 0.05], [1, 3, 3]),
-                decay=float(np.clip(equation.decay + decay, 0, 0.95)),
-                b=b,
-                noise=np.maximum(row.regression.noise, least_noise),
-                ghost_source=row.ghost_source,
-            )
-        )
-        # Where z has died away before a stretch begins, the decay is both unknown and of no consequence.
-        by_decay = row.regression.columns.recurrence[-1]
-        effect = decay * np.sqrt(row.regression.gram[by_decay, by_decay] / max(row.regression.rows, 1))
-        changes.append([r2 / omega / 0.1, effect / 0.3, np.log(row.regression.residual_variance) / 0.7])
-    turn = abs(links.lead) + omega * np.ptp(links.delays - about.delays)
+
+def with_rows(rows: list[Row], newer: Iterable[Row]) -> list[Row]:
+    by_circuit = {row.i: row for row in newer}
+    return [by_circuit.get(row.i, row) for row in rows]
+
+
+def join(traces: Traces, about: Estimate, screen: Screen | None, rows: list[Row]) -> Fit:
+    """Solve all circuits' rows together."""
+    phase = about.equations[0].link_phase
+    links = solve_links(traces, rows, about.delays, phase, about.expected_phase)
+    equations = [
+        _improved(*each, float(np.clip(links.phase, -1, 1)))
+        for each in zip(about.equations, rows, links.circuits, traces.tops, strict=True)
+    ]
+    omega = float(np.median(traces.omegas))
+    changes = [_changes(row, circuit, omega) for row, circuit in zip(rows, links.circuits, strict=True)]
+    turn = abs(links.phase - phase) + omega * np.ptp(links.delays - about.delays)
     small = np.quantile(np.abs(changes), 0.8, axis=0).max() < 1 and turn < 0.25
-    return Fit(
-        about=about,
-        rows=rows,
-        links=links,
-        improved=replace(about, equations=equations, delays=links.delays, coefficients=links.coefficients),
-        settled=bool(small) and about.coefficients is not None,
+    improved = replace(
+        about,
+        equations=equations,
+        delays=links.delays,
+        candidates=about.candidates | _standing_out(rows, links) if screen else about.candidates,
+        coefficients=[circuit.coefficients for circuit in links.circuits],
+    )
+    settled = bool(small) and about.coefficients is not None
+    return Fit(about=about, screen=screen, rows=rows, links=links, improved=improved, settled=settled)
+
+
+def _improved(equation: Equation, row: Row, fitted: RowFit, top: float, link_phase: float) -> Equation:
+    r1, r2, decay, *of_filter = fitted.recurrence
+    least_noise = (thresholds.LEAST_NOISE * top) ** 2 * np.array([1, equation.omega, 0, 0])
+    if low_pass := equation.low_pass:
+        corner, damping = np.clip(of_filter, -_MOST_FILTER_STEP, _MOST_FILTER_STEP)
+        low_pass = LowPass(
+            float(np.clip(low_pass.corner + corner, equation.omega / 2, np.pi)),
+            float(np.clip(low_pass.damping + damping, 0.4, 1.9)),
+        )
+    return replace(
+        equation,
+        resonance=np.clip(equation.resonance + np.array([0, r1, r2]), [1, -3, 0.05], [1, 3, 3]),
+        decay=min(max(float(equation.decay + decay), 0), 0.95),
+        low_pass=low_pass,
+        link_phase=link_phase,
+        noise=np.maximum(row.regression.noise, least_noise),
+        ghost_source=row.ghost_source,
+    )
+
+
+def _changes(row: Row, fitted: RowFit, omega: float) -> list[float]:
+    """How far a step moved the damping, the transients and the noise, where 1 is too far to stay linear."""
+    regression, transients = row.regression, row.regression.columns.recurrence[2:]
+    # Where z has died away before a stretch begins, the decay is both unknown and of no consequence.
+    change = fitted.recurrence[2:]
+    square = abs(float(change @ part(regression.gram, transients, transients) @ change))
+    effect = np.sqrt(square / max(regression.rows, 1))
+    return [fitted.recurrence[1] / omega / 0.1, effect / 0.3, np.log(regression.residual_variance) / 0.7]
+
+
+def _standing_out(rows: list[Row], links: Links) -> Flags:
+    """The pairs that show something, as a link in either direction, in quadrature or as a ghost."""
+    found = abs(decide(links.strengths, links.errors).scores) > thresholds.CANDIDATE_SCORE
+    found |= found.T
+    for row in rows:
+        if row.screened is not None:
+            found[row.i] |= (
+                abs(row.screened.scores[1:]) > thresholds.GHOST_SCORE * links.misfits[row.i]
+            ).any(axis=0)
+    return found
+
+
+def _undecided(fit: Fit) -> Flags:
+    """The pairs that the screen cannot safely rule out."""
+    if fit.screen is None:
+        return fit.about.candidates
+    links = fit.links
+    decision = decide(links.strengths, links.errors)
+    both_ways = np.minimum(links.errors, links.errors.T) / np.sqrt(2)
+    could_hide = (thresholds.CANDIDATE_MARGIN * both_ways > decision.weakest) & bool(decision.links)
+    return np.asarray(
+        fit.improved.candidates | could_hide | (links.dilutions > thresholds.CANDIDATE_DILUTION)
     )

@@ -4,59 +4,92 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.links.circuit.fitting import Fit
-from analysis.links.circuit.links import RESOLUTION
+from analysis.links.circuit.coupling import carrying_y, coupled_variable
+from analysis.links.circuit.fitting import Estimate, Fit, settle, step
+from analysis.links.circuit.model_check import Accepted, Rejected, check_model
 from analysis.links.circuit.options import CircuitOptions
 from analysis.links.circuit.outside_drive import allow_for_outside_drive
-from analysis.links.circuit.trial import Fails, Holds, try_model
+from analysis.links.circuit.readout import Variable
+from analysis.links.circuit.thresholds import RESOLUTION
+from analysis.links.circuit.traces import Traces
 from analysis.links.circuit.verdict import judge
-from analysis.links.decision import THRESHOLD, decide
-from analysis.links.results import Inference
+from analysis.links.decision import THRESHOLD, decide, p_values
+from analysis.links.results import Inference, RuledOut
 from analysis.signals.sampling import Array, Progress, Signals
+
+_SETTLING_SAMPLES = 40_000
 
 
 def infer(signals: Signals, options: CircuitOptions, progress: Progress) -> Inference:
-    trial = try_model(signals, progress)
-    if isinstance(trial, Holds):
-        return conclude(trial, signals.names, progress)
-    return _refusal(trial, len(signals.names))
+    checked = check_model(signals, progress)
+    if isinstance(checked, Accepted):
+        return conclude(checked, signals, progress)
+    return _refusal(checked, len(signals.names))
 
 
-def conclude(trial: Holds, names: Sequence[str], progress: Progress) -> Inference:
-    """Finish the fit that `trial` began, and judge it."""
-    traces = trial.traces
-    fit, driven = allow_for_outside_drive(traces, trial.complete(progress), lambda _: progress(1.0))
-    judgement = judge(traces, fit.links, driven, names)
+def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Inference:
+    """Finish the fit that the check of the model began, and judge it."""
+    traces = accepted.traces
+    fit = _fit_all_samples(traces, accepted.estimate, progress)
+    coupled = coupled_variable(traces, fit)
+    if coupled == "y" and traces.readout.variable == "x":
+        # The first y rests on the strengths and poles of the wrong model.
+        for _ in range(2):
+            traces, estimate = carrying_y(traces, fit, accepted.b)
+            fit = _fit_all_samples(traces, estimate, lambda _: progress(1.0))
+    fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0))
+    judgement = judge(traces, fit.links, driven, signals)
     decision, reason = judgement.decision, judgement.reason
+    ruled_out = None
+    if judgement.least_link is not None:
+        through = f"through {coupled or 'x or y'}"
+        ruled_out = RuledOut(
+            least_link=judgement.least_link * traces.rate_hz, unit="/s", forms=(f"linear {through}",)
+        )
     return Inference(
         method="circuit",
         verdict="undetermined" if reason else "ok",
         reason=reason,
         scores=decision.scores,
         links=[] if reason else decision.links,
+        sure_links=decision.links,
+        open_pairs=decision.open_pairs,
+        directed_links=decision.directed_links,
+        ruled_out=ruled_out,
+        p_values=p_values(fit.links.strengths, fit.links.errors),
         threshold=THRESHOLD,
         strengths=fit.links.strengths * traces.rate_hz,
         errors=judgement.errors * traces.rate_hz,
-        parameters=estimates(trial, fit, [names[i] for i in driven]),
+        parameters=estimates(accepted, fit, coupled, [signals.names[i] for i in driven]),
     )
 
 
-def estimates(trial: Holds, fit: Fit, driven: list[str]) -> dict[str, float | int | str]:
+def estimates(
+    accepted: Accepted, fit: Fit, coupled: Variable | None, driven: Sequence[str]
+) -> dict[str, float | int | str]:
     """What the fit learnt on the way, as medians over the circuits."""
-    traces, equations, links = trial.traces, fit.improved.equations, fit.links
+    traces, diodes, equations, links = accepted.traces, accepted.diodes, fit.improved.equations, fit.links
     rate_hz = traces.rate_hz
     figures: dict[str, Array | list[float]] = {
         "frequency_hz": traces.omegas * rate_hz / (2 * np.pi),
         "resolution_per_s": RESOLUTION * traces.omegas * rate_hz,
-        "b_per_s": [diode.b * rate_hz for diode in trial.diodes],
+        "b_per_s": [diode.b * rate_hz for diode in diodes],
         "a3_per_s": [equation.a3 * rate_hz for equation in equations],
-        "knee_above_mean_v": [diode.knee * traces.polarity for diode in trial.diodes],
-        "diode_slope_per_s2": [diode.slope * rate_hz**2 for diode in trial.diodes],
+        "knee_above_mean_v": [diode.knee * traces.readout.polarity for diode in diodes],
+        "diode_slope_per_s2": [diode.slope * rate_hz**2 for diode in diodes],
         "card_noise_v": [np.sqrt(equation.noise[0] * traces.averaged) for equation in equations],
         "ghosting": links.ghosts,
     }
-    found: dict[str, float | int | str] = {name: float(np.median(each)) for name, each in figures.items()}
-    found["samples_averaged"] = traces.averaged
+    if low_passes := [equation.low_pass for equation in equations if equation.low_pass]:
+        figures["filter_hz"] = [low_pass.corner * rate_hz / (2 * np.pi) for low_pass in low_passes]
+        figures["filter_damping"] = [low_pass.damping for low_pass in low_passes]
+    found: dict[str, float | int | str] = {
+        "recorded": traces.readout.variable,
+        "coupled": coupled or "unknown",
+        "polarity": traces.readout.polarity,
+        **{name: float(np.median(each)) for name, each in figures.items()},
+        "samples_averaged": traces.averaged,
+    }
     # Only links show the delays, and without links they do no harm.
     if traces.stated_delays is None and (links.strengths > THRESHOLD * links.errors).any():
         found["estimated_skew_s"] = float(np.polyfit(traces.positions, links.delays, 1)[0] / rate_hz)
@@ -65,12 +98,19 @@ def estimates(trial: Holds, fit: Fit, driven: list[str]) -> dict[str, float | in
     return found
 
 
-def _refusal(trial: Fails, channels: int) -> Inference:
-    links = trial.links
+def _fit_all_samples(traces: Traces, estimate: Estimate, progress: Progress) -> Fit:
+    if traces.samples <= 2 * _SETTLING_SAMPLES:
+        return settle(traces, estimate, progress)
+    fit = settle(traces.middle(_SETTLING_SAMPLES), estimate, lambda _: progress(0.0), rough=True)
+    return step(traces, fit.improved, progress)
+
+
+def _refusal(rejected: Rejected, channels: int) -> Inference:
+    links = rejected.links
     return Inference(
         method="circuit",
         verdict="undetermined",
-        reason=f"{trial.evidence} Record some hundreds of cycles of each circuit's x, unfiltered, "
+        reason=f"{rejected.evidence} Record some hundreds of cycles of each circuit's x or y, "
         "or use the method granger.",
         scores=decide(links.strengths, links.errors).scores if links else np.zeros((channels, channels)),
         links=[],

@@ -6,55 +6,66 @@ circuit seems to be driven from outside, each channel's band about the main freq
 own, and links are judged on what lies outside that band.
 """
 
+from copy import copy
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from analysis.fitting.algebra import solve
-from analysis.links.circuit.fitting import Drives, Fit, fit_rows, join
+from analysis.links.circuit import thresholds
+from analysis.links.circuit.fitting import Fit, Terms, fit_rows, join, with_rows
 from analysis.links.circuit.links import Links
-from analysis.links.circuit.traces import Traces
+from analysis.links.circuit.stretches import Flags, Indices
+from analysis.links.circuit.traces import Traces, filtered
 from analysis.links.decision import THRESHOLD, decide
 from analysis.signals.sampling import Array, Progress
 
 _BAND = 0.25
 """Half its width, as a share of the main frequency."""
-_DRIVEN_SCORE = 5.0
-_SYNCHRONY_ALLOWANCE = 20.0
 
 
 def allow_for_outside_drive(
-    traces: Traces, fit: Fit, progress: Progress, drives: Drives | None = None
+    traces: Traces, fit: Fit, progress: Progress, terms: Terms | None = None
 ) -> tuple[Fit, list[int]]:
     """Return the fit with the circuits that are driven from outside fitted anew, and those circuits.
 
-    `drives` are those with which `fit` was made.
+    `terms` are those with which `fit` was made.
     """
-    restless = _restlessness(traces, fit)
-    suspects = np.flatnonzero((restless > 2.5) | _irregular(fit.links)).tolist()
+    forcing = _excess_forcing(traces, fit)
+    suspects = np.flatnonzero((forcing > thresholds.SUSPECT_FORCING) | _irregular(fit.links)).tolist()
     if not suspects:
         return fit, []
-    bands = _bands(traces)
+    band = cache(lambda k: _band(traces.sources[k], float(np.median(traces.omegas))))
 
-    def with_bands(i: int) -> Array:
-        return np.vstack([*([drives(i)] if drives else []), *np.delete(bands, i, axis=1)])
+    def with_bands(i: int, channels: Indices) -> Array:
+        return np.vstack([*([terms(i, channels)] if terms else []), *(band(k) for k in channels if k != i)])
 
-    refitted = {row.i: row for row in fit_rows(traces, fit.about, suspects, progress, with_bands)}
-    tried = join(traces, fit.about, [refitted.get(row.i, row) for row in fit.rows]).links
-    count = 2 * (len(fit.rows) - 1)
-    driven = []
-    for i in suspects:
-        weights, covariance = tried.drives[i][-count:], tried.drive_covariances[i][-count:, -count:]
-        # Near synchrony the bands also help to average the card's noise, which shows no outside drive.
-        from_noise = _SYNCHRONY_ALLOWANCE * tried.noise_shares[i] * (restless[i] < 4)
-        if weights @ solve(covariance, weights) / count > 1 + _DRIVEN_SCORE * np.sqrt(2 / count) + from_noise:
-            driven.append(i)
-    fit = join(traces, fit.about, [refitted[row.i] if row.i in driven else row for row in fit.rows])
+    about = fit.about
+    refitted = fit_rows(traces, about, fit.screen, suspects, progress, with_bands)
+    tried = join(traces, about, fit.screen, with_rows(fit.rows, refitted)).links
+    rows = []
+    for row in refitted:
+        count, circuit = 2 * len(row.others), tried.circuits[row.i]
+        weights, covariance = circuit.terms[-count:], circuit.term_covariance[-count:, -count:]
+        by_chance = 1 + thresholds.DRIVEN_SCORE * np.sqrt(2 / count)
+        if forcing[row.i] < thresholds.PLAIN_FORCING:
+            by_chance += thresholds.SYNCHRONY_ALLOWANCE * circuit.noise_share
+        if weights @ solve(covariance, weights) / count > by_chance:
+            rows.append(row)
+    driven = [row.i for row in rows]
+    if driven:
+        if fit.screen:
+            # The screen knows nothing of the bands, so all pairs of a driven circuit are fitted.
+            about = replace(
+                about, candidates=about.candidates | np.isin(range(traces.circuits), driven)[:, None]
+            )
+            rows = fit_rows(traces, about, None, driven, progress, with_bands)
+        fit = join(traces, about, fit.screen, with_rows(fit.rows, rows))
     return replace(fit, links=_checked_both_ways(fit.links, driven)), driven
 
 
-def _restlessness(traces: Traces, fit: Fit) -> Array:
+def _excess_forcing(traces: Traces, fit: Fit) -> Array:
     """How many times more unexplained forcing each circuit has than the quietest ones."""
     card, dynamics, _, band = np.array([equation.noise for equation in fit.improved.equations]).T
     # Near the main frequency, the other kinds of noise act like so much white noise in the dynamics.
@@ -62,17 +73,18 @@ def _restlessness(traces: Traces, fit: Fit) -> Array:
     return np.asarray(forcing / np.quantile(forcing, 0.2))
 
 
-def _irregular(links: Links) -> NDArray[np.bool_]:
-    """The circuits that fit badly or have an odd link. Suspecting one wrongly only costs time."""
+def _irregular(links: Links) -> Flags:
+    """The circuits that fit badly or have an odd link."""
     strengths, errors = links.strengths, links.errors
     typical = decide(strengths, errors).typical
-    odd = (abs(strengths - typical) > 0.2 * typical + 3 * errors) | _lopsided(links)
-    return np.asarray((links.misfits > 1.7) | (odd & (abs(strengths) > 4 * errors)).any(axis=1))
+    odd = (abs(strengths - typical) > thresholds.SUSPECT_SPREAD * typical + 3 * errors) | _asymmetric(links)
+    has_odd_link = (odd & (abs(strengths) > 4 * errors)).any(axis=1)
+    return np.asarray((links.misfits > thresholds.SUSPECT_MISFIT) | has_odd_link)
 
 
-def _lopsided(links: Links) -> NDArray[np.bool_]:
-    strengths = links.strengths
-    allowed = 0.35 * np.maximum(strengths, strengths.T) + 3 * np.hypot(links.errors, links.errors.T)
+def _asymmetric(links: Links) -> Flags:
+    strengths, errors = links.strengths, links.errors
+    allowed = thresholds.ASYMMETRY * np.maximum(strengths, strengths.T) + 3 * np.hypot(errors, errors.T)
     return np.asarray(abs(strengths - strengths.T) > allowed)
 
 
@@ -80,19 +92,17 @@ def _checked_both_ways(links: Links, driven: list[int]) -> Links:
     """On a bench of two-way links, distrust one-way strengths that are weak or go into a driven circuit."""
     strengths = links.strengths
     found = strengths > THRESHOLD * links.errors
-    if not found.any() or (found & _lopsided(links)).sum() > found.sum() / 2:
+    if not found.any() or (found & _asymmetric(links)).sum() > found.sum() / 2:
         return links
     doubted = found & (strengths.T < 2 * links.errors.T) & (strengths < np.median(strengths[found]) / 2)
     doubted[driven] = True
-    return replace(links, errors=np.hypot(links.errors, doubted * (strengths - strengths.T) / 2))
+    checked = copy(links)
+    checked.errors = np.hypot(links.errors, doubted * (strengths - strengths.T) / 2)
+    return checked
 
 
-def _bands(traces: Traces) -> Array:
-    """Return each channel's band and its Hilbert transform: 2 x channels x samples."""
-    samples, omega = traces.x.shape[1], np.median(traces.omegas)
-    length = -(-(samples + 256) // 4096) * 4096
-    passed = np.exp(-0.5 * ((2 * np.pi * np.fft.rfftfreq(length) - omega) / (_BAND * omega)) ** 4)
-    bands = np.empty((2, *traces.x.shape))
-    for k, series in enumerate(traces.x):
-        bands[:, k] = np.fft.irfft(np.outer([1, 1j], np.fft.rfft(series, length) * passed))[:, :samples]
-    return bands
+def _band(series: Array, omega: float) -> Array:
+    """Return the band of a series about `omega`, and its Hilbert transform."""
+    return filtered(
+        series, lambda s: np.outer([1, 1j], np.exp(-0.5 * ((s.imag - omega) / (_BAND * omega)) ** 4))
+    )

@@ -1,4 +1,4 @@
-"""The regression for one circuit, on the stretches of its signal that stay below the knee.
+"""The regression for one circuit, on the stretches of its signal in which the diode is shut.
 
 Each stretch is whitened for the noise that the recurrence leaves, which makes least squares the maximum of
 the likelihood. Nothing is assumed of what happens between two stretches.
@@ -13,11 +13,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from analysis.fitting.algebra import middle, mix, part, solve
-from analysis.links.circuit.equation import MARGIN, ORDER, TAPS, Equation
+from analysis.links.circuit.equation import MARGIN, Equation
+from analysis.links.circuit.thresholds import OUTLIER, RINGING_STEPS
 from analysis.links.circuit.traces import Traces
 from analysis.signals.sampling import Array
 
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+KINDS = 3
+"""Each channel has a column as a link, one a quarter cycle on, and one as a ghost."""
 
 _LONGEST_CYCLES = 2.5
 """Noise in the dynamics has erased what a stretch remembers beyond this, so longer ones are cut."""
@@ -28,165 +33,258 @@ _GROUP_COST_VALUES = 10_000
 _BATCH_VALUES = 2**21
 _LEAST_VARIANCE = 0.6
 """Of whitened residuals. They are smaller only in data with less noise than the least assumed."""
-_OUTLIER = 8.0
-"""A stretch with this many times the usual squared residual holds a glitch, and is dropped."""
 
 
 class Columns:
     """Where each kind of column lies in a circuit's regression."""
 
-    def __init__(self, channels: int, drives: int = 0) -> None:
-        sizes = [channels, channels, channels, 1, ORDER, 1, 2, drives]
+    def __init__(self, channels: int, parameters: int, inputs: int, terms: int) -> None:
+        sizes = [channels, channels, channels, 1, parameters, 1, 2, inputs, terms]
         parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
         self.links, self.quadratures, self.ghosts, self.late_ghost = parts[:4]
-        self.recurrence, self.offset, self.powers, self.drives = parts[4:]
+        self.recurrence, self.offset, self.powers, self.inputs, self.terms = parts[4:]
         self.count = sum(sizes)
 
 
-_columns = lru_cache(maxsize=16)(Columns)
+_columns = lru_cache(maxsize=256)(Columns)
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Of a circuit's regression, but for its further terms."""
+
+    channels: Array
+    """Kinds x all the channels, with zeros for those that it left out."""
+    own: Array
 
 
 @dataclass(frozen=True, kw_only=True)
 class Regression:
     """The whitened columns' products. The circuit's own entry among the ghosts is the left-hand side."""
 
+    channels: Indices
+    """Those that have columns, in order, the circuit's own among them."""
     columns: Columns
     gram: Array
+    free: Indices
+    """All columns but the three of the circuit's own channel."""
     rows: int
     residual_variance: float
     noise: Array
     """The variances of `Equation.noise_shapes` that explain the residuals."""
     link_noise: Array
-    """What white noise of unit variance on each channel adds to its link column's square."""
+    """What white noise of unit variance on each of `channels` adds to its link column's square."""
+    gradient: Array
+    """Kinds x all the channels: the residual's products with the columns that were left out."""
 
 
 def regress(
     traces: Traces,
     i: int,
+    channels: Indices,
     equation: Equation,
     delays: Array,
-    known: Array | None,
-    drives: Array | None = None,
+    known: Coefficients | None,
+    terms: Array | None = None,
 ) -> Regression:
-    """Build circuit i's regression about `equation`.
+    """Build circuit i's regression on `channels`, about `equation` and the coefficients `known` so far.
 
-    `known` holds the columns' coefficients from the pass before. `drives` are further terms of dx/dt to try,
-    a row each, on the sample clock.
+    `terms` are further terms of dx/dt to try, a row each, on the sample clock.
     """
-    channels = len(traces.x)
-    columns = _columns(channels, 0 if drives is None else len(drives))
-    whitener = _Whitener(equation, delays[i] - np.append(delays, 0), i)
-    free = np.delete(np.arange(columns.count), [i, columns.quadratures[i], columns.ghosts[i]])
+    own = int(np.searchsorted(channels, i))
+    whitener = _Whitener(equation, channels, own, delays[i] - np.append(delays[channels], 0))
+    columns = _columns(
+        len(channels), len(whitener.slopes), len(traces.inputs), 0 if terms is None else len(terms)
+    )
+    free = np.delete(np.arange(columns.count), [own, columns.quadratures[own], columns.ghosts[own]])
+    weights = None if known is None else np.append(known.channels[:, channels], known.own)
     gram = np.zeros((columns.count, columns.count))
     products, covered = np.zeros((2, whitener.rows, whitener.rows))
-    starts, lengths = _stretches(traces.reach[i] < equation.linear_below, whitener.rows)
-    batches = max(1, -(-int(lengths.sum()) // max(_BATCH_VALUES // columns.count, 20 * columns.count)))
+    screened = len(channels) < traces.circuits
+    adjoint = np.zeros((KINDS, traces.samples if screened else 0))
     fitted = 0
-    for batch in np.array_split(np.arange(len(starts)), batches):
-        groups = list(_by_length(batch, lengths, columns.count))
+    for groups in _batches(traces.highest[i] < equation.linear_below, whitener, columns.count):
         masks = [used for _, used in groups]
         design = np.empty((columns.count, sum(used.size for used in masks)))
-        for (group, used), share in zip(groups, _shares(design, masks), strict=True):
-            whitener.fill(share, traces.x, drives, starts[group], used, columns, known)
-        batch_gram, residuals = _without_glitches(design, masks, columns.ghosts[i], free)
+        for (starts, used), share in zip(groups, _shares(design, masks), strict=True):
+            signals = whitener.fill_channels(share, traces, starts, used)
+            whitener.fill_own(share, signals, (traces.inputs, terms), starts, used, columns, weights)
+            share[:, used == 0] = 0
+        batch_gram, residuals = _without_glitches(design, masks, columns.ghosts[own], free)
         gram += batch_gram
         fitted += len(free)
-        for used, residual in zip(masks, residuals, strict=True):
+        for (starts, used), residual in zip(groups, residuals, strict=True):
             rows = used.shape[1]
             products[:rows, :rows] += residual.T @ residual
             covered[:rows, :rows] += used.T @ used
+            if screened:
+                whitener.add_adjoint(adjoint, residual, starts)
+    if equation.low_pass:
+        gram[columns.recurrence[2:], columns.recurrence[2:]] += np.power(RINGING_STEPS, -2)
     rows = int(covered.trace())
     products *= rows / max(rows - fitted, 1)
     return Regression(
+        channels=channels,
         columns=columns,
         gram=gram,
+        free=free,
         rows=rows,
         residual_variance=max(float(products.trace()) / max(rows, 1), _LEAST_VARIANCE),
         noise=_noise_variances(whitener.shapes, products, covered),
         link_noise=(whitener.links**2).sum(axis=1) @ covered.diagonal(),
+        gradient=_gradient(traces, adjoint, channels) if screened else np.zeros((KINDS, len(channels))),
     )
+
+
+def channel_products(traces: Traces, equation: Equation, shut: Flags) -> Array:
+    """Return the products of all channels' columns, for a circuit whose diode is `shut` at those times."""
+    count = KINDS * traces.circuits
+    whitener = _Whitener(equation, np.arange(traces.circuits), 0, np.zeros(traces.circuits + 1))
+    gram = np.zeros((count, count))
+    for groups in _batches(shut, whitener, count):
+        for starts, used in groups:
+            design = np.empty((count, *used.shape))
+            whitener.fill_channels(design, traces, starts, used)
+            design *= used
+            gram += design.reshape(count, -1) @ design.reshape(count, -1).T
+    return gram
+
+
+def _gradient(traces: Traces, adjoint: Array, fitted: Indices) -> Array:
+    sources, signals = traces.single_precision
+    link, quadrature, ghost = adjoint.astype(np.float32)
+    gradient = np.array([sources @ link, sources @ quadrature, signals @ ghost], float)
+    gradient[:, fitted] = 0
+    return gradient
 
 
 class _Whitener:
     """The matrices (samples x rows) that take a stretch's samples straight to whitened columns.
 
-    Whitening is causal, so a shorter stretch uses their leading corner.
+    Whitening is causal, so a shorter stretch uses their leading corner. The last of `advances` is the sample
+    clock's.
     """
 
-    def __init__(self, equation: Equation, advances: Array, i: int) -> None:
-        self.i, self.equation = i, equation
+    def __init__(self, equation: Equation, channels: Indices, own: int, advances: Array) -> None:
+        self.equation, self.channels, self.own, self.extra = equation, channels, own, equation.taps - 1
         longest = _LONGEST_CYCLES * 2 * np.pi / equation.omega
         self.rows = rows = _LONGEST_STEP * round(longest / _LONGEST_STEP + 0.5)
-        forces = equation.forces(advances)
-        shapes = equation.noise_shapes(forces[0, i], rows)
+        shapes = equation.noise_shapes(rows)
         covariance = mix(equation.noise, shapes)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance + 1e-10 * covariance[0, 0] * np.eye(rows)))
         self.shapes = whitening @ shapes @ whitening.T
         self.offset = whitening.sum(axis=1)
-        by_tap = np.zeros((TAPS, rows + TAPS - 1, rows))
-        for tap in range(TAPS):
+        by_tap = np.zeros((equation.taps, rows + self.extra, rows))
+        for tap in range(equation.taps):
             by_tap[tap, tap : tap + rows] = whitening.T
-        in_phase, in_quadrature = mix(forces, by_tap)
-        self.links, self.quadratures, self.drives = in_phase[:-1], in_quadrature[:-1], in_phase[-1]
-        recurrence = equation.recurrence()
-        filters = np.vstack([recurrence, np.roll(recurrence, -1), equation.recurrence_slopes()])
-        self.own, self.late, *self.slopes = mix(filters, by_tap)
+        in_phase, in_quadrature = mix(equation.forces(advances), by_tap)
+        self.links, self.quadratures, self.terms = in_phase[:-1], in_quadrature[:-1], in_phase[-1]
+        filters = np.vstack(
+            [equation.recurrence, np.roll(equation.recurrence, -1), equation.recurrence_slopes()]
+        )
+        self.recurrence, self.late, *self.slopes = mix(filters, by_tap)
+        if equation.low_pass:
+            self.forced = [mix(each, by_tap) for each in equation.force_slopes()]
+            self.gains = equation.gain_slopes()
 
-    def fill(
+    def fill_channels(self, design: Array, traces: Traces, starts: Indices, used: Array) -> Array:
+        """Fill the channels' part of `design` (columns x stretches x rows), and return their samples."""
+        rows, count = used.shape[1], len(self.channels)
+        chosen = (self.channels[:, None], starts - MARGIN)
+        sources = signals = self._windows(traces.signals, rows)[chosen]
+        if traces.sources is not traces.signals:
+            sources = self._windows(traces.sources, rows)[chosen]
+        kinds = (sources, self.links), (sources, self.quadratures), (signals, self.recurrence)
+        for kind, (samples, matrices) in enumerate(kinds):
+            np.matmul(samples, self._corner(matrices, rows), out=design[kind * count : (kind + 1) * count])
+        return signals
+
+    def fill_own(
         self,
         design: Array,
-        x: Array,
-        drives: Array | None,
+        signals: Array,
+        further: tuple[Array, Array | None],
         starts: Indices,
         used: Array,
         columns: Columns,
         known: Array | None,
     ) -> None:
-        """Fill `design` (columns x stretches x rows) for the stretches that begin at `starts`."""
-        rows, i, channels = used.shape[1], self.i, len(x)
-        corner = np.s_[..., : rows + TAPS - 1, :rows]
-        windows = _windows(x, starts, rows)
-        for kind, matrices in enumerate((self.links, self.quadratures, self.own)):
-            np.matmul(windows, matrices[corner], out=design[kind * channels : (kind + 1) * channels])
+        """Fill the rest of `design`. `further` are the known inputs, and the terms to try."""
+        rows = used.shape[1]
         # The first channel of a scan holds the ghost of the scan before.
-        design[columns.late_ghost] = windows[self.equation.ghost_source] @ self.late[corner]
+        source = np.searchsorted(self.channels, self.equation.ghost_source)
+        design[columns.late_ghost] = signals[source] @ self._corner(self.late, rows)
         design[columns.offset] = self.offset[:rows]
-        own = windows[i]
-        if drives is not None:
-            design[columns.drives] = _windows(drives, starts, rows) @ self.drives[corner]
+        for places, series in zip((columns.inputs, columns.terms), further, strict=True):
+            if series is not None and len(series):
+                design[places] = self._windows(series, rows)[:, starts - MARGIN] @ self._corner(
+                    self.terms, rows
+                )
+        own, design[columns.recurrence] = signals[self.own], 0
         if known is not None:
-            # The recurrence is fitted to x less its likeliest noise. Fitted to x itself, it would be biased.
-            design[columns.powers], design[columns.recurrence] = self._powers(own), 0
-            residual = (design[columns.ghosts[i]] - mix(known, design[: len(known)])) * used
-            own = own - self.equation.noise[0] * residual @ self.own[corner].T
+            # The recurrence is fitted to the signal less its likeliest noise, or it would be biased.
+            design[columns.powers] = self._powers(own)
+            residual = (design[columns.ghosts[self.own]] - mix(known, design[: len(known)])) * used
+            own = own - self.equation.noise[0] * residual @ self._corner(self.recurrence, rows).T
+            if self.equation.low_pass:
+                design[columns.recurrence[2:]] = self._not_ringing(
+                    residual, mix(known[columns.links], signals)
+                )
         design[columns.powers] = self._powers(own)
-        design[columns.recurrence] = [-own @ slope[corner] for slope in self.slopes]
-        design[:, used == 0] = 0
+        design[columns.recurrence] -= [own @ self._corner(slope, rows) for slope in self.slopes]
+
+    def _not_ringing(self, residual: Array, linked: Array) -> Array:
+        """What the links and the other kinds of noise add to the columns of the decay and the filter.
+
+        Behind a filter the ringing is so faint that the fit would otherwise follow these.
+        """
+        rows, variances = residual.shape[1], self.equation.noise
+        noise, by_noise, by_links = (self._corner(matrices, rows) for matrices in self.forced)
+        narrow = variances[2:, None, None] * residual @ self.shapes[2:, :rows, :rows]
+        dynamics = variances[1] * residual @ noise.T
+        return np.asarray(linked @ by_links + dynamics @ by_noise + mix(self.gains.T, narrow))
+
+    def add_adjoint(self, adjoint: Array, residual: Array, starts: Indices) -> None:
+        """Add to the series whose products with a channel are those of `residual` with its columns."""
+        rows = residual.shape[1]
+        places = (starts[:, None] - MARGIN + np.arange(rows + self.extra)).ravel()
+        kinds = self.links[self.own], self.quadratures[self.own], self.recurrence
+        for series, matrix in zip(adjoint, kinds, strict=True):
+            np.add.at(series, places, (residual @ self._corner(matrix, rows).T).ravel())
 
     def _powers(self, own: Array) -> Array:
-        """x^2 and x^3 as terms of dx/dt. They take up a soft knee's tail and an amplifier's curvature."""
-        samples = own.shape[1]
-        force: Array = self.links[self.i, :samples, : samples - TAPS + 1]
+        """The square and the cube as forces. They take up a soft knee's tail and an amplifier's curvature."""
+        force = self._corner(self.links[self.own], own.shape[1] - self.extra)
         return np.asarray(np.array([own * own, own * own * own]) @ force)
 
+    def _corner(self, matrices: Array, rows: int) -> Array:
+        return matrices[..., : rows + self.extra, :rows]
 
-def _windows(series: Array, starts: Indices, rows: int) -> Array:
-    """Return the samples (series x stretches x samples) that so many rows from each start draw on."""
-    return sliding_window_view(series, rows + TAPS - 1, axis=1)[:, starts - MARGIN]
+    def _windows(self, series: Array, rows: int) -> Array:
+        """Return a view (series x starts x samples) of what so many rows from each start draw on."""
+        return sliding_window_view(series, rows + self.extra, axis=1)
 
 
-def _stretches(below: NDArray[np.bool_], longest: int) -> tuple[Indices, Indices]:
+def _batches(shut: Flags, whitener: _Whitener, columns: int) -> Iterator[list[tuple[Indices, Array]]]:
+    """Yield the stretches in batches that fit in memory, as groups of first samples and their masks."""
+    starts, lengths = _stretches(shut, whitener.rows, whitener.equation.order)
+    batches = max(1, -(-int(lengths.sum()) // max(_BATCH_VALUES // columns, 20 * columns)))
+    for batch in np.array_split(np.arange(len(starts)), batches):
+        yield [(starts[group], used) for group, used in _by_length(batch, lengths, columns)]
+
+
+def _stretches(shut: Flags, longest: int, order: int) -> tuple[Indices, Indices]:
     """Return each stretch's first sample, and how many recurrences it holds."""
-    inside = below.copy()
+    inside = shut.copy()
     inside[:MARGIN] = inside[-1] = False
     starts, stops = np.flatnonzero(inside[1:] != inside[:-1]).reshape(-1, 2).T + 1
-    lengths = np.maximum(stops - starts - (ORDER - 1), 0)
+    lengths = np.maximum(stops - starts - (order - 1), 0)
     pieces = -(-lengths // longest)
     run = np.repeat(np.arange(len(starts)), pieces)
     piece = np.arange(len(run)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
     first, last = (lengths[run] * (piece + end) // pieces[run] for end in (0, 1))
     # Any stretch may be padded to the longest, and must then still lie within the signal.
-    fits = starts[run] + first + longest + TAPS - 1 - MARGIN <= len(below)
+    fits = starts[run] + first + longest + order + MARGIN <= len(shut)
     return (starts[run] + first)[fits], (last - first)[fits]
 
 
@@ -227,11 +325,11 @@ def _without_glitches(
     return gram, residuals
 
 
-def _glitches(residuals: list[Array], used: list[Array]) -> list[NDArray[np.bool_]]:
+def _glitches(residuals: list[Array], used: list[Array]) -> list[Flags]:
     # A few rows are added to each count, or the shortest stretches would be dropped by chance.
     sizes = [(r * r).sum(axis=1) / (u.sum(axis=1) + 4) for r, u in zip(residuals, used, strict=True)]
     usual = middle(np.concatenate(sizes)) if sizes else 0.0
-    return [size > _OUTLIER * usual for size in sizes]
+    return [size > OUTLIER * usual for size in sizes]
 
 
 def _noise_variances(shapes: Array, products: Array, covered: Array) -> Array:

@@ -1,92 +1,125 @@
-"""When a circuit fit does not decide the wiring, and what would."""
+"""Which links of a circuit fit are sure, which pairs stay open, and what would decide them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analysis.links.circuit import thresholds
 from analysis.links.circuit.links import Links
 from analysis.links.circuit.traces import Traces
-from analysis.links.decision import THRESHOLD, Decision, decide
-from analysis.models.wiring import links_of
-from analysis.signals.sampling import Array
+from analysis.links.decision import LEAST_SHOWN, THRESHOLD, Decision, decide
+from analysis.models.wiring import Link, adjacency, links_of
+from analysis.signals.sampling import Array, Signals
 from analysis.signals.screening import SYNCHRONY_REMEDY
 
-_MOST_NOISE_SHARE = 0.6
-_MOST_GHOST = 0.5
-_ALIKE_NOISE_SHARE = 0.03
-_DILUTION_ERROR = 1.2
-_STRONG = 0.02
-"""Links above this share of the angular frequency can pull circuits into step."""
-_LOCKING = 0.06
-"""Links above this share hold them nearly in step."""
-_BLIND = 0.002
-"""Errors above this share of the circuits' angular frequency could hide a whole network."""
 _TOO_WEAK_REMEDY = "Raise the coupling, or record for longer."
 
 
 @dataclass(frozen=True, kw_only=True)
 class Judgement:
     decision: Decision
+    """Its links are the sure ones."""
     errors: Array
     """Of the strengths, with what noise may have hidden."""
+    least_link: float | None
+    """What would have shown in the usual pair that is ruled out, if any is."""
     reason: str | None
-    """Why the decision cannot be trusted, with the remedy."""
+    """Why the wiring is not decided, with the remedy."""
 
 
-def judge(traces: Traces, links: Links, driven: list[int], names: Sequence[str]) -> Judgement:
+def judge(traces: Traces, links: Links, driven: list[int], signals: Signals) -> Judgement:
     """Decide the links. `driven` are the circuits that something drives from outside."""
-    decision = decide(links.strengths, links.errors)
+    decision, count = decide(links.strengths, links.errors), traces.circuits
     # Dilution cannot make a link, but it can hide one.
-    errors = np.hypot(links.errors, _DILUTION_ERROR * links.dilutions * decision.typical)
-    hidden = set(decide(links.strengths, errors).open_pairs) - set(decision.links)
-    if decision.typical > _LOCKING * np.median(traces.omegas):
-        # The errors are least sure near synchrony, so a link that only just passes is left open.
-        hidden |= set(decision.links) - set(links_of(decision.scores > 1.3 * THRESHOLD))
-    decision = replace(decision, open_pairs=sorted({*decision.open_pairs, *hidden}))
-    return Judgement(decision=decision, errors=errors, reason=_doubt(traces, links, decision, driven, names))
+    errors = np.hypot(links.errors, thresholds.DILUTION_ERROR * links.dilutions * decision.typical)
+    linked = adjacency(decision.links, count)
+    undecided = (
+        adjacency([*decision.open_pairs, *decide(links.strengths, errors).open_pairs], count) & ~linked
+    )
+    if decision.typical > thresholds.LOCKING * np.median(traces.omegas):
+        undecided |= linked & (np.maximum(decision.scores, decision.scores.T) < thresholds.LOCKED_SCORE)
+
+    reason, doubted = _fault(links, signals)
+    if reason is None and undecided.any():
+        reason = _why_open(traces, links, decision, links_of(undecided), driven, signals)
+    elif reason is None and not decision.links:
+        reason = _why_not_empty(traces, links, decision, driven, signals)
+        doubted = list(range(count)) if reason else []
+    undecided[doubted] = undecided[:, doubted] = True
+    ruled_out = ~(linked | undecided | np.eye(count, dtype=bool))
+    return Judgement(
+        decision=replace(decision, links=links_of(linked & ~undecided), open_pairs=links_of(undecided)),
+        errors=errors,
+        least_link=LEAST_SHOWN * float(np.median(errors[ruled_out])) if ruled_out.any() else None,
+        reason=reason,
+    )
 
 
-def _doubt(
-    traces: Traces, links: Links, decision: Decision, driven: list[int], names: Sequence[str]
-) -> str | None:
-    if links.noise_shares.max() > _MOST_NOISE_SHARE:
-        return f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
-    if abs(links.ghosts).max() > _MOST_GHOST:
+def _fault(links: Links, signals: Signals) -> tuple[str | None, list[int]]:
+    """Return what makes the errors themselves untrustworthy, if anything, and for which circuits."""
+    names, everyone = signals.names, list(range(len(signals.names)))
+    if links.noise_shares.max() > thresholds.MOST_NOISE_SHARE:
+        reason = f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
+        return reason, everyone
+    if abs(links.ghosts).max() > thresholds.MOST_GHOST:
+        remedy = "Leave it out."
+        if signals.bench:
+            remedy = "Check that each input has a lead to its own circuit, and is measured against ground."
         return (
-            f"{names[int(abs(links.ghosts).argmax())]} is largely another channel's signal. Check that each "
-            "input has a lead to its own circuit, and is measured against ground."
+            f"{names[int(abs(links.ghosts).argmax())]} is largely another channel's signal. {remedy}",
+            everyone,
         )
-    pairs = ~np.eye(len(names), dtype=bool)
-    scores = links.strengths / np.where(pairs, links.errors, 1)
-    if scores.min() < -1.2 * THRESHOLD:
+    scores = _scores(links)
+    if scores.min() < thresholds.REPULSION_SCORE:
         i, j = divmod(int(scores.argmin()), len(names))
-        return (
+        reason = (
             f"{names[j]} seems to repel {names[i]}, which no link between circuits does. Check that neither "
             "signal is inverted, and that every coupled circuit is recorded."
         )
+        return reason, np.unique(np.argwhere(scores < thresholds.REPULSION_SCORE)).tolist()
+    return None, []
 
-    errors, omega = np.minimum(links.errors, links.errors.T), np.median(traces.omegas)
-    if decision.open_pairs:
-        (i, j), count = decision.open_pairs[0], len(decision.open_pairs)
-        what = f"The data leave {count} of the pairs open, such as {names[i]} and {names[j]}"
-    elif decision.links:
-        return None
-    elif errors.max() > _BLIND * omega:
-        i, j = divmod(int(errors.argmax()), len(names))
-        what = f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.3g} /s may hide"
-    elif _faintly_coupled(scores):
-        return f"The circuits are coupled, but too weakly to tell which pairs are linked. {_TOO_WEAK_REMEDY}"
-    else:
-        return None
-    if i in driven and j in driven:
+
+def _why_open(
+    traces: Traces, links: Links, decision: Decision, pairs: list[Link], driven: list[int], signals: Signals
+) -> str:
+    (i, j), names = pairs[0], signals.names
+    what = f"The data leave {len(pairs)} of the pairs open, such as {names[i]} and {names[j]}"
+    return f"{what}: {_cause(traces, links, decision, pairs[0], driven, signals)}"
+
+
+def _why_not_empty(
+    traces: Traces, links: Links, decision: Decision, driven: list[int], signals: Signals
+) -> str | None:
+    """Why the circuits cannot be called uncoupled, though no link shows."""
+    errors = np.minimum(links.errors, links.errors.T)
+    if errors.max() > thresholds.BLIND * np.median(traces.omegas):
+        cause = _cause(traces, links, decision, divmod(int(errors.argmax()), len(errors)), driven, signals)
         return (
-            f"{what}: something that the fit lacks drives both {names[i]} and {names[j]}. Record every "
-            "coupled circuit, look for three-body terms with `rigapp interactions`, or record for longer."
+            f"No link shows, but one of {THRESHOLD * errors.max() * traces.rate_hz:.3g} /s may hide: {cause}"
         )
-    if links.noise_shares.max() > _ALIKE_NOISE_SHARE and decision.typical > _STRONG * omega:
-        return f"{what}: the circuits are nearly synchronised. {SYNCHRONY_REMEDY}"
-    return f"{what}: the signals are too short or too noisy for so weak a coupling. {_TOO_WEAK_REMEDY}"
+    if _faintly_coupled(_scores(links)):
+        return f"The circuits are coupled, but too weakly to tell which pairs are linked. {_TOO_WEAK_REMEDY}"
+    return None
+
+
+def _cause(
+    traces: Traces, links: Links, decision: Decision, pair: Link, driven: list[int], signals: Signals
+) -> str:
+    if set(pair) <= set(driven):
+        first, second = (signals.names[k] for k in pair)
+        return (
+            f"something that the fit lacks drives both {first} and {second}. Record every coupled circuit "
+            "and every drive, look for three-body terms with `rigapp interactions`, or record for longer."
+        )
+    strong = decision.typical > thresholds.STRONG * np.median(traces.omegas)
+    if strong and links.noise_shares.max() > thresholds.ALIKE_NOISE_SHARE:
+        return f"the circuits are nearly synchronised. {SYNCHRONY_REMEDY}"
+    return f"the signals are too short or too noisy for so weak a coupling. {_TOO_WEAK_REMEDY}"
+
+
+def _scores(links: Links) -> Array:
+    return np.asarray(links.strengths / (links.errors + np.eye(len(links.errors))))
 
 
 def _faintly_coupled(scores: Array) -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 import analysis
 from analysis.models.wiring import adjacency
+from hardware_sim.circuits import STRENGTH_PER_COUPLING
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings, Parts
 from hardware_sim.wiring import make_wiring
@@ -12,6 +13,7 @@ from hardware_sim.wiring import make_wiring
 RATE_HZ = 20_000.0
 LINKS = make_wiring(circuits=8, seed=5)
 LINKED = adjacency(LINKS, 8)
+UNLINKED = ~LINKED & ~np.eye(8, dtype=bool)
 
 
 @cache
@@ -34,8 +36,7 @@ def test_finds_the_wiring_and_its_strengths(coupling):
     assert (result.method, result.verdict, result.links) == ("circuit", "ok", LINKS)
     assert "holds" in result.choice
     assert np.median(abs(result.strengths[LINKED] / (1e4 * coupling) - 1)) < 0.05
-    unlinked = ~LINKED & ~np.eye(8, dtype=bool)
-    assert abs(result.strengths[unlinked] / result.errors[unlinked]).max() < 4
+    assert abs(result.strengths[UNLINKED] / result.errors[UNLINKED]).max() < 4
 
 
 @pytest.mark.parametrize("tolerance", [0.0, 0.1])
@@ -125,15 +126,35 @@ def test_a_channel_that_is_no_circuit_gets_no_links():
     assert analysis.infer(x, RATE_HZ).links == LINKS
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_auto_leaves_a_filtered_y_rig_to_granger(sign):
-    x = sign * bench(0.03, 10_000, 30_000.0, tolerance=0.01, coupled="y", recorded="y", filter_hz=1500.0)
-    chosen = analysis.infer(x, 30_000)
-    assert chosen.method == "granger"
-    assert "does not hold" in chosen.choice
-    forced = analysis.infer(x, 30_000, "circuit")
-    assert forced.verdict == "undetermined"
-    assert "granger" in forced.reason
+@pytest.mark.parametrize(
+    ("recorded", "coupled", "filter_hz", "sign"),
+    [
+        ("x", "x", 1500.0, 1),
+        ("x", "y", None, 1),
+        ("y", "x", None, -1),
+        ("y", "y", None, 1),
+        ("y", "y", 1500.0, 1),
+        ("y", "x", 2000.0, -1),
+    ],
+)
+def test_tells_what_is_recorded_and_what_couples(recorded, coupled, filter_hz, sign):
+    design = {"tolerance": 0.02, "coupled": coupled, "recorded": recorded, "filter_hz": filter_hz}
+    x = sign * bench(150 / STRENGTH_PER_COUPLING[coupled], 15_000, 30_000.0, **design)
+    result = analysis.infer(x, 30_000)
+    found = result.parameters
+    assert (found["recorded"], found["coupled"], found["polarity"]) == (recorded, coupled, sign)
+    assert found.get("filter_hz") == (filter_hz and pytest.approx(filter_hz, rel=0.02))
+    assert found["a3_per_s"] == pytest.approx(10_000, rel=0.12)
+    assert result.links == LINKS
+    assert np.median(result.strengths[LINKED]) == pytest.approx(150, rel=0.03)
+    assert abs(result.strengths[UNLINKED] / result.errors[UNLINKED]).max() < 2.5
+    assert "driven_from_outside" not in found
+
+
+def test_z_is_refused_with_the_remedy():
+    result = analysis.infer(bench(0.005, recorded="z", tolerance=0.01), RATE_HZ, "circuit")
+    assert result.verdict == "undetermined"
+    assert "x or y" in result.reason
 
 
 @pytest.mark.parametrize("samples", [100, 300, 5000])

@@ -1,0 +1,134 @@
+"""Whether signals obey the circuit's equation, tried on a short piece before the fit takes all samples."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.links.circuit import thresholds
+from analysis.links.circuit.diode import Diode, best_readout, learn_diodes
+from analysis.links.circuit.fitting import Estimate, first_estimate, pruned, settle
+from analysis.links.circuit.links import Links
+from analysis.links.circuit.readout import LowPass
+from analysis.links.circuit.traces import Traces, make_traces
+from analysis.signals.sampling import Progress, Signals
+
+_PIECE_SAMPLES = 3000
+_PIECE_SAMPLES_PER_CHANNEL = 40
+_PROBED_CHANNELS = 8
+_PROBED_SAMPLES = 500_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accepted:
+    """The equation holds, and the fit can go on from `estimate`."""
+
+    evidence: str
+    traces: Traces
+    estimate: Estimate
+    diodes: list[Diode]
+    """The plausible ones."""
+
+    @property
+    def b(self) -> float:
+        return float(np.median([diode.b for diode in self.diodes]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rejected:
+    evidence: str
+    hopeless: bool = True
+    """False if some channels could yet be circuits."""
+    links: Links | None = None
+    """As far as the fit came."""
+
+
+def check_model(signals: Signals, progress: Progress, *, give_up_early: bool = False) -> Accepted | Rejected:
+    """Fit a short piece and look for the diodes. `progress` is only told 0, so that it can cancel.
+
+    With `give_up_early`, a few of many channels are tried first, and can rule the model out.
+    """
+    samples, count = signals.x.shape
+    if samples < max(thresholds.FEWEST_SAMPLES, 8 * count):
+        return Rejected(evidence=f"{samples} samples are too few to try the circuit's equation on.")
+    if give_up_early and count >= 2 * _PROBED_CHANNELS:
+        probe = make_traces(_few_channels(signals))
+        if best_readout(probe) is None:
+            checked = _check(probe, progress)
+            if isinstance(checked, Rejected) and checked.hopeless:
+                return Rejected(evidence=checked.evidence)
+    traces = make_traces(signals)
+    readout = best_readout(traces)
+    if readout is None or readout == traces.readout:
+        return _check(traces, progress)
+    checked = _strictly(_check(traces.read_as(readout), progress))
+    return checked if isinstance(checked, Accepted) else _strictly(_check(traces, progress))
+
+
+def _strictly(checked: Accepted | Rejected) -> Accepted | Rejected:
+    """A filter blurs any spike into a diode's, so the equation must then also hold between the spikes."""
+    if isinstance(checked, Rejected):
+        return checked
+    traces = checked.traces
+    per_sample = np.array([equation.noise[1] for equation in checked.estimate.equations])
+    forcing = float(np.median(np.sqrt(per_sample / traces.omegas) / traces.tops))
+    if forcing < thresholds.MOST_FORCING:
+        return checked
+    return Rejected(
+        evidence="The circuit's equation does not hold: between the spikes the signals stray from it by "
+        f"{forcing:.1%} of their amplitude in a radian."
+    )
+
+
+def _few_channels(signals: Signals) -> Signals:
+    few = np.linspace(0, len(signals.names) - 1, _PROBED_CHANNELS).astype(int)
+    return replace(
+        signals,
+        x=signals.x[:_PROBED_SAMPLES, few],
+        inputs=None if signals.inputs is None else signals.inputs[:_PROBED_SAMPLES],
+        delays_s=None if signals.delays_s is None else signals.delays_s[few],
+        positions=signals.positions[few],
+        names=tuple(signals.names[k] for k in few),
+    )
+
+
+def _check(traces: Traces, progress: Progress) -> Accepted | Rejected:
+    count, readout = traces.circuits, traces.readout
+    # Behind a filter, each stretch loses three more samples to the ringing.
+    piece = traces.middle(
+        max(_PIECE_SAMPLES, _PIECE_SAMPLES_PER_CHANNEL * count) * (2 if readout.low_pass else 1)
+    )
+    fit = settle(piece, first_estimate(traces), lambda _: progress(0.0), rough=True)
+    equations = fit.improved.equations
+    if readout.low_pass:
+        fitted = [(each.low_pass.corner, each.low_pass.damping) for each in equations if each.low_pass]
+        traces = traces.read_as(replace(readout, low_pass=LowPass(*np.median(fitted, axis=0))))
+
+    diodes = learn_diodes(traces, equations, fit.links)
+    plausible = [diode for diode in diodes if diode.plausible]
+    obeying = sum(diode.plausible or diode.residual < thresholds.QUIET_RESIDUAL for diode in diodes)
+    if not plausible or obeying < count / 2:
+        return Rejected(
+            evidence=f"The circuit's equation does not hold: {len(plausible)} of {count} channels "
+            "tried show its diode.",
+            hopeless=not plausible and obeying < count / 2,
+            links=fit.links,
+        )
+    phase = float(np.arctan(np.median([diode.b for diode in plausible]) / np.median(traces.omegas)))
+    if readout.variable == "y":
+        phase *= thresholds.PHASE_BETWEEN_COUPLINGS
+    equations = [
+        replace(
+            equation,
+            link_phase=phase,
+            linear_below=thresholds.KNEE_MARGIN * diode.knee if diode.plausible else equation.linear_below,
+        )
+        for equation, diode in zip(equations, diodes, strict=True)
+    ]
+    read = "" if readout.direct else f", read as {'filtered ' * bool(readout.low_pass)}{readout.variable}"
+    return Accepted(
+        evidence=f"The circuit's equation holds for {obeying} of {count} channels{read}: a diode explains "
+        f"{np.median([diode.explained for diode in plausible]):.0%} of what its linear part leaves.",
+        traces=traces,
+        estimate=replace(pruned(fit), equations=equations, expected_phase=phase),
+        diodes=plausible,
+    )

@@ -1,0 +1,56 @@
+"""The score of every pair that a circuit's regression left out, so that a wide bench fits few exactly.
+
+With g the products of the residual and the columns left out, and H the products of the columns, adding them
+all would give them the coefficients H^-1 g, with covariance H^-1. This is Rao's score test. g is exact and
+cheap. H is costly, but nearly the same for every circuit, so it is worked out once, and scaled to each
+circuit by the columns that were fitted. As true links are fitted exactly, its error multiplies only noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.fitting.algebra import inverse, part
+from analysis.links.circuit.equation import Equation
+from analysis.links.circuit.stretches import KINDS, Regression, channel_products
+from analysis.links.circuit.traces import Traces
+from analysis.signals.sampling import Array
+
+
+@dataclass(frozen=True)
+class Screened:
+    """Kinds of column x all channels. Only the entries of channels that were left out have a meaning."""
+
+    coefficients: Array
+    variances: Array
+
+    @property
+    def scores(self) -> Array:
+        return self.coefficients / np.sqrt(self.variances)
+
+
+class Screen:
+    def __init__(self, traces: Traces, equations: list[Equation]) -> None:
+        usual = equations[int(np.argsort(traces.omegas)[traces.circuits // 2])]
+        # In synchrony all diodes open together, and hide the spikes that would best tell the circuits apart.
+        levels = np.array([equation.linear_below for equation in equations])
+        mostly_shut = (traces.highest < levels[:, None]).mean(axis=0) > 0.5
+        self._products = channel_products(traces, usual, mostly_shut)
+        # As in the exact fit, a link is judged with the quadratures and ghosts held at zero.
+        self._covariance = np.zeros_like(self._products)
+        for end in traces.circuits * np.arange(1, KINDS + 1):
+            kind = slice(end - traces.circuits, end)
+            self._covariance[kind, :end] = inverse(self._products[:end, :end])[kind]
+
+    def __call__(self, i: int, regression: Regression) -> Screened:
+        channels, circuits = regression.channels, regression.gradient.shape[1]
+        others = np.tile(channels != i, KINDS)
+        places = (channels + circuits * np.arange(KINDS)[:, None]).ravel()
+        exact = inverse(part(regression.gram, regression.free, regression.free)).diagonal()[: others.sum()]
+        shared = inverse(part(self._products, places, places)).diagonal()[others]
+        scale = np.median(abs(exact / shared).reshape(KINDS, -1), axis=1, keepdims=True)
+        step = self._covariance @ (np.sqrt(scale) * regression.gradient).ravel()
+        variances = abs(self._covariance.diagonal()).reshape(KINDS, -1)
+        return Screened(
+            np.sqrt(scale) * step.reshape(KINDS, -1), scale * regression.residual_variance * variances
+        )
