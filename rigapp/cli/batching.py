@@ -126,6 +126,8 @@ def run_batch(
                     if isinstance(unwritten := attempt(each.add, path, result), Failure):
                         each.add(path, unwritten)
                         failures.append(unwritten.message)
+                for warning in () if alone or isinstance(result, Failure) else result.warnings:
+                    say(f"{path}: {warning}")
                 for message in failures:
                     say(f"Failed: {message}" if str(path) in message else f"Failed: {path}: {message}")
                 failed += bool(failures)

@@ -5,6 +5,7 @@ PDF and SVG hold only vectors and text. Every label is shown as it is written, a
 
 import io
 import math
+import textwrap
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -103,12 +104,27 @@ def _drawing(figure: Figure, style: Style) -> mpl.figure.Figure:
     for place, panel in enumerate(panels, 1):
         axes = drawing.add_subplot(rows, columns, place)
         legends.append((axes, draw_panel(axes, _with_log_axes(panel, style))))
+        # A letter is about 0.4 lines wide, and a plot's own labels take 3 lines of the panel.
+        letters = max(8, int((width_in / columns / line_in - 3) / 0.38))
+        for side in ("left", "center"):
+            axes.set_title(textwrap.fill(axes.get_title(side), letters), loc=side)
+        below, before = panels[place - 1 + columns : place + columns], panels[place - 2 : place - 1]
+        if _share(panel, below, "x"):
+            axes.set_xlabel("")
+        if (place - 1) % columns and _share(panel, before, "y"):
+            axes.set_ylabel("")
     if isinstance(figure, Panels) and figure.title:
         drawing.suptitle(printable(figure.title), x=0.01, ha="left", size="large")
     lines = _add_legends(drawing, legends, width_in / line_in) + 1.5 * bool(figure.title)
     panel_in = max(_height(panel, width_in / columns, line_in) for panel in panels)
     drawing.set_size_inches(width_in, rows * panel_in + lines * line_in)
     return drawing
+
+
+def _share(panel: Panel, neighbours: Sequence[Panel], side: str) -> bool:
+    """Whether a neighbour has the same quantity on that axis, so that one label serves both."""
+    plots = [each for each in (panel, *neighbours) if isinstance(each, Plot | Map)]
+    return len(plots) == 2 and len({getattr(each, side).title for each in plots}) == 1
 
 
 def _height(panel: Panel, width_in: float, line_in: float) -> float:

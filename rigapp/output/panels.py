@@ -120,11 +120,15 @@ def _lay_axis(
             set_scale("log")
             low = low if low and low > 0 else None
         ticks = _log_ticks(least, most, (1,))
-        ticks = ticks if len(ticks) > 2 else _log_ticks(least, most, (1, 2, 5))
-        ticks = ticks[:: 1 + len(ticks) // 6] if len(ticks) > 1 else [least, most]
+        ticks = ticks if len(ticks) > 1 else _log_ticks(least, most, (1, 2, 5))
+        ticks = (
+            ticks[:: 1 + len(ticks) // 6]
+            if len(ticks) > 1
+            else [float(f"{end:.2g}") for end in (least, most)]
+        )
         own.set_major_locator(ticker.FixedLocator([0.0] * reaches_zero + ticks))
         own.set_minor_locator(ticker.FixedLocator(_log_ticks(least, most, range(1, 10))))
-        own.set_major_formatter(ticker.StrMethodFormatter("{x:.4g}"))
+        own.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
         own.set_minor_formatter(ticker.NullFormatter())
     else:
         whole = bool(np.ptp(values) > 2 and (values % 1 == 0).all()) if values.size else False
@@ -279,7 +283,7 @@ def _draw_links(axes: Axes, links: Sequence[Edge], places: Array, width: float) 
                 *map(tuple, ends),
                 arrowstyle="-|>",
                 connectionstyle="arc3,rad=0.08",
-                mutation_scale=3 + 3 * width,
+                mutation_scale=3 + 5 * width,
                 shrinkA=2.5 * width,
                 shrinkB=2.5 * width,
                 color=COLOURS[colour],

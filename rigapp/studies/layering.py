@@ -17,7 +17,7 @@ from rigapp.compute.blocks import over_blocks
 from rigapp.model.recording import Recording, Volts
 from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies import network_figures
-from rigapp.studies.channels import circuits_of
+from rigapp.studies.channels import circuits_of, is_bench
 from rigapp.studies.documents import jsonable
 from rigapp.studies.network_presentation import method_table
 from rigapp.studies.network_results import NetworkStudy
@@ -96,6 +96,7 @@ def layers(
         rate_hz=recording.rate_hz,
         delays_s=recording.delays_s,
         names=tuple(recording.channels),
+        bench=is_bench(recording),
         measures=tuple(measures),
         observables=tuple(observables),
         **dict(sorted(options.items())),

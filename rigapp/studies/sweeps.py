@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -68,19 +69,23 @@ class Sweep:
         return Panels(name=name, title=title, caption=caption, panels=panels)
 
     def panels(self, name: str, quantity: Axis, series: Mapping[str, ArrayLike]) -> list[Plot | Map]:
-        if len(self.controls) == 2:
+        if len(series) > 1 and (len(self.controls) == 2 or self._others):
+            # Colour is taken, so each series has a panel, and all have one scale.
+            known = np.ma.masked_invalid(np.array(list(series.values()), float)).compressed()
+            low, high = quantity.limits
+            if known.size and np.ptp(known):
+                limits = (known.min() if low is None else low, known.max() if high is None else high)
+                quantity = replace(quantity, limits=limits)
             return [
-                replace(self.map(quantity, values), name=f"{name} {label}".strip(), title=label)
-                if len(series) > 1
-                else replace(self.map(quantity, values), name=name)
+                replace(panel, title=label)
                 for label, values in series.items()
+                for panel in self.panels(f"{name} {label}", quantity, {"": values})
             ]
-        palette = list(COLOURS)
+        if len(self.controls) == 2:
+            return [replace(self.map(quantity, values), name=name) for values in series.values()]
         curves = [
-            replace(curve, colour=palette[place % len(palette)])
-            if len(series) > 1 and not self._others
-            else curve
-            for place, (label, values) in enumerate(series.items())
+            replace(curve, colour=colour) if len(series) > 1 else curve
+            for (label, values), colour in zip(series.items(), cycle(COLOURS))
             for curve in self.curves(values, label)
         ]
         return [Plot(name=name, x=self.control.axis, y=quantity, curves=curves)]

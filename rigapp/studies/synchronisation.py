@@ -231,7 +231,7 @@ def _layers(recording: Recording) -> tuple[dict[str, list[int]], dict[str, list[
             replicas[f"between replicas ({name})"] = links
             continue
         for part in sorted(map(sorted, networkx.connected_components(networkx.Graph(links)))):
-            groups[f"{name} {step_ranges(part).replace(',', '+')}"] = part
+            groups[f"circuits {step_ranges(part).replace(',', '+')}"] = part
     return groups, replicas
 
 

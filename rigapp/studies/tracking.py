@@ -99,11 +99,10 @@ class TrackStudy(Result):
         """One pair through time. It has no value where a window is undetermined or leaves out either."""
         history, names = self._step(step), self.channels
         measured = all(window.strengths is not None for window in history.decided)
+        seen = np.isfinite(history.levels((min(i, j), max(i, j))))
         matrices = [
-            (w.strengths if measured else w.scores)
-            if w.verdict == "ok" and not {i, j} & {*w.left_out}
-            else None
-            for w in history.windows
+            (w.strengths if measured else w.scores) if w.verdict == "ok" and known else None
+            for w, known in zip(history.windows, seen, strict=True)
         ]
         return Plot(
             name="course",

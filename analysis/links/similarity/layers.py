@@ -35,6 +35,7 @@ def infer_layers(
     observables: Sequence[Observable] = OBSERVABLES,
     delays_s: ArrayLike | None = None,
     names: Sequence[str] | None = None,
+    bench: bool = False,
     progress: Progress = no_progress,
     **options: object,
 ) -> dict[Layer, Inference]:
@@ -46,9 +47,12 @@ def infer_layers(
     }
     if not layers or "observable" in options:
         raise AnalysisError("Layers need a list of `measures` and a list of `observables`, neither empty.")
-    screening = screen(x, rate_hz, delays_s, names, pairwise=True)
+    screening = screen(x, rate_hz, delays_s, names, pairwise=True, bench=bench)
     if len(screening.signals.positions) < 2:
-        return {layer: infer(x, rate_hz, chosen.measure, names=names) for layer, chosen in layers.items()}
+        return {
+            layer: infer(x, rate_hz, chosen.measure, names=names, bench=bench)
+            for layer, chosen in layers.items()
+        }
     observed = Observed(screening.signals.x, rate_hz, screening.signals.delays_s)
     return {
         layer: as_screened(observed.network(chosen, share(progress, k, len(layers))), screening)

@@ -64,7 +64,12 @@ def similarity(
     if max_lag is None:
         max_lag = min(default_max_lag(length), length - shortest)
     _check_count("max_lag", max_lag, 0, length - shortest, f" for windows of {length} samples")
-    _check_count("max_lag", max_lag, 0, _MOST_CURVE_VALUES // channels**2, f" for {channels} channels")
+    if max_lag > (most_lag := _MOST_CURVE_VALUES // channels**2):
+        raise AnalysisError(
+            f"{channels} channels at {max_lag} lags give {8e-9 * channels**2 * max_lag:.1f} GB of curves, "
+            f"and the limit is {8e-9 * _MOST_CURVE_VALUES:.1f} GB. Set max_lag to {most_lag} or less, "
+            "or take fewer channels."
+        )
     if bins is not None:
         _check_count("bins", bins, 2, MOST_BINS)
     if threads is not None:

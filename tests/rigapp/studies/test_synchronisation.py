@@ -68,6 +68,6 @@ def test_layers_replicas_and_a_drive_are_measured_apart(five_circuits):
     distances = np.abs(np.diff(x[:, [0, 3]] - x[:, [0, 3]].mean(axis=0)))
     assert (study.channels, study.drives) == (list("abcd"), ["u"])
     assert step.replica_errors_v == pytest.approx({"between replicas (between)": distances.mean()})
-    assert step.groups["within 1-3"].error_v == pytest.approx(analysis.synchrony(x[:, :3], 20_000).error_v)
+    assert step.groups["circuits 1-3"].error_v == pytest.approx(analysis.synchrony(x[:, :3], 20_000).error_v)
     assert step.drive_locking[0, 1] > 0.99 > 0.8 > step.drive_locking[0, 0]
     assert rigapp.synchrony(recording, groups=["a+d", [0, 3]]).groups == {"a+d": [0, 3], "1+4": [0, 3]}
