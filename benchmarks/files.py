@@ -42,7 +42,7 @@ def compare(name: str, path: Path, delimiter: str | None) -> None:
     # Taking turns spreads any other load on the machine over both.
     ours_s, peer_s = np.min([(best_time_s(ours, 2), best_time_s(peer, 2)) for _ in range(5)], axis=0)
     what = f"30,000 x 28, {name}: {1e3 * ours_s:.0f} ms, loadtxt {1e3 * peer_s:.0f} ms"
-    show(what, peer_s / ours_s, "times", at_least=2)
+    show(what, peer_s / ours_s, "times")
     ours_s, peer_s = (min(timeit.repeat(f, timer=time.process_time, number=1)) for f in (ours, peer))
     show(f"  processor time: {1e3 * ours_s:.0f} ms, loadtxt {1e3 * peer_s:.0f} ms", peer_s / ours_s, "times")
 

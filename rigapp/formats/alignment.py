@@ -57,11 +57,14 @@ def _lag(clock: Column, reference: Column, stretch: range) -> float:
     return float(np.median(lags))
 
 
-def resampled(signals: Sequence[Column], clocks: Sequence[Column], stretch: range, rate_hz: float) -> Volts:
+def resampled(
+    series: Series, signals: Sequence[Column], clocks: Sequence[Column], stretch: range, rate_hz: float
+) -> Volts:
     """Interpolate each signal over the time that all share. Unlike a spline, PCHIP does not ring."""
     from scipy.interpolate import PchipInterpolator
 
     curves = []
+    shared = len(set(clocks)) == 1
     for signal, clock in zip(signals, clocks, strict=True):
         times_s, values = _seconds(clock, stretch), signal.values[stretch.start : stretch.stop]
         times_s, values = times_s[np.isfinite(times_s)], values[np.isfinite(times_s)]
@@ -71,7 +74,8 @@ def resampled(signals: Sequence[Column], clocks: Sequence[Column], stretch: rang
             raise RigappError(
                 f"Channel {signal.name} lacks a value, or its time does not rise. Mend the file."
             )
-        curves.append(PchipInterpolator(times_s[later > 0], values[later > 0]))
+        start_s = shared * series.starts_s.get(signal.index, 0.0)
+        curves.append(PchipInterpolator(start_s + times_s[later > 0], values[later > 0]))
     first_s, last_s = max(curve.x[0] for curve in curves), min(curve.x[-1] for curve in curves)
     samples = int((last_s - first_s) * rate_hz + _NEGLIGIBLE) + 1
     if samples < 2:

@@ -127,7 +127,8 @@ def _resampled(path: Path, table: _Table, clock: Column, rate_hz: float) -> Reco
     _refuse_holes(table, {})
     clocks = [table.own_clocks.get(column.index, clock) for column in table.signals]
     parts = [
-        table.volts * alignment.resampled(table.signals, clocks, each, rate_hz) for each in table.stretches
+        table.volts * alignment.resampled(table.series, table.signals, clocks, each, rate_hz)
+        for each in table.stretches
     ]
     return Recording(
         path=path,

@@ -78,8 +78,8 @@ _INTERVAL_WITH_UNIT = re.compile(
 _IN_SECONDS = re.compile(r".*inc(rement)?|delta ?x|signal ?resolution")
 """Intervals that instruments write, always in seconds."""
 _START = re.compile(
-    r"(wf )?start ?(time|offset)?|starting time|t ?start|[tx] ?0"
-    r"|x ?(origin|org|zero)|(time )?delays?|time offset"
+    r"(wf )?start ?(time|offset)?|starting time|t ?start|t ?0"
+    r"|x ?(origin|org|zero)|time offset"
 )
 
 

@@ -2,8 +2,10 @@
 
 import logging
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from analysis.models.wiring import Links, Wiring
 from rigapp.errors import RigappError
@@ -80,9 +82,13 @@ def position_of_name(word: str, names: Sequence[str]) -> int | None:
     """Find a name as it is written or, if that leaves one match, whatever its case and spaces."""
     if word in names:
         return names.index(word)
-    plain = "".join(word.casefold().split())
-    alike = [k for k, name in enumerate(names) if "".join(name.casefold().split()) == plain]
+    alike = [k for k, name in enumerate(names) if _folded(name) == _folded(word)]
     return alike[0] if len(alike) == 1 else None
+
+
+@lru_cache(maxsize=4096)
+def _folded(name: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _positions_of(word: str | int, names: Sequence[str]) -> Sequence[int]:

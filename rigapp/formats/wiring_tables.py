@@ -23,6 +23,7 @@ _NUMBER_TITLE = r"(link|edge|row)?\W?(n[or°º]?|num\w*|id|index)?\.?|#|unnamed:
 _AFTERWORD = re.compile(r"\s(#\s.*|\{(?:.*'weight': ([^,}]+))?.*\}\s*)$")
 """A comment, or the attributes in braces with which networkx ends each link."""
 _ARROW = re.compile(r"\s*(\w+)\s*(<?-+>|[→↔]|(?<=\d)\s*[-\u2013]+(?=\s*\d+\s*$))\s*(\w+)\s*")
+_BRACKETED = re.compile(r"[\s\[(]*\d[-\d\s.,;()\[\]]*")
 _LAYOUTS: dict[WiringLayout, str] = {
     "links": "each line is a link, with any third number its weight",
     "numbered": "the first column numbers the rows",
@@ -75,6 +76,10 @@ def _rows(lines: Sequence[str]) -> Rows:
         number: _AFTERWORD.sub(lambda end: "" if end[1][0] == "#" else f" {end[2] or 1}", line)
         for number, line in enumerate(lines, 1)
         if re.search(r"\w", line) and not (is_comment(line) and not re.match(r"#[,;\t]", line))
+    }
+    # Python prints a link as (1, 2), and R a row's number as [1,].
+    kept |= {
+        k: re.sub(r",?[\])],?|[\[(]", " ", line) for k, line in kept.items() if _BRACKETED.fullmatch(line)
     }
     last = list(kept.values())[-3:]
     usual = (each for each in "\t;|," if sum(each in line.strip() for line in last) > len(last) / 2)
@@ -239,13 +244,14 @@ def _readings(header: list[str], body: Rows) -> dict[WiringLayout, tuple[list[st
     if numbered and header and not weighted and re.fullmatch(_NUMBER_TITLE, header[0], re.I):
         return {"numbered": unnumbered}
     readings: dict[WiringLayout, tuple[list[str], Rows]] = {"links": (header, body)}
-    if sum(bool(_END_TITLE.fullmatch(cell)) for cell in header) >= 2 or weighted:
+    if len(_ends(header)) == 2 or weighted:
         return readings
     if all(map(str.isdecimal, table[0])) and table[0][1:][-1:] in ([], [str(len(table) - 1)]):
         highest = max((int(c) for cells in table[1:] for c in cells[:2] if c.isdecimal()), default=math.inf)
         if int(table[0][0]) >= highest and not header:
             readings["counted"] = [], dict(list(body.items())[1:])
-    if {tuple(cells[2:]) for cells in table} <= {("0",), ("1",)}:
+    # A third column of ones and zeros says whether there is a link.
+    if not header and {tuple(cells[2:]) for cells in table} <= {("0",), ("1",)}:
         return readings
     if numbered:
         readings["numbered"] = unnumbered
@@ -262,12 +268,17 @@ def _column(header: list[str], title: str) -> list[int]:
     return [k for k, cell in enumerate(header) if re.fullmatch(title, cell, re.I)][:1]
 
 
+def _ends(header: list[str]) -> list[int]:
+    """The columns whose titles could be those of a link's two ends, the source first."""
+    directed = _column(header, _SOURCE) + _column(header, _TARGET)
+    return (
+        directed if len(directed) == 2 else [k for k, cell in enumerate(header) if _END_TITLE.fullmatch(cell)]
+    )
+
+
 def _links(header: list[str], body: Rows, names: list[str]) -> list[FileLink]:
-    ends = [k for k, cell in enumerate(header) if _END_TITLE.fullmatch(cell)][:2]
-    titled = len(ends) == 2
-    ends = ends if titled else [0, 1]
-    if _column(header, _TARGET) == ends[:1] and _column(header, _SOURCE) == ends[1:]:
-        ends.reverse()
+    titled = len(_ends(header)) >= 2
+    ends = _ends(header)[:2] if titled else [0, 1]
     weights = _column(header, _WEIGHT_TITLE) or ([] if titled else [2])
     layers = _column(header, "layer.*")
     usual = sorted(sum(map(_is_number, cells)) for cells in body.values())[(len(body) - 1) // 2]
@@ -313,7 +324,7 @@ def _is_channel(cell: str, names: list[str]) -> bool:
 
 def _is_title(cells: list[str], names: list[str]) -> bool:
     """A line that starts with a word, and is not a link with one end mistyped."""
-    if cells[:3] == ["", "0", "1"]:  # As pandas names its columns.
+    if cells[:3] in (["", "0", "1"], ["Unnamed: 0", "0", "1"]):  # As pandas names its columns.
         return True
     word = next(filter(None, cells))
     if _is_number(word) or is_missing(word) or any(_is_channel(cell, names) for cell in cells[:2]):

@@ -36,7 +36,9 @@ def series_of(contents: Contents, options: ReadOptions) -> Series:
     chosen, warnings = _choose(contents, [each for each in variables if each not in times] or times, options)
     times = [each for each in times if each not in chosen]
     first, axis = chosen[0], 0
-    if len(first.sizes) == 1:
+    if len(first.sizes) == 1 and len(chosen) > 1 and _leaf(first) == "trial":
+        trials, names = [[each] for each in chosen], _names(contents, first, 1) or [""]
+    elif len(first.sizes) == 1:
         trials = [chosen]
         names = _distinguishing([each.name for each in chosen])
         names = [_label(each, contents, chosen) or name for each, name in zip(chosen, names, strict=True)]

@@ -45,8 +45,8 @@ def read_text(path: Path) -> str:
             "It is not a text table, nor a LabVIEW, MATLAB, NumPy, HDF5, WAV or spreadsheet file. "
             "Export it as CSV, in UTF-8, from the program that made it."
         )
-    # DOS programs end a file with Ctrl-Z.
-    return text.removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    # A terminal's log keeps its colour codes, and DOS programs end a file with Ctrl-Z.
+    return re.sub(r"\x1b\[[\d;]*m", "", text).removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def lines_of(rows: Iterable[Iterable[str]]) -> list[str]:

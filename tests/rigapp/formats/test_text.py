@@ -121,6 +121,7 @@ SAME = {
     "terminal": lambda x: "x1;x2;x3\n" + re.sub(r"(?m)^(.*?);", r"[2024-05-01 \1] ", rows(x, stamp, ";")),
     "stamp and space": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 ", rows(x, stamp)),
     "stamp and tab": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1\t", rows(x, stamp)),
+    "coloured": lambda x: table(x).replace(",", "\x1b[0m,\x1b[1;32m"),
     "logged": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 [INFO] - ", rows(x, stamp)),
     "rate in a cell": lambda x: "x1,x2,x3,Sample rate\n" + rows(x, None).replace("\n", ",20 kHz\n", 1),
     "rate in a column": lambda x: "fs,x1,x2,x3\n" + rows(x, lambda k: "20000"),
