@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
@@ -164,12 +165,10 @@ def _as_sampled(path: Path, table: _Table, options: ReadOptions) -> Recording:
         # Each step holds only its own rows, so that sending it to a worker does not send the file.
         held = InMemory(table.values[stretch.start : stretch.stop])
         source, first_row = (held, 0) if seen == len(rows) else (series.source, rows.start + stretch.start)
-        steps.append(
-            Step(
-                samples=max(samples, 0),
-                source=_Channels(path, source, first_row, skipped, kept, names, table.volts),
-            )
-        )
+        channels = _Channels(path, source, first_row, skipped, kept, names, table.volts)
+        start_s = series.starts_s.get(kept[0], 0.0) + (rows.start + stretch.start + skipped[0]) / rate_hz
+        started = series.origin and series.origin + timedelta(seconds=start_s)
+        steps.append(Step(samples=max(samples, 0), source=channels, started=started))
     if (shared := sum(step.samples for step in steps)) < len(rows):
         log.warning("%s: Its channels are aligned in time, on the %d samples that all have.", path, shared)
     delays_s = tuple((delays / rate_hz).tolist()) if delays.any() else None

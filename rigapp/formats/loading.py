@@ -10,7 +10,7 @@ from rigapp.errors import RigappError
 from rigapp.formats import labels, sweep_folders
 from rigapp.formats.assembly import assemble
 from rigapp.formats.errors import naming
-from rigapp.formats.kinds import SUFFIXES, Kind, kind_of, own_run, read_contents
+from rigapp.formats.file_types import SUFFIXES, Kind, kind_of, own_run, read_contents
 from rigapp.formats.options import Decimal, Direction, ReadOptions
 from rigapp.formats.selection import select
 from rigapp.formats.series import Series
@@ -90,7 +90,8 @@ def _read_foreign(path: Path, kind: Kind, options: ReadOptions) -> Series | Reco
         from rigapp.formats import workbooks
 
         return workbooks.read(path, options)
-    from rigapp.formats.arrays import choice, exported
+    from rigapp.formats.arrays import exported
+    from rigapp.formats.arrays import signals as choice
 
     contents = read_contents(path, kind, options)
     own = None if options.dataset else exported.restored(path, contents)

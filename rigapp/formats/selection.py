@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from functools import lru_cache
 
 from analysis.models.wiring import Links, Wiring
@@ -42,7 +43,10 @@ def select(recording: Recording, options: ReadOptions) -> Recording:
     steps = []
     for step in recording.steps:
         rows = options.rows_of(step.samples)
-        steps.append(replace(step, samples=len(rows), source=_Part(step.source, rows.start, kept)))
+        started = step.started and step.started + timedelta(seconds=rows.start / recording.rate_hz)
+        steps.append(
+            replace(step, samples=len(rows), started=started, source=_Part(step.source, rows.start, kept))
+        )
     delays_s, wiring = recording.delays_s, recording.wiring
     changed = replace(
         recording,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +48,8 @@ class Series:
     column_rates_hz: Mapping[int, float] = field(default_factory=dict)
     starts_s: Mapping[int, float] = field(default_factory=dict)
     """When the file says that each column began, on any one clock."""
+    origin: datetime | None = None
+    """The date at which that clock read 0, if it is known."""
     lengths: Mapping[int, int] = field(default_factory=dict)
     """Of the columns that end early."""
     breaks: Sequence[int] = ()

@@ -202,8 +202,10 @@ def _write_tdms(recording: Recording, path: Path, progress: Progress) -> None:
             step, group = recording.steps[block.position], exported.group_name(block.position)
             setting = step.settings | ({} if step.tap is None else {"tap": step.tap})
             waveform = {"unit_string": "V", "wf_increment": 1 / recording.rate_hz, "wf_samples": step.samples}
-            if started := getattr(step, "started", None):
-                waveform["wf_start_time"] = np.datetime64(started.astimezone(UTC).replace(tzinfo=None), "us")
+            if step.started:
+                waveform["wf_start_time"] = np.datetime64(
+                    step.started.astimezone(UTC).replace(tzinfo=None), "us"
+                )
             channels = [
                 ChannelObject(group, name, column, waveform | {"wf_start_offset": float(delay_s)})
                 for name, column, delay_s in zip(names, block.volts.T.copy(), delays_s, strict=True)

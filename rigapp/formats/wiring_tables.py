@@ -244,7 +244,7 @@ def _readings(header: list[str], body: Rows) -> dict[WiringLayout, tuple[list[st
     if numbered and header and not weighted and re.fullmatch(_NUMBER_TITLE, header[0], re.I):
         return {"numbered": unnumbered}
     readings: dict[WiringLayout, tuple[list[str], Rows]] = {"links": (header, body)}
-    if len(_ends(header)) == 2 or weighted:
+    if (len(_ends(header)) == 2 or weighted) and any(cells[:1] != cells[1:2] for cells in table):
         return readings
     if all(map(str.isdecimal, table[0])) and table[0][1:][-1:] in ([], [str(len(table) - 1)]):
         highest = max((int(c) for cells in table[1:] for c in cells[:2] if c.isdecimal()), default=math.inf)

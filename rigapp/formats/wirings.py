@@ -12,7 +12,7 @@ from analysis.models.wiring import MAIN_LAYER, Edge, Wiring
 from rigapp.errors import RigappError
 from rigapp.formats.arrays.contents import Contents
 from rigapp.formats.errors import naming, parsing
-from rigapp.formats.kinds import kind_of, own_run, read_contents
+from rigapp.formats.file_types import kind_of, own_run, read_contents
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions, WiringLayout
 from rigapp.formats.selection import Selection, links_among, listed, position_of_name
 from rigapp.formats.text.dialect import read_text

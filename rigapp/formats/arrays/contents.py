@@ -114,7 +114,7 @@ class Contents:
     """What each array is that cannot be signals."""
     ordered: bool = True
     """False if the format keeps names in the order of the alphabet, with x10 before x2."""
-    _first_moment: Values | None = None
+    first_moment: Values | None = None
     """Dates count from this, as a float of seconds since 1970 would round away a fraction of a sample."""
 
     def add(self, name: str, value: object) -> None:
@@ -138,8 +138,8 @@ class Contents:
             if array.ndim:
                 self.add(name, {str(k): each for k, each in enumerate(array.flat, 1)})
         elif array.dtype.kind == "M" and not array.ndim:
-            self._first_moment = array if self._first_moment is None else self._first_moment
-            self.numbers[name] = float((array - self._first_moment) / np.timedelta64(1, "s"))
+            self.first_moment = array if self.first_moment is None else self.first_moment
+            self.numbers[name] = float((array - self.first_moment) / np.timedelta64(1, "s"))
         elif array.dtype.kind in "mM":
             self.add(f"{name} (s)", (array - array.flat[:1]) / np.timedelta64(1, "s"))
         elif array.size == 1 and array.dtype.kind in "biuf":

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from dataclasses import astuple, dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,7 @@ def description(recording: Recording) -> str:
             "steps": [{name: getattr(step, name) for name in _STEP_FIELDS} for step in recording.steps],
             "edges": [astuple(edge) for edge in Wiring(recording.wiring or ()).edges],
             "inputs": recording.inputs and list(map(astuple, recording.inputs)),
+            "started": [step.started and step.started.isoformat() for step in recording.steps],
             "notes": notes(recording),
         }
     )
@@ -76,7 +78,13 @@ def restored(path: Path, contents: Contents) -> Recording | None:
             edges = [Edge(*edge) for edge in told.get("edges", ())]
             told["wiring"] = Wiring(() if edges else told["wiring"], edges=edges)
         inputs = tuple(Input(*each) for each in told.get("inputs") or ()) or None
-        steps = [Step(**step, source=source) for step, source in zip(told["steps"], sources, strict=True)]
+        starts = [
+            text and datetime.fromisoformat(text) for text in told.get("started", [None] * len(lengths))
+        ]
+        steps = [
+            Step(**step, source=source, started=started)
+            for step, source, started in zip(told["steps"], sources, starts, strict=True)
+        ]
         return Recording(
             path=path, steps=steps, inputs=inputs, **{name: told[name] for name in _FIELDS if name in told}
         )

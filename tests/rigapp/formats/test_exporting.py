@@ -2,11 +2,13 @@ import csv
 import json
 import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
 import scipy.io
+from nptdms import TdmsFile
 
 import rigapp
 from analysis.links.scoring import best_threshold
@@ -72,6 +74,15 @@ def test_control_characters_in_names_spoil_nothing(suffix, recording, tmp_path):
     back = rigapp.load(rigapp.export(named, tmp_path / f"out{suffix}"))
     assert back.channels in (named.channels, ["a b", "c d", "e f", "g h", "i", "comment"])
     assert_same(replace(back, channels=recording.channels), recording)
+
+
+def test_tdms_carries_the_start_time(tmp_path):
+    recording = rigapp.load(Path(__file__).parent / "samples" / "tdms_start_times_differ.tdms")
+    later = rigapp.load(rigapp.export(recording, tmp_path / "a.npz"), rows="6:")
+    channel = TdmsFile(rigapp.export(later, tmp_path / "a.tdms"))["step 1"]["a"]
+    assert (
+        abs(channel.properties["wf_start_time"] - np.datetime64("2026-03-01T10:00:00.025")).astype(int) <= 1
+    )
 
 
 def test_an_export_of_version_0_1_opens(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import accumulate
 
 from rigapp.errors import RigappError
@@ -86,11 +87,19 @@ def series_of(contents: Contents, options: ReadOptions) -> Series:
         settings=_settings(contents, first),
         column_rates_hz={k: own_rates[each][0] for k, each in enumerate(owners) if len(own_rates[each]) == 1},
         starts_s={k: sum(map(labels.start_s, settings[each])) for k, each in enumerate(owners)},
+        origin=_origin(contents, first),
         lengths={k: each.sizes[0] for k, each in enumerate(owners) if max(each.sizes) < bounds[1]},
         breaks=bounds[1:-1],
         trials=True,
         warnings=warnings,
     )
+
+
+def _origin(contents: Contents, signal: Variable) -> datetime | None:
+    """LabVIEW's start times are in UTC. Others name no time zone that could be relied on."""
+    if contents.first_moment is None or f"{signal.name}/wf_start_time" not in contents.numbers:
+        return None
+    return datetime.fromisoformat(f"{contents.first_moment.astype('M8[us]')}Z")
 
 
 def _leaf(variable: Variable) -> str:
