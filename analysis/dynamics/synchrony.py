@@ -17,6 +17,8 @@ _MOST_DIFFERENCES = 100_000_000
 """For the pairs' own errors. Beyond it, as with a hundred channels, only every so many samples are used."""
 _ROUGH, _SMOOTH = 0.2, 0.5
 """Correlations of successive samples: below the first lies noise, and above the second a sampled flow."""
+_GHOST = 0.01
+"""A drive under this share of the signals is off: its lead then shows a ghost of its neighbour."""
 _JUDGED_SAMPLES = 5000
 _COPY = 0.99
 """The correlation with another channel above which one that screening rejects is a copy, and not dead."""
@@ -103,7 +105,9 @@ def synchrony(
     aligned = remove_skew(values, rate_hz, delays_s)[:, [*live, *range(channels, channels + drives)]]
     phases = hilbert_phases(aligned, rate_hz)
     rotors = _rotors(phases)
-    rotors[count:][np.ptp(aligned[:, count:], axis=0) == 0] = 0
+    if drives:
+        rms = aligned.std(axis=0)
+        rotors[count:][rms[count:] <= _GHOST * np.median(rms[:count])] = 0
     locking = np.minimum(np.abs(rotors.conj() @ rotors.T) / len(phases), 1.0)
     centred = aligned[:, :count] - aligned[:, :count].mean(axis=0)
 

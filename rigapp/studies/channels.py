@@ -1,7 +1,5 @@
 """Which channels of a recording are circuits, and which are drives."""
 
-from dataclasses import replace
-
 from rigapp.formats.options import ReadOptions
 from rigapp.formats.selection import select
 from rigapp.model.recording import Recording
@@ -34,7 +32,6 @@ def _circuit_channels(recording: Recording) -> list[int]:
 
 
 def _only(recording: Recording, kept: list[int]) -> Recording:
-    if recording.inputs is None or kept == list(range(len(recording.channels))):
+    if kept == list(range(len(recording.channels))):
         return recording
-    chosen = select(recording, ReadOptions(channels=[k + 1 for k in kept]))
-    return replace(chosen, inputs=tuple(recording.inputs[k] for k in kept))
+    return select(recording, ReadOptions(channels=[k + 1 for k in kept]))

@@ -21,7 +21,6 @@ from analysis.signals.sampling import Array, Progress, no_progress
 from rigapp.compute.batch import Failure, Task, Workers, workers_or_default
 from rigapp.compute.blocks import block_samples, blocks, each_block, some_usable
 from rigapp.errors import RigappError
-from rigapp.formats.wirings import load_wiring
 from rigapp.model.recording import Recording, Volts
 from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies.channels import circuits_of, is_bench, with_drives
@@ -102,6 +101,8 @@ def inference_of(
 def intended_links(recording: Recording, truth: Truth | None) -> Wiring | None:
     circuits = circuits_of(recording)
     if isinstance(truth, str | PathLike):
+        from rigapp.formats.wirings import load_wiring
+
         truth = load_wiring(truth, circuits)
     if (links := circuits.wiring if truth is None else truth) is None:
         return None
@@ -126,8 +127,7 @@ def gather(
         shared = replace(fit, errors=None if fit.errors is None else fit.errors * math.sqrt(len(positions)))
         for k in map(places.__getitem__, positions):
             steps[k], evidence[k] = replace(steps[k], trials=len(positions), failed=False), shared
-    controls = list(dict.fromkeys(recording.layer_controls.values())) or [MAIN_LAYER]
-    repool = partial(_pool_steps, controls=controls, known=_pooling(recording, steps))
+    repool = partial(_pool_steps, controls=_layer_controls(recording), known=_pooling(recording, steps))
     pooled, common = repool(steps, evidence), about(recording, found)
     common["warnings"][:0] = pooled.warnings
     return NetworkStudy(
@@ -261,13 +261,28 @@ def _pooling(recording: Recording, steps: Sequence[StepNetwork]) -> dict[str, An
     return known
 
 
+def _layer_controls(recording: Recording) -> dict[str, tuple[str, ...]]:
+    """The controls whose product is the K of a layer: its bank, and the switch that connects it, if any."""
+    switches = recording.layer_switches
+    return {
+        layer if layer in switches else control: (control, switches[layer])
+        if layer in switches
+        else (control,)
+        for layer, control in (recording.layer_controls or {MAIN_LAYER: MAIN_LAYER}).items()
+    }
+
+
 def _pool_steps(
     steps: Sequence[StepNetwork],
     evidence: Sequence[Inference],
-    controls: Sequence[str],
+    controls: Mapping[str, Sequence[str]],
     known: Mapping[str, Any],
 ) -> Pooled:
-    couplings = {name: [None if s.doubt else s.settings.get(name) for s in steps] for name in controls}
+    def coupling(step: StepNetwork, factors: Sequence[str]) -> float | None:
+        labelled = not step.doubt and step.settings.keys() >= set(factors)
+        return math.prod(step.settings[name] for name in factors) if labelled else None
+
+    couplings = {name: [coupling(step, factors) for step in steps] for name, factors in controls.items()}
     return pool(evidence, couplings, step_numbers=[step.position + 1 for step in steps], **known)
 
 

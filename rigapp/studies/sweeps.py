@@ -7,7 +7,6 @@ from itertools import cycle
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.dynamics.synchrony import legs
 from analysis.signals.sampling import Array
 from rigapp.errors import RigappError
 from rigapp.studies.presentation import COLOURS, Axis, Colour, Curve, Map, Marker, Panels, Plot
@@ -46,7 +45,9 @@ class Sweep:
         fallback = next(
             (known[name] for name in ("tap", "step") if name in known and _varies(known[name])), None
         )
-        self.controls = [known[name] for name in against] or swept[:2] or [fallback or known["step"]]
+        # An Arnold tongue stands on its frequency axis.
+        usual = sorted(swept[:2], key=lambda control: control.axis.unit != "Hz")
+        self.controls = [known[name] for name in against] or usual or [fallback or known["step"]]
         self._others = _independent([*self.controls, *swept])[len(_independent(self.controls)) :]
 
     @property
@@ -97,6 +98,8 @@ class Sweep:
 
         `bounds` are the ends of each step's own error bar, which serve where a setting has one step.
         """
+        from analysis.dynamics.synchrony import legs  # Here, so that a study that draws nothing spares scipy.
+
         x, y = self.control.values, np.array(values, float)
         ends = None if bounds is None else np.array(bounds, float)
         curves = []

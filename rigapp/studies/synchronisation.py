@@ -70,7 +70,10 @@ class SynchronyStudy(Result):
             )
         columns = {name: axis.label for name, axis in QUANTITIES.items()}
         columns |= {name: name for name in self._further_columns(self.steps[0])}
-        pairs = [replace(each, detail=swept) for each in self._of_pairs(chosen or self.steps[-1])]
+        pairs = [
+            replace(each, detail=swept or each.name != "phase_locking")
+            for each in self._of_pairs(chosen or self.steps[-1])
+        ]
         return Presentation(
             warnings=left_out_sentences({each.position: each.left_out for each in self.steps}),
             headline=headline,

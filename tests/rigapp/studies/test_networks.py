@@ -178,3 +178,17 @@ def test_direction_lag_and_odd_names_reach_the_text_the_figure_and_the_exports(t
     ((source, target, values),) = graph.edges(data=True)
     assert (graph.is_directed(), source, target, values["lag_s"]) == (True, "b", r"a\x01", 0.01)
     assert rigapp.load_wiring(rigapp.export(study, tmp_path / "n.csv"), study.channels).one_way == [(1, 0)]
+
+
+def test_a_layer_that_a_relay_connects_is_pooled_by_its_own_controls(five_circuits):
+    recording = five_circuits(0.005, 0.01)
+    without = five_circuits(0.005, 0.01, links=recording.wiring[1:]).steps
+    steps = [
+        replace(s, settings={"relay": on}) for on, own in ((1, recording.steps), (0, without)) for s in own
+    ]
+    controls = {
+        "layer_controls": {"coupling": "coupling", "extra": "coupling"},
+        "layer_switches": {"extra": "relay"},
+    }
+    study = rigapp.infer(replace(recording, steps=steps, **controls))
+    assert (study.links, study.pooled.layers["extra"], study.warnings) == (recording.wiring, [(0, 1)], [])

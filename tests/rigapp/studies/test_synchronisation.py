@@ -70,4 +70,6 @@ def test_layers_replicas_and_a_drive_are_measured_apart(five_circuits):
     assert step.replica_errors_v == pytest.approx({"between replicas (between)": distances.mean()})
     assert step.groups["circuits 1-3"].error_v == pytest.approx(analysis.synchrony(x[:, :3], 20_000).error_v)
     assert step.drive_locking[0, 1] > 0.99 > 0.8 > step.drive_locking[0, 0]
+    ghost = analysis.synchrony(np.c_[x, 0.003 * x[:, 4]], 20_000, drives=1)
+    assert not ghost.drive_locking.any()
     assert rigapp.synchrony(recording, groups=["a+d", [0, 3]]).groups == {"a+d": [0, 3], "1+4": [0, 3]}
