@@ -40,6 +40,12 @@ def find_cards(server: str | None = None) -> list[DetectedCard]:
     return detected_cards(server)
 
 
+def driver_version(server: str | None = None) -> str:
+    from drivers.ni.card import installed_version
+
+    return installed_version(server)
+
+
 def check_cabling(controls: Mapping[str, ControlSettings]) -> None:
     """Raise `ValueError` if setting one control would disturb another. This needs no device."""
     for name, settings in controls.items():

@@ -20,6 +20,11 @@ def detected_cards(server: str | None) -> list[DetectedCard]:
         ]
 
 
+def installed_version(server: str | None) -> str:
+    with closing(Daqmx(server)) as driver, translated(server or "The NI driver"):
+        return ".".join(map(str, driver.system().driver_version))
+
+
 class Card:
     """`CardOutputs` for the controls, and the source of the analog input."""
 
