@@ -2,7 +2,20 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from hardware_sim import CircuitSettings, make_wiring, simulate
+from analysis.models import wiring
+from hardware_sim import (
+    CircuitSettings,
+    ConverterSettings,
+    Drive,
+    Edge,
+    Layer,
+    Lead,
+    OwnParts,
+    Parts,
+    Waveform,
+    make_wiring,
+    simulate,
+)
 from hardware_sim.circuits import Circuits
 
 
@@ -37,6 +50,91 @@ def distance_from_solve_ivp_v():
 
 def test_coupled_circuits_follow_solve_ivp():
     assert distance_from_solve_ivp_v() < 0.03
+
+
+def test_own_parts_one_way_layers_speeds_and_drives_follow_solve_ivp():
+    own = OwnParts(circuit=2, a1=520, delta=8.0, x_offset_v=0.4, y_offset_v=-2)
+    speeds = np.array([1.3, 1, 1])
+    settings = CircuitSettings(
+        count=3, tolerance=0, noise_v_per_sqrt_s=0, knee_width_v=0, own=(own,), speeds=tuple(speeds)
+    )
+    leads = [Lead(0, k, variable) for variable in "xyz" for k in range(3)] + [Lead(0, output="ao0")]
+    drives = [
+        Drive(channel="ao0", circuits=(0,)),
+        Drive(channel="ao0", circuits=(2,), through="y", pinning=True),
+    ]
+    bench = Circuits(settings, 1, leads=leads, layers=[Layer("slow", "y")], drives=drives)
+    bench.links, bench.coupling[:] = [Edge(1, 0, 3.0), Edge(0, 2, 20.0, "slow")], 0.01
+    bench.outputs = {"ao0": Waveform(np.sin(2 * np.pi * np.arange(1000) / 1000), 1e6)}
+    parts = np.array([[*vars(Parts()).values(), 0]] * 3).T
+    parts[[0, 6], 1] = 520, 8.0
+
+    def driven(t, flat):
+        (x, y, _), u = flat.reshape(3, 3), np.sin(2000 * np.pi * t)
+        rates = slopes(t, flat, parts, np.zeros((3, 3)), 0).reshape(3, 3)
+        rates[0] += 300 * (x[1] - x[0]) + 1000 * u, 520 * 0.4, 0
+        rates[1] += 0, 200 * -2, 400 * (y[0] - y[2]) + 1000 * (u - y[2])
+        return (rates * speeds).ravel()
+
+    times_s = np.arange(36) / 20_000
+    exact = solve_ivp(driven, (0, 0.002), bench.state.ravel().copy(), t_eval=times_s, rtol=1e-8, atol=1e-8).y
+    expected = np.column_stack([*exact, np.sin(2000 * np.pi * times_s)])
+    assert np.abs(bench.advance(36, 20_000) - expected).max() < 0.03
+
+
+def test_a_twin_of_exact_parts_gains_and_offsets_has_no_tolerance_or_noise_added():
+    own = tuple(OwnParts(circuit=k, **vars(Parts()), noise_v_per_sqrt_s=0) for k in (1, 2))
+    circuits = CircuitSettings(count=2, tolerance=0.3, noise_v_per_sqrt_s=5, own=own)
+    converter = ConverterSettings(noise_v=0, ghosting=0, gains=(1, 0.5), offsets_v=(0, 1))
+    # Only identical circuits with no noise synchronise completely. So strong a link needs shorter steps.
+    x = simulate([(0, 1)], 20, samples=500, settle_s=0.02, circuits=circuits, converter=converter, skew_s=0)
+    assert x[:, 0].std() > 1
+    assert x[:, 1] == pytest.approx(0.5 * x[:, 0] + 1, abs=1e-3)
+
+
+def test_offline_each_layer_of_a_wiring_has_its_own_coupling():
+    links = wiring.Wiring([(0, 1)], edges=[wiring.Edge(1, 2, 2.0, "between")])
+    shape = {"samples": 2000, "settle_s": 0.05, "circuits": CircuitSettings(count=3), "skew_s": 0}
+    for coupling, in_step in (
+        ({"coupling": 0.1, "between": 0}, [True, False]),
+        ({"between": 0.1}, [False, True]),
+    ):
+        assert (np.diag(np.corrcoef(simulate(links, coupling, **shape).T), 1) > 0.95).tolist() == in_step
+    with pytest.raises(ValueError, match="layer between"):
+        simulate(links, {"coupling": 0.1}, **shape)
+
+
+def test_each_recorded_variable_passes_through_a_filter_of_its_own():
+    shape = {
+        "samples": 300,
+        "settle_s": 0,
+        "skew_s": 0,
+        "converter": ConverterSettings(noise_v=0, gain_error=0, offset_v=0, ghosting=0),
+    }
+    both = simulate(
+        [],
+        0,
+        circuits=CircuitSettings(count=1, filter_hz=900),
+        leads=[Lead(0, 0, "z"), Lead(1, 0, "y")],
+        **shape,
+    )
+    for column, variable in enumerate("zy"):
+        alone = simulate([], 0, circuits=CircuitSettings(count=1, filter_hz=900, recorded=variable), **shape)
+        assert both[:, column] == pytest.approx(alone[:, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"links": [(0, 12)]},
+        {"links": [(-1, 0)]},
+        {"leads": [Lead(0, 12)]},
+        {"drives": [Drive(channel="ao0", circuits=(12,))]},
+    ],
+)
+def test_a_circuit_that_is_not_there_never_reaches_the_compiled_code(wrong):
+    with pytest.raises(ValueError, match="not among the 12"):
+        simulate(**{"links": [], **wrong}, coupling=0, samples=1)
 
 
 def test_nominal_circuits_oscillate_near_1100_hz_within_4_volts():
