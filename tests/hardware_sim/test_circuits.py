@@ -86,10 +86,16 @@ def test_a_twin_of_exact_parts_gains_and_offsets_has_no_tolerance_or_noise_added
     own = tuple(OwnParts(circuit=k, **vars(Parts()), noise_v_per_sqrt_s=0) for k in (1, 2))
     circuits = CircuitSettings(count=2, tolerance=0.3, noise_v_per_sqrt_s=5, own=own)
     converter = ConverterSettings(noise_v=0, ghosting=0, gains=(1, 0.5), offsets_v=(0, 1))
-    # Only identical circuits with no noise synchronise completely. So strong a link needs shorter steps.
-    x = simulate([(0, 1)], 20, samples=500, settle_s=0.02, circuits=circuits, converter=converter, skew_s=0)
+    # Only identical circuits with no noise synchronise completely.
+    x = simulate([(0, 1)], 0.12, samples=500, settle_s=0.1, circuits=circuits, converter=converter, skew_s=0)
     assert x[:, 0].std() > 1
     assert x[:, 1] == pytest.approx(0.5 * x[:, 0] + 1, abs=1e-3)
+
+
+def test_a_link_far_too_strong_latches_the_circuits_and_not_the_integrator():
+    # y runs to opposite rails, and a1 (x + beta y) balances the link: x = 500 * 10 * 13.5 / (2 * 200,000).
+    x = simulate([(0, 1)], 20, samples=200, settle_s=0.02, circuits=CircuitSettings(count=2))
+    assert np.abs(x).mean() == pytest.approx(0.17, abs=0.02)
 
 
 def test_offline_each_layer_of_a_wiring_has_its_own_coupling():

@@ -17,9 +17,16 @@ def test_the_simulated_bench_passes_and_is_left_parked(bench_with, tmp_path, mon
     day = rigapp.first_day(bench, tmp_path / "day.json")
     assert day.ok, day.lines()
     saved = json.loads((tmp_path / "day.json").read_text("utf-8"))
-    assert [
-        answer["trial"] for answer in saved["answers"]
-    ] == ["connect", "rate", "scaling", "skew", "overrun", "sweep", "check", "park"]
+    assert [answer["trial"] for answer in saved["answers"]] == [
+        "connect",
+        "rate",
+        "scaling",
+        "skew",
+        "overrun",
+        "sweep",
+        "check",
+        "park",
+    ]
     assert "-200279" in saved["answers"][4]["evidence"]
     assert (saved["card"]["product"], saved["versions"]["NI-DAQmx"]) == ("USB-6363", "25.0.0")
     assert bench.simulator.state().taps == [0] * 3
