@@ -1,6 +1,8 @@
 from . import analysis as analysis
 from .bench.checks.bench_check import check_bench as check_bench
 from .bench.checks.calibrating import calibrate as calibrate
+from .bench.checks.first_day import first_day as first_day
+from .bench.checks.first_day import first_day_moves as first_day_moves
 from .bench.checks.quick_scan import quick_scan as quick_scan
 from .bench.connection import open_bench as open_bench
 from .bench.run_controls import Controls as Controls

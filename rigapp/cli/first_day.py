@@ -25,7 +25,6 @@ def first_day(
     report. The exit status is 1 if a trial fails.
     """
     from rigapp.bench.checks import first_day as trials
-    from rigapp.studies.documents import jsonable
 
     settings = open_rig(rig)
     trials.check_name(out)
@@ -37,7 +36,7 @@ def first_day(
     with progress_bar("Trying the card") as progress:
         day = trials.first_day(settings, out, progress=progress)
     if as_json:
-        print_json({"ok": day.ok, **jsonable(day)})
+        print_json(day.to_json())
     else:
         typer.echo("\n".join(day.lines()))
     say(f"The answers and the versions are in {out}.")

@@ -24,7 +24,7 @@ def test_the_card_is_found_and_says_why_it_refuses(local_card):
         pass
 
 
-@pytest.mark.parametrize("kind", ["short-read", "overrun", "unplugged", "power-cycle"])
+@pytest.mark.parametrize("kind", ["short-read", "overrun", "fifo-overflow", "unplugged", "power-cycle"])
 def test_a_sweep_rides_out_a_fault_and_parks(local_card, tmp_path, kind):
     rig, simulator = local_card()
     steps = []

@@ -11,7 +11,7 @@ from pathlib import Path
 from analysis.signals.sampling import Progress, no_progress, share
 from drivers.card_facts import CardFacts, DetectedCard
 from drivers.devices import driver_version, find_cards
-from drivers.errors import DeviceError
+from drivers.errors import DeviceError, DeviceLostError, OverrunError
 from drivers.switches import SwitchSettings
 from drivers.waveforms import WaveformSettings
 from rigapp.bench.checks.bench_check import BenchCheck, check_bench
@@ -51,6 +51,9 @@ class FirstDay:
     @property
     def ok(self) -> bool:
         return self.finished and all(answer.passed for answer in self.answers)
+
+    def to_json(self) -> dict[str, object]:
+        return {"ok": self.ok, **jsonable(self)}
 
     def lines(self) -> list[str]:
         said = [
@@ -104,7 +107,7 @@ def first_day(
                 _try_bench(day, bench, progress)
         day.finished = True
     finally:
-        document = json.dumps({"ok": day.ok, **jsonable(day)}, indent=1, ensure_ascii=False)
+        document = json.dumps(day.to_json(), indent=1, ensure_ascii=False)
         write_bytes(path, document.encode(), replace=False)
     return day
 
@@ -149,11 +152,13 @@ def _try_bench(day: FirstDay, bench: Bench, progress: Progress) -> None:
     try:
         for turn, trial in enumerate(trials):
             try:
-                # Samples pile up while a trial computes, and the next must not be blamed for that.
-                bench.settle()
                 passed, evidence = trial.run(bench, share(progress, turn, len(trials)))
             except (DeviceError, RigappError) as error:
                 passed, evidence = False, explain(error)
+                if isinstance(error, OverrunError | DeviceLostError):
+                    # The next trial says so if the card stays away.
+                    with suppress(DeviceError):
+                        bench.recover(error, stop=lambda: True)
             day.answers.append(Answer(trial.name, bool(passed), evidence))
     finally:
         try:

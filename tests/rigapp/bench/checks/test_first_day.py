@@ -70,7 +70,7 @@ def test_a_real_bench_is_asked_about_first_and_a_card_that_is_not_there_gives_a_
 
 def test_every_output_and_switch_is_announced():
     controls = {
-        "drive": {"kind": "output", "channel": "ao1", "shape": "sine", "limit_v": 2},
+        "drive": {"kind": "output", "channel": "ao1", "limit_v": 2, "recorded": False},
         "relay": {"kind": "switch", "line": "port0/line4"},
     }
     assert rigapp.first_day_moves(make_rig({"controls": controls}))[1:] == [
