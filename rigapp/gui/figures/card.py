@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolTip, QWi
 
 from rigapp.gui import theme
 from rigapp.gui.figures.export import ExportDialog, save_numbers
-from rigapp.gui.widgets.controls import as_tip, button, clipped_label, column, label, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, as_tip, button, column, label, row, set_tip
 from rigapp.studies.presentation import Panel, Rows, Table
 
 Shown = TypeVar("Shown", bound=Panel | Table)
@@ -24,7 +24,7 @@ class Card(QFrame, Generic[Shown]):
         self.canvas = canvas
         self.item: Shown | None = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._title = clipped_label(title, "heading")
+        self._title = ElidedLabel(title, "heading")
         self._message = label(role="muted", wrap=True)
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._message.setMargin(12)

@@ -27,7 +27,7 @@ _VIEWS: dict[type, type[PlotView | MatrixView | GraphView | TableView]] = {
     Table: TableView,
 }
 _CARDS_IN_ROWS = {0: (), 1: (1,), 2: (2,), 3: (2, 1), 4: (2, 2), 5: (3, 2), 6: (3, 3)}
-_WORDS_HEIGHT = 68
+_WORDS_HEIGHT, _USUAL_HEIGHT = 72, 560
 
 
 class Words(QTextBrowser):
@@ -147,7 +147,8 @@ class Panes(QWidget):
             line.setVisible(count > 0)
         for place, share in enumerate((0, 6, 5)):
             self._column.setStretchFactor(place, share)
-        self._column.setSizes([_WORDS_HEIGHT, 6, 5])
+        room = max(self.height(), _USUAL_HEIGHT) - _WORDS_HEIGHT
+        self._column.setSizes([_WORDS_HEIGHT, room * 6 // 11, room * 5 // 11])
 
     def _show_alone(self, chosen: QWidget, alone: bool) -> None:
         for card in self._arranged:

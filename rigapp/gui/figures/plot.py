@@ -126,7 +126,14 @@ class PlotView(Card[Plot]):
 
     def _label(self, side: Side, axis: Axis) -> None:
         ticks = self._scales[side].ticks()
-        self._axes[side].setTicks(None if ticks is None else [ticks, []])
+        if ticks is None:
+            self._axes[side].setTicks(None)
+            self._axes[side].setStyle(maxTickLevel=1, maxTextLevel=1, textFillLimits=[(0, 0.6)])
+        else:
+            # pyqtgraph writes as many levels as fit, so crowded names are thinned evenly.
+            strides = [2**k for k in reversed(range(len(ticks).bit_length()))]
+            self._axes[side].setTicks([ticks[:1], *(ticks[stride :: 2 * stride] for stride in strides)])
+            self._axes[side].setStyle(maxTextLevel=len(strides), textFillLimits=[(0, 1.05)])
         self._axes[side].setLabel(
             html.escape(axis.label),
             html.escape(axis.unit),
@@ -175,7 +182,6 @@ class PlotView(Card[Plot]):
         for axis in self._axes.values():
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
-            axis.setStyle(maxTickLevel=1)
         if self.item:
             self._looks = []
             self.draw(self.item, None)

@@ -16,7 +16,7 @@ from rigapp.gui.live.wiring_editor import WiringEditor
 from rigapp.gui.page import Shell
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, panel, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, card, column, label, panel, row, set_tip
 from rigapp.model.rig import Rig
 from rigapp.storage.rig_file import changed, load_rig, parse_rig, rig_text, save_rig, usual_calibration
 
@@ -59,7 +59,7 @@ class ConnectPage(LivePage):
             WiringEditor(shell),
             SimulatedFaults(shell, connection),
         )
-        self.file_name, self.problem = clipped_label(role="heading"), label(wrap=True)
+        self.file_name, self.problem = ElidedLabel(role="heading"), label(wrap=True)
         files = row(
             (self.file_name, 1),
             button("Open rig…", "Read a rig file", self._choose_file),

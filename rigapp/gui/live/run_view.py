@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QProgressBar, Q
 
 from rigapp.bench.run_controls import Controls, Status
 from rigapp.gui.theme import set_role
-from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, column, label, row, set_tip
 from rigapp.model.log import Event
 from rigapp.model.plan import duration_text, size_text
 
@@ -20,7 +20,7 @@ class RunView(QFrame):
         set_role(self, "card")
         self.controls: Controls | None = None
         self._name = ""
-        self.state, self.finish = clipped_label(_IDLE, "heading"), label(role="muted")
+        self.state, self.finish = ElidedLabel(_IDLE, "heading"), label(role="muted")
         self.progress, self.buffer, self.disk = (
             QProgressBar(maximum=1000, value=0, textVisible=False) for _ in range(3)
         )

@@ -24,7 +24,7 @@ from rigapp.gui.live.sweep_curves import SweepCurves
 from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, panel, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, card, column, label, panel, row, set_tip
 from rigapp.model.log import Event, RunLog
 from rigapp.model.plan import Plan
 from rigapp.model.recording import Recording
@@ -60,7 +60,7 @@ class SweepPage(LivePage):
         self.editor, self.queue = PlanEditor(), RunQueue()
         self.run, self.curves, self.traces = RunView(), SweepCurves(shell), Traces(with_knobs=False)
         self.coupling = CouplingBar(connection)
-        self.destination = clipped_label(role="muted")
+        self.destination = ElidedLabel(role="muted", cut=Qt.TextElideMode.ElideMiddle)
         self.name = QLineEdit("run")
         set_tip(self.name, "The file is named by this and the time, and is never overwritten")
         self.name.textChanged.connect(lambda: self._set_folder(self.folder))
@@ -264,9 +264,7 @@ class SweepPage(LivePage):
     def _set_folder(self, folder: Path) -> None:
         self.folder = folder
         where = f"Saved as {folder / self.name.text()}-<time>.h5"
-        self.destination.setText(
-            self.fontMetrics().elidedText(where, Qt.TextElideMode.ElideMiddle, _LEFT_WIDTH - 24)
-        )
+        self.destination.setText(where)
         set_tip(self.destination, where)
 
     def _choose_folder(self) -> None:

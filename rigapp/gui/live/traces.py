@@ -11,7 +11,7 @@ from rigapp.bench.live.history import History
 from rigapp.gui import theme
 from rigapp.gui.figures.plot import PlotView
 from rigapp.gui.live.page import Pace
-from rigapp.gui.widgets.controls import button, choice, clipped_label, column, label, panel, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, choice, column, label, panel, row, set_tip
 from rigapp.output.outline import Outline, Trace
 from rigapp.studies.presentation import Axis, Curve, Plot, Rows
 
@@ -52,7 +52,7 @@ class Traces(PlotView):
         self.scroll_back = QScrollBar(Qt.Orientation.Horizontal)
         self.scroll_back.setMaximum(0)
         self.scroll_back.hide()
-        self.readout = clipped_label(role="muted")
+        self.readout = ElidedLabel(role="muted")
         scales = label("Time base", "muted"), self.span, label("Volts a division", "muted"), self.scale
         knobs = row(*scales, self.overlay, self.trigger, self.cursors, None, self.freeze)
         self.footer.addWidget(controls := panel(column(self.scroll_back, self.readout, knobs)))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from analysis.models.wiring import Wiring
 from rigapp.formats.options import WiringOptions
 from rigapp.gui.reanalysis.choices import Choices
-from rigapp.gui.widgets.controls import button, clipped_label, column, label, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, column, label, row, set_tip
 from rigapp.gui.widgets.quantities import channels_text, length_text
 from rigapp.gui.widgets.wiring_file import choose_wiring
 from rigapp.studies.wording import counted
@@ -21,7 +21,7 @@ class FileCard(QWidget):
     def __init__(self, choices: Choices, ask_how_to_read: Callable[[], None]) -> None:
         super().__init__()
         self._choices = choices
-        self.name, self.facts = clipped_label(role="heading"), label(role="muted", wrap=True)
+        self.name, self.facts = ElidedLabel(role="heading"), label(role="muted", wrap=True)
         wiring = button(
             "Wiring…",
             "Load the true wiring. It serves for scoring only, never for inference.",

@@ -85,7 +85,7 @@ def _timeline(log: RunLog, events: list[Event]) -> Plot:
         name="timeline",
         title="The run in time",
         x=Axis(f"Time since {log.started:%H:%M:%S}", "s"),
-        y=Axis("Step", limits=(0, None)),
+        y=Axis("Step", limits=(0, 1.15 * steps.max() + 0.5)),
         curves=curves,
         marks=[
             _mark(event, (event.time - log.started).total_seconds()) for event in events if event.time <= last

@@ -17,7 +17,7 @@ from rigapp.gui.reanalysis.computation import NotReady
 from rigapp.gui.reanalysis.lag_curve import LagCurve
 from rigapp.gui.reanalysis.view import StudyView
 from rigapp.gui.shortcuts import Shortcut
-from rigapp.gui.widgets.controls import button, row
+from rigapp.gui.widgets.controls import ElidedLabel, button, row
 from rigapp.studies.table import Study
 
 if TYPE_CHECKING:
@@ -50,6 +50,8 @@ class NetworkView(StudyView):
         self.strengths = button("Strengths", "Show the measured coupling", self.draw, "quiet")
         self.strengths.setCheckable(True)
         self.matrix.tools.addWidget(self.strengths)
+        self.warning = ElidedLabel(role="warning")
+        self.network.footer.addWidget(self.warning)
         tip = "The best that any one threshold could do (T)"
         self.tune = button("Tune against the truth", tip, partial(self._set_cut, None, tuned=True), "quiet")
         self.reset = button(
@@ -109,6 +111,8 @@ class NetworkView(StudyView):
             items["scores"] = replace(items["strengths"], name="scores")
         if caveat := _caveat(study):
             items["network"] = replace(items["network"], title=caveat)
+        self.warning.setText(caveat)
+        self.warning.setVisible(bool(caveat))
         hint = "Drag up or down to set a threshold, or use Up and Down. Click a pair for its lag curve."
         items["sorted_scores"] = replace(items["sorted_scores"], caption=hint)
         self.tune.setEnabled(study.verdict == "ok" and tuned_cut(study) is not None)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from rigapp.errors import EXPLAINED
 from rigapp.formats.options import ReadOptions
-from rigapp.gui.widgets.controls import button, card, clipped_label, column, label, row
+from rigapp.gui.widgets.controls import ElidedLabel, button, card, column, label, row
 from rigapp.gui.widgets.form import OptionsForm, caption
 from rigapp.output.command_line import flag
 
@@ -30,7 +30,7 @@ class ReadingForm(QWidget):
         super().__init__()
         self._path = Path()
         self._last_rate_hz: float | None = None
-        self._heading, self.message = clipped_label(role="title"), label(role="warning", wrap=True)
+        self._heading, self.message = ElidedLabel(role="title"), label(role="warning", wrap=True)
         self.form = OptionsForm(ReadOptions)
         self.open_button = button("Open", "Read the file in this way (Enter)", self._accept, "primary")
         buttons = row(None, button("Cancel", "Leave the file unread", self.rejected.emit), self.open_button)

@@ -14,7 +14,7 @@ from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.logbook import event_marks
 from rigapp.gui.reanalysis.view import View
 from rigapp.gui.shortcuts import Shortcut
-from rigapp.gui.widgets.controls import button, clipped_label, column, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, column, row, set_tip
 from rigapp.model.recording import Step
 from rigapp.model.scope import Span
 from rigapp.output.outline import Outline, Trace
@@ -70,7 +70,7 @@ class SignalsView(View):
         self.leave_out_of_all = button(
             "…of every step", "Leave it out of each", lambda: self._leave_out(None)
         )
-        self.note = clipped_label(role="muted")
+        self.note = ElidedLabel(role="muted")
         zoom = (
             button("−", "Zoom out (-)", lambda: self.zoom(2)),
             button("+", "Zoom in (+)", lambda: self.zoom(0.5)),

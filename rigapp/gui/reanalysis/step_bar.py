@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.theme import set_role
-from rigapp.gui.widgets.controls import button, clipped_label, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, row, set_tip
 from rigapp.studies.wording import number
 
 
@@ -19,7 +19,7 @@ class StepBar(QWidget):
         self.slider.setPageStep(1)
         set_tip(self.slider, "Step through the sweep (Page Up, Page Down)")
         self.slider.valueChanged.connect(lambda step: choices.go_to(step))
-        self.place = clipped_label()
+        self.place = ElidedLabel()
         self.place.setMinimumWidth(270)
         back = button("◀", "The step before (Page Up)", lambda: self.move_by(-1))
         forward = button("▶", "The next step (Page Down)", lambda: self.move_by(1))

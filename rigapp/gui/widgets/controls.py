@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -44,11 +45,22 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, tip: str = "") 
     return made
 
 
-def clipped_label(text: str = "", role: str = "") -> QLabel:
-    """A label whose text, however long, cannot widen the window. Give it stretch in its row."""
-    made = label(text, role)
-    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-    return made
+class ElidedLabel(QLabel):
+    """One line whose text, however long, cannot widen the window. Give it stretch in its row."""
+
+    def __init__(
+        self, text: str = "", role: str = "", *, cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight
+    ) -> None:
+        super().__init__(text)
+        self._cut = cut
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        set_role(self, role)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            fitted = self.fontMetrics().elidedText(self.text(), self._cut, self.width())
+            painter.drawText(self.rect(), int(self.alignment()), fitted)
 
 
 def button(text: str, tip: str, clicked: Callable[[], object] | None = None, role: str = "") -> QPushButton:

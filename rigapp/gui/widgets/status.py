@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from rigapp.gui.tasks import Task, Tasks
 from rigapp.gui.theme import set_role
-from rigapp.gui.widgets.controls import button, clipped_label, label, row, set_tip
+from rigapp.gui.widgets.controls import ElidedLabel, button, label, row, set_tip
 
 Source = Literal["none", "simulated", "real", "replay"]
 
@@ -18,7 +18,7 @@ _LONGEST_TITLE = 36
 class SourceBadge(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._detail = clipped_label(role="muted")
+        self._detail = ElidedLabel(role="muted")
         self._detail.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._badge = label()
         layout = row((self._detail, 1), self._badge)
