@@ -71,7 +71,7 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
     # Inference rests while its page is hidden. Here it must not.
     connection.frame.connect(infer.draw_frame)
     wait_until(lambda: connection.bench_feed and not connection.busy)
-    look.coupling.tap.setValue(15)
+    look.bar.tap.setValue(15)
     wait_until(lambda: "exactly as intended" in infer.words.text)
     simulator, delays_s = connection.bench_feed.bench.simulator, []
     for i, j in connection.bench_feed.wiring[:CUTS]:

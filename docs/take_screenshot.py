@@ -23,9 +23,9 @@ if __name__ == "__main__":
                 QTest.qWait(1)
                 time.sleep(0.01)
 
-        while not look.coupling.tap.isEnabled():
+        while not look.bar.tap.isEnabled():
             wait(1)
-        look.coupling.tap.setValue(12)
+        look.bar.tap.setValue(12)
         look.tabs.setCurrentIndex([view.tab for view in look.views].index("Delay"))
         wait(300)
         window.grab().save(str(Path(__file__).with_name("window.png")))

@@ -36,6 +36,8 @@ class GraphView(Drawing[Graph]):
         )
         self.structure.setCheckable(True)
         self.tools.addWidget(self.structure)
+        self.key: dict[Role, str] = {}
+        """Other words for a role than its own name."""
         self._graph = self._laid_out = Graph(nodes=(), edges=())
         self._places = np.zeros((0, 2))
         self._selected: tuple[int, ...] | None = None
@@ -80,7 +82,9 @@ class GraphView(Drawing[Graph]):
             return names[node] + " (left out)" * (node in self._graph.left_out)
         if edge := self._link_at(point):
             pair = (" → " if edge.directed else " – ").join(names[k] for k in edge.nodes)
-            return f"{pair}: {edge.role}" + ("" if edge.weight is None else f", {edge.weight:.4g}")
+            return f"{pair}: {self.key.get(edge.role, edge.role)}" + (
+                "" if edge.weight is None else f", {edge.weight:.4g}"
+            )
         return ""
 
     def click_at(self, point: QPointF) -> None:
@@ -161,7 +165,7 @@ class GraphView(Drawing[Graph]):
 
     def _paint_key(self, painter: QPainter, links: list[Edge], triangles: int) -> None:
         counts = Counter({frozenset(edge.nodes): edge.role for edge in links}.values())
-        pens = {f"{counts[role]} {role}": _pen(role) for role in ROLES if counts[role]}
+        pens = {f"{counts[role]} {self.key.get(role, role)}": _pen(role) for role in ROLES if counts[role]}
         if counts.keys() <= {"found"}:
             pens = {counted(counts["found"], "link"): _pen("found")}
         if triangles:

@@ -60,6 +60,7 @@ class CheckPage(LivePage):
             "Calibrate", "Go on where the last calibration stopped", self.calibrate
         )
         self.source = choice(_SOURCES, "What measures the potentiometers")
+        self.bank = choice([], "The bank to calibrate")
         self.again = QCheckBox("Start anew")
         set_tip(self.again, "Drop the tables that were made before")
         self.instruction = label(wrap=True)
@@ -77,7 +78,7 @@ class CheckPage(LivePage):
             column(
                 _job_card("Check", "The signals, wiring, potentiometers and supply.", self.check_button),
                 _job_card("Range", "From independence to synchrony.", self.scan_button, self.use_button),
-                card("Tap tables", self.source, row((self.calibrate_button, 1), self.again)),
+                card("Tap tables", self.bank, self.source, row((self.calibrate_button, 1), self.again)),
                 self.prompt,
                 None,
             )
@@ -94,6 +95,9 @@ class CheckPage(LivePage):
         self._clear(
             _NOTHING_YET if self.connection.bench_feed else "This page needs a card or the simulator."
         )
+        self.bank.clear()
+        self.bank.addItems(list(self.connection.rig.banks) if self.connection.rig else [])
+        self.bank.setVisible(self.bank.count() > 1)
         self.follow_busy()
 
     def follow_busy(self) -> None:
@@ -109,9 +113,15 @@ class CheckPage(LivePage):
 
     def calibrate(self) -> None:
         def job(bench: "Bench", progress: Progress) -> "CalibrationRun":
-            return rigapp.calibrate(bench, source=source, again=again, ask=self._ask, progress=progress)
+            return rigapp.calibrate(
+                bench, control=bank, source=source, again=again, ask=self._ask, progress=progress
+            )
 
-        source, again = _SOURCES[self.source.currentText()], self.again.isChecked()
+        bank, source, again = (
+            self.bank.currentText(),
+            _SOURCES[self.source.currentText()],
+            self.again.isChecked(),
+        )
         # Left on, it would drop the tables of a calibration that was only interrupted.
         self.again.setChecked(False)
         self._begin("Calibrating", job, self._show_calibration)
@@ -178,8 +188,7 @@ class CheckPage(LivePage):
         curves = []
         for k, circuit in enumerate(check.circuits):
             if (response := circuit.potentiometer).strengths:
-                # Near synchrony the fit cannot measure a link. A faulty potentiometer is shown at every tap.
-                trusted = np.array(check.taps) <= (response.verified_to_tap or max(check.taps))
+                trusted = np.array(response.trusted)
                 taps, strengths, errors = np.array([check.taps, response.strengths, response.errors], float)[
                     :, trusted
                 ]
@@ -191,7 +200,7 @@ class CheckPage(LivePage):
                         curve, colour=theme.channel_colour(k), marker=_MARKERS[k // 6 % len(_MARKERS)]
                     )
                 )
-        self._draw("Strength of the links, at the taps that were verified", Axis("Strength", "1/s"), curves)
+        self._draw("Strength of the links, where the fit can be trusted", Axis("Strength", "1/s"), curves)
         self._show(check_table(check), check_verdict(check), check_remarks(check))
 
     def _show_scan(self, scan: "QuickScan") -> None:
@@ -220,7 +229,7 @@ class CheckPage(LivePage):
                 line="dashed" if k // 6 % 2 else "solid",
                 colour=theme.channel_colour(k),
             )
-            for k, (name, table) in enumerate(run.calibration.tables.items())
+            for k, (name, table) in enumerate(run.tables.items())
         ]
         self._draw("The law of each potentiometer", Axis("Coupling K"), curves)
         self._show(calibration_table(run), calibration_verdict(run), calibration_remarks(run))

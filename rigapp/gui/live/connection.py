@@ -39,6 +39,8 @@ class Connection(QObject):
         self.feed: Feed | None = None
         self.bench_feed: BenchFeed | None = None
         """The feed, if it is a bench."""
+        self.rig: Rig | None = None
+        """The one that was last connected with."""
         self.busy: str | None = None
         """The work that has the bench to itself."""
         self._opened: Feed | None = None
@@ -64,6 +66,7 @@ class Connection(QObject):
 
             return BenchFeed(rig)
 
+        self.rig = rig
         self._switch("Starting the simulator" if rig.starts_simulator else "Connecting", connect, bench=True)
 
     def replay(self, path: Path) -> None:

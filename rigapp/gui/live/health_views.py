@@ -50,7 +50,9 @@ class HealthLights(QTreeWidget):
             item.setCheckState(0, Qt.CheckState.Checked)
 
     def show_health(self, health: Health) -> None:
-        for item, circuit in zip(self._rows, health.circuits, strict=True):
+        rows = {item.text(0): item for item in self._rows}
+        for circuit in health.circuits:
+            item = rows[circuit.name]
             symbol, colour = _LIGHTS[circuit.status]
             item.setText(1, symbol)
             item.setForeground(1, QColor(theme.colour(colour)))

@@ -13,7 +13,7 @@ from rigapp.gui.figures.graph import GraphView
 from rigapp.gui.figures.matrix import MatrixView
 from rigapp.gui.figures.panes import Words
 from rigapp.gui.live.connection import Connection
-from rigapp.gui.live.coupling_bar import CouplingBar
+from rigapp.gui.live.control_bar import ControlBar
 from rigapp.gui.live.page import Follower, LivePage, recording_of
 from rigapp.gui.live.simulated_faults import SimulatedFaults
 from rigapp.gui.page import Shell
@@ -39,7 +39,7 @@ class InferPage(LivePage):
 
     def __init__(self, shell: Shell, connection: Connection) -> None:
         super().__init__(shell, connection)
-        self.coupling, self.method = CouplingBar(connection), MethodPanel()
+        self.bar, self.method = ControlBar(shell, connection), MethodPanel()
         self.seconds = QDoubleSpinBox(minimum=0.05, maximum=10, singleStep=0.25, value=0.5, suffix=" s")
         set_tip(self.seconds, "More signal sees weaker links. Less follows a change sooner.")
         self.words, self.matrix, self.network = Words(spacing=8), MatrixView("Scores"), GraphView("Network")
@@ -54,7 +54,7 @@ class InferPage(LivePage):
             )
         )
         side.setFixedWidth(300)
-        self.setLayout(column(self.coupling, (row(side, (self.matrix, 1), (self.network, 1)), 1), margin=8))
+        self.setLayout(column(self.bar, (row(side, (self.matrix, 1), (self.network, 1)), 1), margin=8))
         self._follower = Follower(shell, "Live inference", 0.3, self._show, self._say)
         self.method.changed.connect(self._follower.drop)
         self.follow_feed()

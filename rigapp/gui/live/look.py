@@ -1,6 +1,6 @@
 """The Look page: the traces, each circuit's health, and closer views of one or two circuits."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QByteArray, QSignalBlocker
 from PySide6.QtWidgets import QSplitter, QTabWidget
@@ -8,23 +8,37 @@ from PySide6.QtWidgets import QSplitter, QTabWidget
 from analysis.signals.health import Health, health
 from rigapp.bench.live.feed import Feed
 from rigapp.gui.live.connection import Connection
-from rigapp.gui.live.coupling_bar import CouplingBar
+from rigapp.gui.live.control_bar import ControlBar
 from rigapp.gui.live.health_views import HealthLights, Trim
-from rigapp.gui.live.page import Follower, LivePage, Pace
+from rigapp.gui.live.page import Follower, LivePage, Pace, recording_of
 from rigapp.gui.live.portraits import FEWEST_SAMPLES, Latest, Portrait, portraits
 from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets.controls import card, choice, column, label, panel, row
 
+if TYPE_CHECKING:
+    from rigapp.bench.connection import Bench
+
 _EXAMINED_SAMPLES = 12_000
 _PORTRAIT_SAMPLES = 8192
 
 
-def _examine(feed: Feed) -> Health | None:
+def _examine(feed: Feed, bench: "Bench | None") -> Health | None:
+    """Of the circuits, and not of a drive or a second variable."""
+    from rigapp.bench.circuit_signals import circuit_health
+    from rigapp.studies.channels import circuits_of
+
     if (volts := feed.latest(_EXAMINED_SAMPLES)) is None:
         return None
+    if bench:
+        return circuit_health(bench, volts, feed.settings or {})
+    circuits = circuits_of(recording_of(feed, volts))
     return health(
-        volts, feed.rate_hz, range_v=feed.range_v, names=feed.channels, uncoupled=feed.coupling == 0
+        circuits.steps[0].signals,
+        feed.rate_hz,
+        range_v=feed.range_v,
+        names=circuits.channels,
+        uncoupled=feed.coupling == 0,
     )
 
 
@@ -33,8 +47,8 @@ class LookPage(LivePage):
 
     def __init__(self, shell: Shell, connection: Connection) -> None:
         super().__init__(shell, connection)
-        self.coupling, self.traces = CouplingBar(connection), Traces()
-        self.lights, self.trim = HealthLights(), Trim(self.coupling.uncouple)
+        self.bar, self.traces = ControlBar(shell, connection), Traces()
+        self.lights, self.trim = HealthLights(), Trim(self.bar.uncouple)
         self.reason = label(role="muted", wrap=True)
         self.first = choice([], "The circuit that triggers, and that the views show")
         self.second = choice([], "The circuit to compare it with")
@@ -48,7 +62,7 @@ class LookPage(LivePage):
         self._splitter.addWidget(self.traces)
         self._splitter.addWidget(panel(column(chooser, (self.tabs, 1))))
         self._splitter.setSizes([200, 700, 440])
-        self.setLayout(column(self.coupling, (self._splitter, 1), margin=8))
+        self.setLayout(column(self.bar, (self._splitter, 1), margin=8))
         self._health: Health | None = None
         self._examiner = Follower(shell, "Health", 0.5, self._show_health, self.reason.setText)
         self._examined_uncoupled = False
@@ -107,8 +121,9 @@ class LookPage(LivePage):
             ):
                 view.show_latest(Latest(feed, volts, self.first.currentIndex(), self.second.currentIndex()))
         if self._examiner.ready():
-            self._examined_uncoupled = self.coupling.uncoupled
-            self._examiner.start(lambda progress: _examine(feed))
+            self._examined_uncoupled = self.bar.uncoupled
+            bench = self.connection.bench_feed.bench if self.connection.bench_feed else None
+            self._examiner.start(lambda progress: _examine(feed, bench))
 
     def _show_health(self, found: Health) -> None:
         self._health = found
@@ -116,9 +131,10 @@ class LookPage(LivePage):
         self._follow_choice()
 
     def _follow_choice(self) -> None:
-        self.traces.circuit = chosen = max(0, self.first.currentIndex())
+        self.traces.circuit = max(0, self.first.currentIndex())
         if self._health:
             circuits = self._health.circuits
+            chosen = next((k for k, each in enumerate(circuits) if each.name == self.first.currentText()), 0)
             told = next((c for c in (circuits[chosen], *circuits) if c.findings), None)
             self.reason.setText(f"{told.name}: {told.findings[0]}" if told else "")
             if self._examined_uncoupled:

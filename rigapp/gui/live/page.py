@@ -59,6 +59,8 @@ def recording_of(feed: Feed, volts: Volts) -> Recording:
         steps=[step],
         delays_s=feed.delays_s,
         wiring=feed.wiring,
+        inputs=feed.inputs,
+        units=feed.units,
         simulated=feed.simulated,
     )
 

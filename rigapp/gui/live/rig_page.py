@@ -1,27 +1,62 @@
 """The Connect page: where the signals come from, and the description of the rig."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtWidgets import QLineEdit, QListWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QTabWidget
 
+from analysis.models.wiring import MAIN_LAYER, Wiring
 from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.page import LivePage
+from rigapp.gui.live.rig_edits import drop_absent_circuits, set_wiring
 from rigapp.gui.live.rig_form import RigForm
 from rigapp.gui.live.simulated_faults import SimulatedFaults
+from rigapp.gui.live.terminals import Terminals
 from rigapp.gui.live.wiring_editor import WiringEditor
 from rigapp.gui.page import Shell
 from rigapp.gui.theme import set_role
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.controls import ElidedLabel, button, card, column, label, panel, row, set_tip
+from rigapp.gui.widgets.controls import (
+    ElidedLabel,
+    button,
+    card,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    set_tip,
+)
 from rigapp.model.rig import Rig
-from rigapp.storage.rig_file import changed, load_rig, parse_rig, rig_text, save_rig, usual_calibration
+from rigapp.storage.rig_file import (
+    changed,
+    file_sections,
+    load_rig,
+    make_rig,
+    parse_rig,
+    rig_text,
+    save_rig,
+    usual_calibration,
+)
+from rigapp.studies.wording import counted
 
 if TYPE_CHECKING:
     from drivers.card_facts import DetectedCard
+
+
+def _with_files_read(rig: Rig) -> Rig:
+    from rigapp.bench.linked_files import with_files_read
+
+    return with_files_read(rig)
+
+
+def _same_simulator(one: Rig, other: Rig) -> bool:
+    return one.simulator == other.simulator and len(one.circuit_names) == len(other.circuit_names)
 
 
 class ConnectPage(LivePage):
@@ -36,14 +71,14 @@ class ConnectPage(LivePage):
         """The saved state, kept for the next start where a rig file could not be read at this one."""
         self.sources = QListWidget()
         self._cards: list[tuple[str, str | None]] = []
-        self.server = QLineEdit(placeholderText="host:port, or empty for this PC")
+        self.server = QLineEdit(placeholderText="host:port, if remote")
         set_tip(self.server, "An NI gRPC Device Server, such as bench-pc:31763")
         self.search_note = label(role="muted", wrap=True)
         self.connect_button = button(
             "Connect", "Connect with these settings (Ctrl+Return)", self.connect_rig, "primary"
         )
         self.disconnect_button = button(
-            "Disconnect", "Park the coupling, and free the card", connection.release
+            "Disconnect", "Park the controls, and free the card", connection.release
         )
         self.replay_button = button("Replay a recording…", "Play a file through the live views", self._replay)
         source = card(
@@ -68,12 +103,15 @@ class ConnectPage(LivePage):
             ),
         )
         left = panel(column((source, 1), self.faults))
-        left.setFixedWidth(330)
-        self.setLayout(
-            row(left, (column(files, (self.form, 1), self.problem), 5), (self.wiring, 4), margin=8)
-        )
+        left.setFixedWidth(300)
+        self.terminals, self.pictures = Terminals(), QTabWidget()
+        self.pictures.addTab(self.wiring, "Wiring")
+        self.pictures.addTab(scrolling(card("", self.terminals, None)), "Which pin goes where")
+        self.drop_button = button("", "", self._drop_absent, "primary")
+        middle = column(files, (self.form, 1), self.problem, self.drop_button)
+        self.setLayout(row(left, (middle, 1), (self.pictures, 1), margin=8))
         self.form.changed.connect(self._read_form)
-        self.wiring.changed.connect(self._read_wiring)
+        self.wiring.changed.connect(lambda: self._read_form(self.wiring.wiring))
         self.sources.currentRowChanged.connect(self._choose_source)
         self.add_shortcut("Ctrl+Return", "Connect", self.connect_button.click)
 
@@ -110,7 +148,7 @@ class ConnectPage(LivePage):
 
     def connect_rig(self) -> None:
         with self.shell.banner.catching():
-            self._use(self.form.applied_to(self.rig))
+            self._use(make_rig(self.form.settings()))
             self._unread = {}
             self.connection.open_bench(self.rig)
 
@@ -126,7 +164,7 @@ class ConnectPage(LivePage):
         self._use(self._saved)
 
     def save_as(self, path: Path) -> None:
-        rig = self.form.applied_to(self.rig)
+        rig = make_rig(self.form.settings())
         if self.path and rig.coupling.calibration == usual_calibration(self.path):
             # A rig file under a new name is another bench, which must not share this one's tables.
             rig = changed(rig, coupling={"calibration": usual_calibration(path)})
@@ -161,15 +199,19 @@ class ConnectPage(LivePage):
 
     def _use(self, rig: Rig) -> None:
         self.rig, bench_feed = rig, self.connection.bench_feed
-        self.form.show_rig(rig)
-        known = bench_feed.wiring if bench_feed and bench_feed.bench.rig.simulator == rig.simulator else None
-        self.wiring.show_wiring(
-            rig.channels, (known or []) if rig.intended_wiring is None else rig.intended_wiring
-        )
+        self.form.show_settings(settings := rig.model_dump())
+        self.terminals.show_rig(rig)
+        if file_sections(settings):
+            self.shell.tasks.start(
+                "Reading the rig's files", lambda _: _with_files_read(rig), self._show_wiring, key="rig files"
+            )
+        else:
+            self.shell.tasks.cancel("rig files")
+            self._show_wiring(rig)
         self.file_name.setText(
             (self.path.name if self.path else "Built-in rig") + ", edited" * (rig != self._saved)
         )
-        stale = bench_feed is not None and bench_feed.bench.rig != rig
+        stale = bench_feed is not None and self.connection.rig != rig
         self._tell("These settings take effect when you connect again." * stale, "warning")
         self.connect_button.setText("Connect again" if bench_feed else "Connect")
         self._list_sources()
@@ -179,6 +221,7 @@ class ConnectPage(LivePage):
         self.problem.setText(text)
         self.problem.setVisible(bool(text))
         set_role(self.problem, role)
+        self.drop_button.hide()
 
     def _list_sources(self, address: str = "", found: "list[DetectedCard] | None" = None) -> None:
         if found is not None:
@@ -200,16 +243,37 @@ class ConnectPage(LivePage):
         # The list is rebuilt, which it must not be while it is still handling the click.
         QTimer.singleShot(0, self, lambda: self._use(rig))
 
-    def _read_form(self) -> None:
+    def _show_wiring(self, rig: Rig) -> None:
+        """Where the rig gives none, a simulator's own is shown."""
+        main, feed = rig.wiring.edges(MAIN_LAYER), self.connection.bench_feed
+        if main is None and feed and feed.bench.wiring and _same_simulator(feed.bench.rig, rig):
+            main = [
+                replace(edge, layer=MAIN_LAYER)
+                for edge in feed.bench.wiring.edges
+                if edge.layer not in feed.bench.rig.wiring.layers
+            ]
+        further = [edge for name, layer in rig.wiring.layers.items() for edge in layer.edges(name) or ()]
+        self.wiring.show_wiring(rig.circuit_names, Wiring(edges=[*(main or ()), *further]), rig.wiring.layers)
+
+    def _read_form(self, wiring: Wiring | None = None) -> None:
         try:
-            self._use(self.form.applied_to(self.rig))
+            settings = self.form.settings()
+            if wiring is not None:
+                set_wiring(settings, wiring)
+                self.form.show_settings(settings)
+            self._use(make_rig(settings))
         except EXPLAINED as error:
             self._tell(str(error), "error")
+            with suppress(*EXPLAINED):
+                links = drop_absent_circuits(settings := self.form.settings())
+                circuits = counted(len(make_rig(settings).circuit_names), "circuit")
+                self.drop_button.setText(f"Keep {circuits}, and drop {counted(links, 'link')} of the others")
+                self.drop_button.show()
 
-    def _read_wiring(self) -> None:
-        self._use(
-            changed(self.rig, wiring={"links": [(i + 1, j + 1) for i, j in sorted(self.wiring.wiring)]})
-        )
+    def _drop_absent(self) -> None:
+        with self.shell.banner.catching():
+            drop_absent_circuits(settings := self.form.settings())
+            self._use(make_rig(settings))
 
     def _choose_file(self) -> None:
         if path := dialogs.file_to_open(self, "Open a rig file", "Rig files (*.toml)"):

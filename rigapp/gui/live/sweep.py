@@ -15,12 +15,12 @@ from analysis.signals.sampling import Progress
 from rigapp.bench.run_controls import Controls
 from rigapp.errors import RigappError
 from rigapp.gui.live.connection import Connection
-from rigapp.gui.live.coupling_bar import CouplingBar
+from rigapp.gui.live.control_bar import ControlBar
 from rigapp.gui.live.page import LivePage, Pace
 from rigapp.gui.live.plan_editor import PlanEditor
 from rigapp.gui.live.run_queue import QueuedRun, RunQueue
 from rigapp.gui.live.run_view import RunView
-from rigapp.gui.live.sweep_curves import SweepCurves
+from rigapp.gui.live.sweep_curves import SweepCurves, spans_of
 from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets import dialogs
@@ -59,7 +59,7 @@ class SweepPage(LivePage):
         self.folder = user_folder("data")
         self.editor, self.queue = PlanEditor(), RunQueue()
         self.run, self.curves, self.traces = RunView(), SweepCurves(shell), Traces(with_knobs=False)
-        self.coupling = CouplingBar(connection)
+        self.bar = ControlBar(shell, connection)
         self.destination = ElidedLabel(role="muted", cut=Qt.TextElideMode.ElideMiddle)
         self.name = QLineEdit("run")
         set_tip(self.name, "The file is named by this and the time, and is never overwritten")
@@ -87,7 +87,7 @@ class SweepPage(LivePage):
         left = panel(column(planning, (card("", self.queue), 1), by_hand))
         left.setFixedWidth(_LEFT_WIDTH)
         results = row((self.curves, 1), (column((self.traces, 1), self.run), 1))
-        self.setLayout(row(left, (column(self.coupling, (results, 1)), 1), margin=8))
+        self.setLayout(row(left, (column(self.bar, (results, 1)), 1), margin=8))
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._pace = Pace(0.1)
         self.editor.same_as_requested.connect(self._choose_same_as)
@@ -199,10 +199,7 @@ class SweepPage(LivePage):
                 if plan.free:
                     self.curves.clear("A recording by hand has no steps.")
                 else:
-                    rig = bench_feed.bench.rig
-                    couplings = [rig.coupling.at(tap) for tap in plan.step_taps(rig)]
-                    span = min(couplings), max(couplings)
-                    self.curves.begin(bench_feed, {"coupling": span} if span[0] < span[1] else {}, earlier)
+                    self.curves.begin(bench_feed, spans_of(plan, bench_feed.bench.rig), earlier)
                     controls.on_step = self.curves.keep
             self.connection.on_bench(
                 f"Recording {path.name}",

@@ -16,7 +16,9 @@ from rigapp.gui.live.page import Follower, recording_of
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets.controls import column
 from rigapp.model.log import Take
+from rigapp.model.plan import Plan
 from rigapp.model.recording import Recording, Volts
+from rigapp.model.rig import Rig
 from rigapp.studies.presentation import ROLES, Axis, Map, Mark, Plot
 from rigapp.studies.steps import AtStep
 
@@ -106,6 +108,20 @@ class SweepCurves(QWidget):
         self.links.show_figure(links)
 
 
+def spans_of(plan: Plan, rig: Rig) -> Spans:
+    """The control that changes fastest comes first. Along a path, one stands for all."""
+    controls, columns = rig.control_table, plan.schedule(rig).columns
+    swept = sorted(
+        (name for name in columns if len(set(columns[name])) > 1),
+        key=lambda name: -np.count_nonzero(np.diff(columns[name])),
+    )
+    settings = {
+        name: [*map(controls[name].setting, set(columns[name]))]
+        for name in swept[: 1 if plan.grid == "path" else 2]
+    }
+    return {name: (min(values), max(values)) for name, values in settings.items()}
+
+
 def _with_step(
     feed: Feed,
     spans: Spans,
@@ -126,18 +142,19 @@ def _with_step(
         position=take.step,
         tap=take.tap,
         coupling=take.coupling,
+        settings=take.settings,
         order_parameter=synchrony(circuits.steps[0].signals, feed.rate_hz, circuits.delays_s).order_parameter,
         found=len(study.links) - extra,
         extra=extra,
     )
-    order, links = _figures([points[step] for step in sorted(points)], spans, recording)
+    order, links = _figures([points[step] for step in sorted(points)], spans, circuits)
     return points, order, links
 
 
 def _figures(points: Sequence[Point], spans: Spans, recording: Recording) -> list[Plot | Map]:
     from rigapp.studies.sweeps import Sweep
 
-    sweep, wiring = Sweep(points, recording.units, list(spans)[:2] or ["step"]), recording.wiring
+    sweep, wiring = Sweep(points, recording.units, list(spans) or ["step"]), recording.wiring
     (order,) = sweep.panels(
         "order", Axis("Order parameter r", limits=(0, 1)), {"": [p.order_parameter for p in points]}
     )

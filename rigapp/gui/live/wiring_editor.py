@@ -46,6 +46,7 @@ class WiringEditor(QWidget):
         self.wiring = Wiring()
         self._names: list[str] = []
         self.graph, self.matrix = GraphView(), MatrixView(colour_bar=False)
+        self.graph.key = {"found": "in this layer", "intended": "in other layers"}
         self.graph.pair_clicked.connect(self.toggle)
         self.matrix.pair_clicked.connect(lambda target, source: self.toggle(source, target))
         self.layer = choice([MAIN_LAYER], "The layer whose links are edited")
@@ -67,11 +68,11 @@ class WiringEditor(QWidget):
         tools = row(fill, label("Layer"), (self.layer, 1), self.one_way, self.weight)
         self.setLayout(column(tools, (self.graph, 1), (self.matrix, 1)))
 
-    def show_wiring(self, names: list[str], wiring: Iterable[Link]) -> None:
+    def show_wiring(self, names: list[str], wiring: Iterable[Link], layers: Iterable[str] = ()) -> None:
         self._names, self.wiring, chosen = names, Wiring(wiring), self.layer.currentText()
         with QSignalBlocker(self.layer):
             self.layer.clear()
-            self.layer.addItems(list(dict.fromkeys([MAIN_LAYER, *self.wiring.layers, chosen])))
+            self.layer.addItems(list(dict.fromkeys([MAIN_LAYER, *self.wiring.layers, *layers])))
             self.layer.setCurrentText(chosen)
         self._draw()
 
@@ -87,7 +88,7 @@ class WiringEditor(QWidget):
         self._edit(make(len(self._names)))
 
     def _edit(self, wiring: Wiring) -> None:
-        self.show_wiring(self._names, wiring)
+        self.show_wiring(self._names, wiring, [self.layer.currentText()])
         self.changed.emit()
 
     def _add_layer(self) -> None:

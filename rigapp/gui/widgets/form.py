@@ -32,6 +32,13 @@ def caption(name: str) -> str:
     return _SYMBOLS.get(name) or name.replace("_", " ").capitalize()
 
 
+def typed_number(text: str, what: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise RigappError(f"{what} must be a number, not {text!r}.") from None
+
+
 def ranges_text(numbers: Sequence[int]) -> str:
     """0, 1, 2, 5 becomes "0-2, 5"."""
     runs = (

@@ -31,8 +31,8 @@ class Lab:
         self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
 
     def set_tap(self, tap):
-        self.until(self.look.coupling.tap.isEnabled)
-        self.look.coupling.tap.setValue(tap)
+        self.until(self.look.bar.tap.isEnabled)
+        self.look.bar.tap.setValue(tap)
         self.until(lambda: self.connection.feed.tap == tap and not self.connection.busy)
 
     @property
@@ -70,18 +70,18 @@ def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
     look, traces = lab.look, lab.look.traces
     lab.until(lambda: look.lights.verdicts == ["healthy"] * 12)
     assert (lab.window.current_title, lab.window.shell.source.text) == ("Look", "SIMULATED")
-    assert "unknown until homed" in look.coupling.reading.text()
-    assert look.coupling.tap.text() == "tap ?"
+    assert "unknown until homed" in look.bar.reading.text()
+    assert look.bar.tap.text() == "tap ?"
     assert "unknown" in look.trim.message
     look.tabs.setCurrentWidget(look.trim)
     lab.click(look.trim.uncouple)
     lab.until(lambda: look.trim.item)
     assert [name for curve in look.trim.item.curves for name in curve.names][-2:] == ["x12", "x1"]
     assert lab.simulator.state().taps == [0] * 12
-    lab.click(look.coupling.slider)
+    lab.click(look.bar.slider)
     lab.until(lambda: lab.connection.feed.tap and not lab.connection.busy)
     lab.set_tap(20)
-    lab.until(lambda: look.coupling.reading.text() == "Coupling: tap 20, K = 0.0101")
+    lab.until(lambda: look.bar.reading.text() == "Coupling: tap 20, K = 0.0101")
     assert lab.simulator.state().taps == [20] * 12
 
     lab.click(traces.freeze)
@@ -122,7 +122,7 @@ def test_a_lost_card_is_a_message_and_the_window_reconnects(served_rig, lab_with
     lab = lab_with(served_rig[0])
     lab.set_tap(9)
     lab.simulator.inject(Fault("unplugged"))
-    lab.until(lambda: "cable" in lab.banner.text and "unknown" in lab.look.coupling.reading.text())
+    lab.until(lambda: "cable" in lab.banner.text and "unknown" in lab.look.bar.reading.text())
     lab.simulator.repair()
     lab.until(lambda: lab.banner.text == "The signals are back.")
 
@@ -193,7 +193,7 @@ def test_recording_by_hand_leaves_the_coupling_and_a_replay_shows_it(served_rig,
     lab.connection.replay(by_hand.path)
     lab.window.show_page("Look")
     lab.until(lambda: lab.window.shell.source.text == "REPLAY" and lab.look.traces.item)
-    assert not lab.look.coupling.slider.isEnabled()
+    assert not lab.look.bar.slider.isEnabled()
     assert served_rig[1].state().taps == [0] * 12
 
 
@@ -218,7 +218,7 @@ def test_the_rig_is_edited_saved_and_back_at_the_next_start(served_rig, lab_with
     page = lab.connect
     lab.window.show_page("Connect")
     lab.until(lambda: len(page.wiring.wiring) == 18)
-    rate = page.form.entries["card", "rate_hz"].editor
+    rate = page.form.forms["card",].entries["rate_hz"].editor
     for typed, told in (("5", "card.rate_hz = 5.0"), ("25000", "connect again")):
         rate.clear()
         lab.qtbot.keyClicks(rate, typed + "\r")
@@ -240,6 +240,53 @@ def test_the_rig_is_edited_saved_and_back_at_the_next_start(served_rig, lab_with
     assert again.connect.sources.item(1).text() == f"Dev1 on {served_rig[1].address}"
 
 
+def test_a_second_layer_and_a_drive_are_added_set_and_swept_as_a_grid(tmp_path, lab_with, monkeypatch):
+    (tmp_path / "rig.toml").write_text("[coupling]\nsettle_s = 0.02\n")
+    lab = lab_with(tmp_path / "rig.toml")
+    page, bar = lab.connect, lab.look.bar
+    lab.window.show_page("Connect")
+
+    def choose(menu, words):
+        next(action for action in menu.actions() if action.text().startswith(words)).trigger()
+
+    choose(page.wiring.menu, "Star")
+    inputs = page.form.forms["card",].entries["inputs"].editor
+    assert inputs.text() == "0-11"
+    inputs.clear()
+    lab.qtbot.keyClicks(inputs, "0-3\r")
+    assert page.drop_button.text() == "Keep 4 circuits, and drop 8 links of the others"
+    lab.click(page.drop_button)
+    assert page.rig.intended_wiring == [(0, 1), (0, 2), (0, 3)]
+    choose(page.wiring.menu, "Two layers")
+    page.wiring.one_way.click()
+    page.wiring.weight.setValue(0.5)
+    page.wiring.graph.pair_clicked.emit(3, 0)
+    for kind, name in (("Potentiometers", "inter"), ("Output", "drive")):
+        monkeypatch.setattr(dialogs, "text_given", lambda *_, name=name: name)
+        choose(page.form.add_menu, kind)
+    assert (page.rig.wiring.one_way, page.rig.layer_controls["inter"]) == (((4, 1, 0.5),), "inter")
+    leads = [lead[:2] for side in page.terminals.sides for lead in side]
+    assert {("AI 4", "drive, output"), ("P0.3", "INC of inter"), ("AO 0", "drive")} < set(leads)
+
+    lab.click(page.connect_button)
+    lab.until(lambda: not lab.connection.busy)
+    assert bar.chooser.count() == 4, lab.banner.text
+    bar.chooser.setCurrentText("inter")
+    bar.tap.setValue(7)
+    bar.chooser.setCurrentText("drive.amplitude")
+    lab.qtbot.keyClicks(bar.value, "0.25\r")
+    lab.until(lambda: bar.reading.text() == "drive.amplitude: 0.25 V")
+    assert lab.simulator.state().wipers["inter"][0] == 7
+
+    lab.window.show_page("Sweep")
+    lab.sweep.editor.set_plan(SHORT)
+    lab.sweep.editor.settings["inter"].setText("0,0.01")
+    lab.click(lab.sweep.start_button)
+    lab.until(lambda: len(lab.sweep.curves.points) == 4 and not lab.sweep.run.controls)
+    grid = lab.sweep.curves.order.map.item
+    assert (grid.x.label, grid.y.label, np.isfinite(grid.values).sum()) == ("Coupling K", "inter", 4)
+
+
 def test_a_rig_file_with_a_mistake_is_not_replaced_by_the_simulator(tmp_path, lab_with):
     (tmp_path / "bad.toml").write_text("[card]\nrate = 1\n")
     lab = lab_with(tmp_path / "bad.toml")
@@ -259,8 +306,8 @@ def test_a_rig_file_that_is_absent_at_one_start_is_still_the_rig_at_the_next(ser
 def test_the_keys_for_the_tap_work_only_once_connected(served_rig, lab_with):
     lab = lab_with(served_rig[0])
     lab.qtbot.keyClick(lab.window, Qt.Key.Key_Up, Qt.KeyboardModifier.ControlModifier)
-    assert (lab.connection.busy, lab.look.coupling.tap.value()) == ("Connecting", -1)
-    lab.until(lab.look.coupling.tap.isEnabled)
+    assert (lab.connection.busy, lab.look.bar.tap.value()) == ("Connecting", -1)
+    lab.until(lab.look.bar.tap.isEnabled)
     lab.qtbot.keyClick(lab.window, Qt.Key.Key_Up, Qt.KeyboardModifier.ControlModifier)
     lab.until(lambda: lab.connection.feed.tap == 0)
 
