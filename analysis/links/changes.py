@@ -30,6 +30,8 @@ _SAMPLES_PER_CHANNEL = 100
 _MOST_WINDOWS = 100_000
 _LASTING_WINDOWS = 2
 """A link must stay cut or made for so many decided windows. One alone may be a slip of the method."""
+_PARTLY_DEAD_WINDOWS = 2
+"""Windows overlap by half, so that many hold the moment at which a circuit dies."""
 _CLEAR_SCORE, _LEFT_SHARE = 1.4, 0.4
 """A brief change counts if the link passed this multiple of the threshold, which the luckiest of many windows
 does not, and less than this share of it is left."""
@@ -143,7 +145,7 @@ def history(
     sure, unsure = ([set(getattr(each, name)) for each in windows] for name in ("sure_links", "open_pairs"))
     changes = []
     for link in sorted(set().union(*sure)):
-        known = [k for k, window in enumerate(windows) if link not in unsure[k] and _sees(window, link)]
+        known = [k for k in range(len(windows)) if link not in unsure[k] and _sees(windows, k, link)]
         for before, after in pairwise(_spells(known, {k for k in known if link in sure[k]})):
             kind: Literal["cut", "made"] = "cut" if link in sure[before[-1]] else "made"
             if _has_changed(windows, link, *((before, after) if kind == "cut" else (after, before))):
@@ -164,8 +166,10 @@ def history(
     )
 
 
-def _sees(window: Inference, link: Link) -> bool:
-    return not any(end in window.left_out for end in link)
+def _sees(windows: Sequence[Inference], k: int, link: Link) -> bool:
+    """Whether both ends are alive in window k. One that is only partly dead is not yet left out."""
+    near = windows[max(0, k - _PARTLY_DEAD_WINDOWS) : k + _PARTLY_DEAD_WINDOWS + 1]
+    return not any(end in window.left_out for window in near for end in link)
 
 
 def _levels(windows: Sequence[Inference], link: Link) -> Array:
@@ -173,7 +177,7 @@ def _levels(windows: Sequence[Inference], link: Link) -> Array:
     levels = np.full(len(windows), np.nan)
     for k, window in enumerate(windows):
         matrix = window.strengths if measured else window.scores
-        if matrix is not None and _sees(window, link) and window.scores.any() | (window.verdict == "ok"):
+        if matrix is not None and _sees(windows, k, link) and window.scores.any() | (window.verdict == "ok"):
             both = matrix[link], matrix[link[::-1]]
             levels[k] = np.mean(both) if measured else max(both)
     return levels

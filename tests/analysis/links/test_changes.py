@@ -72,9 +72,9 @@ def test_an_undetermined_window_counts_for_the_pairs_that_it_decides():
 
 
 def test_a_circuit_that_dies_is_named_and_its_links_are_unknown():
-    windows, bounds = windows_with([9, 9, 9, 0, 0, 0])
-    windows[3:] = [replace(each, left_out={1: "b is flat."}) for each in windows[3:]]
+    windows, bounds = windows_with([9, 9, 2, 0, 0, 0])
+    windows[4:] = [replace(each, left_out={1: "b is flat."}) for each in windows[4:]]
     found = history(windows, bounds, "ab")
     assert found.changes == []
-    assert found.outages[0].message.startswith("b is lost from 3.000 s to the end")
-    np.testing.assert_array_equal(found.levels((0, 1)), [9, 9, 9, np.nan, np.nan, np.nan])
+    assert found.outages[0].message.startswith("b is lost from 4.000 s to the end")
+    np.testing.assert_array_equal(found.levels((0, 1)), [9, 9, *[np.nan] * 4])
