@@ -30,7 +30,7 @@ def align(
         starts = (starts_s - starts_s.min()) * rate_hz
     # The channels of one scan of a multiplexer stay in one row.
     skipped = (starts.max() - starts).round() * (np.ptp(starts) > 1 - _NEGLIGIBLE)
-    if skipped.max() >= len(stretch) - 1:
+    if skipped.max() >= max(len(stretch) - 1, 1):
         early, late = signals[int(starts.argmin())].name, signals[int(starts.argmax())].name
         raise RigappError(
             f"Channel {late} starts {np.ptp(starts) / rate_hz:.6g} s after {early}, when that has ended. "

@@ -67,14 +67,16 @@ _RATE = re.compile(
 )
 _INTERVAL = re.compile(
     r"(sampl(e|ing)|time) ?(interval|period|step|increment)|d ?t|delta ?[tx]|(wf |x ?|t ?)?inc(rement)?"
-    r"|t ?interval|sampl(e|ing) ?time|signal ?resolution|t ?samp(le)?|abtast(intervall|zeit)"
+    r"|t ?interval|sampl(e|ing) ?time|signal ?resolution|t ?s|t ?samp(le)?|abtast(intervall|zeit)"
 )
-_RATE_WITH_UNIT = re.compile(rf".*\b({_RATE.pattern})|.*sampl\w*( \w+)?")
+_ACQUIRING = r"(.* )?(sampl\w*|data|adc|daq|acq\w*|log\w*|record\w*|mess\w*) ?"
+_RATE_WITH_UNIT = re.compile(
+    rf"(?!.*\bmax)({_RATE.pattern}|.* (?!rate)({_RATE.pattern})|{_ACQUIRING}(rate|freq\w*|speed)|sampling)"
+)
 _INTERVAL_WITH_UNIT = re.compile(
-    rf".*\b({_INTERVAL.pattern}|interval+[eo]?|every)|clock|ts"
-    r"|période d échantillonnage"
+    rf"(.* )?({_INTERVAL.pattern})|({_ACQUIRING})?(interval+[eo]?|every)|clock|période d échantillonnage"
 )
-"""A unit of frequency or time makes these looser labels safe."""
+"""A unit of frequency or time makes these looser labels safe. A trigger rate or a greatest rate is none."""
 _IN_SECONDS = re.compile(r".*inc(rement)?|delta ?x|signal ?resolution")
 """Intervals that instruments write, always in seconds."""
 _START = re.compile(
@@ -184,7 +186,8 @@ def stated_rates_hz(settings: Iterable[Setting]) -> list[float]:
         elif not unit and _RATE.fullmatch(name):
             rates_hz.append(value)
         # An interval of exactly 1 with no unit is what LabVIEW writes for samples that have no timing.
-        elif not unit and _INTERVAL.fullmatch(name) and value != 1:
+        # A huge one, under a name such as ts, is a date.
+        elif not unit and _INTERVAL.fullmatch(name) and 1 != value < 1e6:
             rates_hz.append(_rate_of_interval(value))
     return rates_hz
 

@@ -90,12 +90,11 @@ def _read_foreign(path: Path, kind: Kind, options: ReadOptions) -> Series | Reco
         from rigapp.formats import workbooks
 
         return workbooks.read(path, options)
-    from rigapp.formats.arrays import exported
-    from rigapp.formats.arrays import signals as choice
+    from rigapp.formats.arrays import exported, signals
 
     contents = read_contents(path, kind, options)
     own = None if options.dataset else exported.restored(path, contents)
-    return own or choice.series_of(contents, options)
+    return own or signals.series_of(contents, options)
 
 
 def find_recordings(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:

@@ -104,7 +104,7 @@ def _controls(recording: Recording) -> dict[str, list[float | None]]:
 def _title(name: str) -> str:
     """A unit keeps a channel called "time" or "tap" a channel when the table is read again."""
     reserved = labels.marks_steps(name) or labels.names_axis(name) or labels.names_comments(name)
-    misleading = labels.split_unit(name)[1]
+    misleading = labels.split_unit(name)[1] or labels.stated_rates_hz([(name, 2, "")])
     numeric = not any(letter.isalpha() for letter in name.strip("eE")) or name.casefold() in ("nan", "inf")
     return f"{name} (V)" if reserved or misleading or numeric else name
 

@@ -112,7 +112,8 @@ class Column:
     @property
     def swings(self) -> bool:
         up, down, steps = self._glance
-        return min(up, down) > max(3, 0.2 * steps)
+        restarts = int(np.count_nonzero(self.values[1:_ROWS_GLANCED_AT] == self.values[0]))
+        return min(up, down - restarts) > max(3, 0.2 * steps)
 
     @property
     def whole_numbers(self) -> bool:
@@ -129,9 +130,13 @@ class Column:
     def restarts(self) -> list[int]:
         """The rows at which time goes back by more than a swap of two rows could explain."""
         steps = np.diff(self.values)
-        if not (steps > 0).any():
+        if len(steps) < 2 or not (steps > 0).any():
             return []
-        back = np.flatnonzero(steps < -2.5 * np.median(steps[steps > 0])) + 1
+        # After one spoilt time, it would leap forward again.
+        leap = 2.5 * np.median(steps[steps > 0])
+        back = (
+            np.flatnonzero((steps[:-1] < -leap) & (steps[1:] < leap) & np.append(True, steps[:-2] < leap)) + 1
+        )
         # A sawtooth or a wrapped phase goes back too. Time has a name, or comes first and repeats exactly.
         return [
             int(row)
@@ -211,9 +216,8 @@ def _is_named(column: Column) -> bool:
         return False
     if labels.names_time(name) or labels.names_index(name) or (in_seconds and name in ("t", "x", "")):
         return True
-    return bool(name == "t" or in_seconds) and (
-        column.rises or (column.climbs and column.values[0] in column.values[3:])
-    )
+    timed = name == "t" or (in_seconds and (column.index == 0 or len(column.known) >= FEW_ROWS))
+    return bool(timed) and (column.rises or (column.climbs and column.values[0] in column.values[3:]))
 
 
 def _by_shape(others: list[Column], named: list[Column]) -> list[Column]:

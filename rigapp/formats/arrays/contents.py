@@ -173,6 +173,8 @@ class Contents:
             if parent == owner:
                 units = [f"{owner}/wf_xunit_string"] * (label == "wf_increment")
                 units += [f"{name}{ending}" for ending in ("_unit", "_units", "/unit", "/units")]
+                units += [f"{owner}/unit", f"{owner}/units"] * (label == "value")
+                label = owner.rpartition("/")[2] if label == "value" else label
                 settings.append(
                     (label, value, "".join(next((self.texts[u] for u in units if u in self.texts), [])))
                 )

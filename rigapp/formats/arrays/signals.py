@@ -1,5 +1,6 @@
 """Choose the signals among a file's arrays, with their time, names, units and rate."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
@@ -73,11 +74,15 @@ def series_of(contents: Contents, options: ReadOptions) -> Series:
     if isinstance(first.read, Held) and all(isinstance(each.read, Held | Trial) for each in owners):
         refuse_if_too_large(8 * bounds[-1] * len(names))
         source = InMemory(source(0, bounds[-1]))
-    settings = {each: _own_settings(each, contents, chosen) for each in set(owners)}
-    own_rates = {each: labels.stated_rates_hz(found) for each, found in settings.items()}
-    if scale := next(
-        (s for s in settings[chosen[0]] if s[0].casefold() in _SCALE_LABELS and s[1] != 1), None
-    ):
+    found = {each: _own_settings(each, contents, chosen) for each in set(owners)}
+    settings = [list(found[each]) for each in owners]
+    if len(first.sizes) > 1:
+        # A vector beside a matrix may give each of its channels a rate or a start.
+        for vector in (v for v in variables if v.sizes == (width,) and v.parent in _owners(first)):
+            for own, value in zip(settings[-width:], vector.rows(0, width)[:, 0].tolist(), strict=True):
+                own.append((_leaf(vector), value, ""))
+    own_rates = dict(enumerate(map(labels.stated_rates_hz, settings)))
+    if scale := next((s for s in found[chosen[0]] if s[0].casefold() in _SCALE_LABELS and s[1] != 1), None):
         warnings.append(f"Its numbers are read as they are stored, without its {scale[0]} of {scale[1]:g}.")
     return Series(
         names=["" if name == BARE else name.replace(SLASH, "/") for name in names],
@@ -85,8 +90,8 @@ def series_of(contents: Contents, options: ReadOptions) -> Series:
         samples=bounds[-1],
         source=source,
         settings=_settings(contents, first),
-        column_rates_hz={k: own_rates[each][0] for k, each in enumerate(owners) if len(own_rates[each]) == 1},
-        starts_s={k: sum(map(labels.start_s, settings[each])) for k, each in enumerate(owners)},
+        column_rates_hz={k: rates_hz[0] for k, rates_hz in own_rates.items() if len(rates_hz) == 1},
+        starts_s={k: sum(map(labels.start_s, own)) for k, own in enumerate(settings)},
         origin=_origin(contents, first),
         lengths={k: each.sizes[0] for k, each in enumerate(owners) if max(each.sizes) < bounds[1]},
         breaks=bounds[1:-1],
@@ -189,7 +194,7 @@ def _groups(signals: Sequence[Variable]) -> dict[str, list[Variable]]:
         longest = max(vector.sizes[0] for vector in vectors)
         vectors = [each for each in vectors if each.sizes[0] * _FEW > longest or each.sizes[0] > MAX_CHANNELS]
         if len(vectors) == 1:
-            cousins[_leaf(vectors[0]), longest] += vectors
+            cousins[re.sub(r"\d", "", _leaf(vectors[0])), longest] += vectors
         else:
             groups[parent or "/"] = vectors
     groups |= {",".join(each.name for each in vectors): vectors for vectors in cousins.values()}

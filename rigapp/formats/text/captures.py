@@ -85,40 +85,44 @@ def long_table(series: Series, lines: list[str], header: Header) -> Series:
         k for k in form.needed if k not in axes and (names[k] or k == form.needed[-1] or not any(names))
     ]
     for key in range(form.width):
-        rest = [k for k in values if k != key]
-        in_words = key not in form.units and key not in form.comments and len(rest) <= 2 - any(names)
+        rest, titled = [k for k in values if k != key], _CHANNEL_TITLE.fullmatch(names[key])
         seen = {"".join(cells[key : key + 1]) for cells in form.examples}
-        if (
-            not rest
-            or series.lines is None
-            or not (_CHANNEL_TITLE.fullmatch(names[key]) or (in_words and any(seen)))
+        in_words = key not in form.units and key not in form.comments and any(seen)
+        if not rest or not (
+            (titled and all(map(str.isdecimal, seen)))
+            or (in_words and (titled or len(rest) <= 2 - any(names)))
         ):
             continue
-        groups = defaultdict(list)
-        for row, number in enumerate(series.lines.tolist()):
-            groups["".join(form.dialect.split(lines[number - 1])[key : key + 1])].append(row)
-        counts = list(map(len, groups.values()))
-        if not 1 < len(groups) <= MAX_CHANNELS or min(counts) < max(0.9 * max(counts) - 1, 5):
+        groups = _rows_by_label(
+            series, lines, header, key, axes, sure=in_words and bool(titled or not names[key])
+        )
+        if not groups:
             continue
-        if key in form.units and not all(map(str.isdecimal, groups)):
-            continue
-        # A state that changes once is no channel, as its rows share no time with the others.
-        times = [series.source(0, series.samples)[rows, k] for k in axes[:1] for rows in groups.values()]
-        if times and max(each[0] for each in times) > min(each[-1] for each in times):
-            continue
-        named = {}
+        kept, named = sorted(axes + rest), {}
         for label, rows in groups.items():
-            own = (
-                {k: f"{label} {names[k]}" for k in rest if names[k]}
-                if rest[1:] and any(names)
-                else {rest[-1]: label}
-            )
-            named[tuple(own.get(k, names[k]) for k in sorted(axes + rest))] = np.array(rows)
-        kept = sorted(axes + rest)
+            own = {k: f"{label} {names[k]}" for k in rest} if rest[1:] and any(names) else {rest[-1]: label}
+            named[tuple(own.get(k, names[k]) for k in kept)] = rows
         units = [series.units[k] or labels.split_unit(names[k])[1] for k in kept]
         narrow = replace(series, units=units, source=InMemory(series.source(0, series.samples)[:, kept]))
         return _side_by_side(narrow, named)
     return series
+
+
+def _rows_by_label(
+    series: Series, lines: list[str], header: Header, key: int, axes: list[int], *, sure: bool
+) -> dict[str, Rows]:
+    """Empty unless the labels in that column behave as channels do, and not as a state or a square wave."""
+    found = defaultdict(list)
+    for row, number in enumerate([] if series.lines is None else series.lines.tolist()):
+        found["".join(header.form.dialect.split(lines[number - 1])[key : key + 1])].append(row)
+    groups = {label: np.array(rows) for label, rows in found.items()}
+    counts = list(map(len, groups.values()))
+    if not 1 < len(groups) <= MAX_CHANNELS or min(counts) < max(0.9 * max(counts) - 1, 5):
+        return {}
+    times = [series.source(0, series.samples)[rows, k] for k in axes[:1] for rows in groups.values()]
+    together = not times or max(each[0] for each in times) <= min(each[-1] for each in times)
+    in_turn = not any(np.ptp(np.diff(rows)) for rows in groups.values())
+    return groups if together and (sure or in_turn) else {}
 
 
 def _side_by_side(series: Series, groups: Mapping[tuple[str, ...], Rows]) -> Series:

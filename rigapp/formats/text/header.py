@@ -44,62 +44,70 @@ def find_header(lines: list[str], form: RowFormat) -> Header:
 
 
 def read_header(above: list[str], first_line: int, first_row: str, form: RowFormat) -> Header:
-    rows = [(line, cells) for line in above if (cells := as_header(line, form))]
-    plain = [cells for line, cells in rows if not is_comment(line)]
-    # A comment below a header is no second header.
-    names, units = _names_and_units(
-        plain
-        if plain and is_comment(rows[-1][0]) and not _starts_with_time(rows[-1][0])
-        else [c for _, c in rows],
-        form,
-    )
-    settings = [each for line in above for each in settings_in(line, form.dialect)]
-    warnings = []
-    if names and all(name.isdecimal() for name in names):
-        warnings.append("Its first row counts the columns, and is taken for their names.")
-    elif (
-        len(names) > 1
-        and not plain
-        and all(re.fullmatch(r"[^\W\d_]{3,}", n) and not _names_time(n) for n in names)
-    ):
-        warnings.append(f"The words of a comment are taken for the channels' names: {', '.join(names)}.")
-    elif not names and above and _starts_with_time(above[-1]):
-        warnings.append(f"{above[-1][:60]!r} is not taken for the header, as it does not fit the columns.")
+    names, units, warnings = _titles(above, form)
     width = max(form.width, len(names))
     names, units = (cells[:width] + [""] * (width - len(cells)) for cells in (names, units))
-
-    # A setting can stand as a column: a name above its one value, or "name = value" beyond the last.
-    stated = set()
-    for upper, lower in pairwise(form.dialect.split(line) for line in [*above, first_row]):
-        for k, (label, value) in enumerate(zip(upper, lower, strict=False)):
-            found = settings_in(f"{label}={value}", form.dialect) if value[:1].isdecimal() else []
-            fixed = upper[k:][:1] != names[k:][:1] or all(
-                cells[k:][:1] in ([], [value]) for cells in form.examples
-            )
-            if fixed and labels.stated_rates_hz(found) and not any(map(_is_number, upper)):
-                settings += found
-                stated |= {k} if upper[k:][:1] == names[k:][:1] else set()
+    settings = [each for line in above for each in settings_in(line, form.dialect)]
+    for upper, lower in pairwise(map(form.dialect.split, above)):
+        settings += _rates_below(upper, lower).values()
+    # A column that only states the rate holds no signal.
+    cells = form.dialect.split(first_row)
+    fixed = {
+        k: setting
+        for k, setting in _rates_below(names, cells).items()
+        if all(row[k:][:1] in ([], [""], [cells[k]]) for row in form.examples)
+    }
     for k in range(form.needed[-1] + 1, width):
-        if "=" in names[k] or _is_number(units[k]) or k in stated:
+        if "=" in names[k] or _is_number(units[k]) or k in fixed:
             names[k] = ""
     # What stands beyond an empty column is a note beside the table.
     gap = next((k for k in range(form.needed[-1] + 1, width) if not names[k]), width)
     if aside := [name for name in names[gap:] if name]:
         warnings.append(f"Left out, as they stand apart from the table: {', '.join(aside)}.")
     width = max(gap, form.width)
-    names = [from_text(name) for name in names[:width]]
+    comments = {k for k, name in enumerate(names[:width]) if labels.names_comments(name) or k in fixed}
+    form = replace(form, width=width, comments=frozenset(comments if set(form.numbers) - comments else ()))
+    names = ["" if k in form.comments else from_text(name) for k, name in enumerate(names[:width])]
     units = ["" if unit.strip("()[]-") in ("", "unit", "units") else unit for unit in units[:width]]
     for k, unit in form.units.items():
         beside = word_setting(above, "horizontal units?|time units?") if _names_time(names[k]) else ""
         units[k] = "s" if unit == CLOCK else unit or units[k] or beside
-    if any(map(CAPTURE.match, names)) and len(form.needed) == 1:
-        names = [""] * width
-    if len(form.needed) == 1 and (channel := word_setting(above, "channel|source")):
-        names[form.needed[0]], units[form.needed[0]] = channel, word_setting(above, "(?:vertical )?units?")
-    comments = {k for k, name in enumerate(names) if labels.names_comments(name) or k in stated}
-    form = replace(form, width=width, comments=frozenset(comments if set(form.numbers) - comments else ()))
-    names = ["" if k in form.comments else name for k, name in enumerate(names)]
-    return Header(form, first_line, above, names, units, settings, warnings)
+    only, *others = form.needed
+    if not others and (not names[only] or CAPTURE.match(names[only])):
+        names[only] = word_setting(above, "channel|source")
+        units[only] = units[only] or word_setting(above, "(?:vertical )?units?")
+    return Header(form, first_line, above, names, units, [*settings, *fixed.values()], warnings)
+
+
+def _titles(above: list[str], form: RowFormat) -> tuple[list[str], list[str], list[str]]:
+    """The names, the units, and any doubt about them."""
+    rows = [(line, cells) for line in above if (cells := as_header(line, form))]
+    # A comment of plain words may be a sentence, and yields to any other header.
+    sure = [
+        cells
+        for line, cells in rows
+        if not (is_comment(line) and all(re.fullmatch(r"[^\W\d_]{3,}", cell) for cell in cells))
+        or labels.names_axis(cells[0])
+    ]
+    names, units = _names_and_units(sure or [cells for _, cells in rows], form)
+    if names and all(name.isdecimal() for name in names):
+        return names, units, ["Its first row counts the columns, and is taken for their names."]
+    if names and not sure:
+        return (
+            names,
+            units,
+            [f"The words of a comment are taken for the channels' names: {', '.join(names)}."],
+        )
+    if not names and above and _starts_with_time(above[-1]):
+        return [], [], [f"{above[-1][:60]!r} is not taken for the header, as it does not fit the columns."]
+    return names, units, []
+
+
+def _rates_below(upper: list[str], lower: list[str]) -> dict[int, labels.Setting]:
+    """The rates and intervals that stand below their labels, by column."""
+    pairs = [] if any(map(_is_number, upper)) else enumerate(zip(upper, lower, strict=False))
+    found = {k: (label, *EITHER_MARK.quantity(value)) for k, (label, value) in pairs}
+    return {k: setting for k, setting in found.items() if labels.stated_rates_hz([setting])}
 
 
 def _is_number(cell: str) -> bool:
@@ -191,11 +199,14 @@ def _is_prose(cells: list[str], line: str, dialect: Dialect) -> bool:
     if len(cells) < 2 or any(re.fullmatch(r"[^\W\d]+_?\d+|.*[_(\[].*", cell) for cell in cells[1:]):
         return False
     words = [cell for cell in cells if len(cell) > 2]
-    if is_comment(line) and len(words) > 1 and not _names_time(cells[0]):
+    if labels.names_axis(cells[0]) and cells[1].casefold() != "series":
+        return False
+    if is_comment(line) and len(words) > 1:
         sentence_case = words[0].istitle() and all(map(str.islower, words[1:]))
         if sentence_case or not (dialect.separator == SPACES or re.search(r"[,;|\t]|\w  +\w", line)):
             return True
-    return bool(words and _PROSE.search(" ".join(cells)))
+    running = " ".join(cells) in line or any(" " in cell for cell in cells)
+    return bool(words and running and _PROSE.search(" ".join(cells)))
 
 
 def _names_and_units(rows: list[list[str]], form: RowFormat) -> tuple[list[str], list[str]]:

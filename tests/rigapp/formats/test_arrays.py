@@ -66,6 +66,8 @@ LAYOUTS = {
     "vectors": (lambda x: {"time_ms": 1000 * T, **dict(zip(NAMES, x.T, strict=True))}, NAMES),
     "struct": (lambda x: {"run": {"fs": 2e4, **dict(zip(NAMES, x.T, strict=True))}, "note": "hello"}, NAMES),
     "settings apart": (lambda x: {"raw": {"v": x}, "meta": {"sample_rate_kHz": 20}}, UNNAMED),
+    "value and unit": (lambda x: {"v": x, "meta": {"sample_rate": {"value": 20, "unit": "kHz"}}}, UNNAMED),
+    "a rate each": (lambda x: {"v": x, "fs": np.full(3, 2e4)}, UNNAMED),
     "a group each": (
         lambda x: {n: {"values": x[:, k], "interval": 1, "dt": 5e-5} for k, n in enumerate(NAMES)},
         NAMES,
@@ -168,6 +170,13 @@ def test_channels_with_a_start_of_their_own_are_aligned(start, save, x):
     recording = rigapp.load(save({n: {"y": x[:, k], **start(starts[n])} for k, n in enumerate(NAMES)}))
     assert_read(recording, np.column_stack([x[20:, 0], x[:180, 1], x[20:, 2]]), NAMES)
     assert recording.delays_s == pytest.approx((0, 1.25e-5, 0))
+
+
+def test_channels_that_share_no_time_are_chosen_between(save, x):
+    path = save({"v": x, "Ts": 5e-5, "t0": np.array([0, 1.0, 0])})
+    with pytest.raises(RigappError, match=r"ch2 starts 1 s after ch1.*--channels"):
+        rigapp.load(path)
+    assert_read(rigapp.load(path, channels="1,3"), x[:, ::2], ["ch1", "ch3"])
 
 
 def test_a_matlab_object_is_named(tmp_path):

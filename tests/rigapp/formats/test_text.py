@@ -200,9 +200,16 @@ def test_a_rate_is_found_in_any_setting(line, x, saved):
     assert_read(rigapp.load(saved(f"{line}\nx1,x2,x3\n" + rows(x, None))), x)
 
 
-def test_a_frequency_that_may_be_the_rate_is_quoted(x, saved):
-    with pytest.raises(MissingRateError, match="Frequency 50 Hz"):
-        rigapp.load(saved("Frequency: 50 Hz\n" + rows(x, None)))
+@pytest.mark.parametrize("label", ["Frequency", "Trigger rate", "Max sample rate"])
+def test_a_frequency_that_may_be_the_rate_is_quoted(label, x, saved):
+    with pytest.raises(MissingRateError, match=f"{label} 50 Hz"):
+        rigapp.load(saved(f"{label}: 50 Hz\n" + rows(x, None)))
+
+
+@pytest.mark.parametrize("header", ["# time data test Rate", "time, Rate, y_ms, channel"])
+def test_signals_may_have_the_names_of_other_things(header, x, saved):
+    path = saved(f"{header}\n" + rows(x, separator=", " if "," in header else " "))
+    assert_read(rigapp.load(path), x, re.findall(r"\w+", header)[1:])
 
 
 @pytest.mark.parametrize("text", [table, lambda x: "dt = 5e-5\n" + rows(x, None)])
@@ -239,6 +246,12 @@ def test_captures_in_one_file_are_steps(capture, x, saved):
     recording = rigapp.load(saved(capture(x[:120]) + capture(x[120:])), 20000)
     assert [step.samples for step in recording.steps] == [120, 80]
     np.testing.assert_array_equal(recording.steps[1].signals, x[120:])
+
+
+def test_a_square_wave_does_not_label_channels(x, saved):
+    both = np.column_stack([np.arange(200) // 10 % 2, x[:, 0]])
+    path = saved("time,signal,a\n" + rows(both, form="{:g}"))
+    assert_read(rigapp.load(path), both, ["signal", "a"])
 
 
 def test_a_line_of_start_times_aligns_the_columns(x, saved):

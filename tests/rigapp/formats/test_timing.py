@@ -75,6 +75,9 @@ def test_a_signal_named_like_time_is_asked_about(load):
 def test_time_columns_of_different_rates_are_a_doubt(load):
     with pytest.raises(RigappError, match="disagree"):
         load(T, SIGNALS[:, 0], 2 * T, SIGNALS[:, 1])
+    assert load(T, SIGNALS[:, 0], 2 * T, SIGNALS[:, 1], channels="2").rate_hz == 15000
+    both = load(T, SIGNALS[:, 0], 2 * T, SIGNALS[:, 1], resample_hz=15000).steps[0].signals
+    np.testing.assert_allclose(both, np.column_stack([SIGNALS[::2, 0], SIGNALS[:1500, 1]]))
 
 
 @pytest.mark.parametrize(
