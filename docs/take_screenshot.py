@@ -1,8 +1,9 @@
-"""Make docs/window.png: the Look page on the simulated rig."""
+"""Make docs/window.png: live inference on the simulated rig, with one link cut."""
 
 import os
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtTest import QTest
@@ -16,17 +17,21 @@ if __name__ == "__main__":
         collector, window = start_qt(), make_window()
         window.show()
         window.start_pages()
-        look = window.pages["Look"]
+        window.show_page("Infer")
+        infer = window.pages["Infer"]
 
-        def wait(rounds: int) -> None:
-            for _ in range(rounds):
+        def wait_until(condition: Callable[[], object]) -> None:
+            while not condition():
                 QTest.qWait(1)
                 time.sleep(0.01)
 
-        while not look.bar.tap.isEnabled():
-            wait(1)
-        look.bar.tap.setValue(12)
-        look.tabs.setCurrentIndex([view.tab for view in look.views].index("Delay"))
-        wait(300)
+        wait_until(infer.bar.tap.isEnabled)
+        infer.bar.tap.setValue(15)
+        wait_until(lambda: "exactly as intended" in infer.words.text)
+        infer.faults.cut.click()
+        wait_until(lambda: "missing" in infer.network.roles.values())
+        # The first signals to show the cut still hold some from before it.
+        settled_s = time.monotonic() + 2
+        wait_until(lambda: time.monotonic() > settled_s)
         window.grab().save(str(Path(__file__).with_name("window.png")))
         window.close_without_asking()

@@ -82,10 +82,10 @@ def _draw_plot(axes: Axes, plot: Plot) -> Legend:
             markerfacecolor="none" if ring else colour,
             markeredgewidth=0.6 * ring,
         )
+        beside = {"xytext": (3, 3), "textcoords": "offset points"}
+        place: dict[str, Any] = beside if curve.marker else {"ha": "center", "va": "center"}
         for text, *point in zip(curve.names, curve.x, curve.y, strict=False):
-            axes.annotate(
-                printable(text, 12), (point[0], point[1]), (3, 3), textcoords="offset points", size="small"
-            )
+            axes.annotate(printable(text, 12), (point[0], point[1]), size="small", **place)
         legend.setdefault(printable(curve.label, 40), line)
     for mark in plot.marks:
         style: dict[str, Any] = {"color": COLOURS[mark.colour], "zorder": 0}

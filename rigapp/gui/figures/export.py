@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from rigapp.studies.presentation import Figure, Map, Plot, Rows
 
 Numbers = tuple[Sequence[str], Rows]
 _KINDS = "Vector (*.pdf);;Vector (*.svg);;Image (*.png)"
-_PREVIEW = (680, 440)
+_PREVIEW = (780, 480)
 
 
 class ExportDialog(QDialog):
@@ -45,6 +46,9 @@ class ExportDialog(QDialog):
             tick.setEnabled(isinstance(figure, Plot | Map) and getattr(figure, side).ticks is None)
             tick.setChecked(tick.isEnabled() and getattr(figure, side).log)
             tick.toggled.connect(self._redraw)
+        self.titled = QCheckBox("Title")
+        self.titled.setChecked(True)
+        self.titled.toggled.connect(self._redraw)
         for box in (self.width_mm, self.font_pt):
             box.setKeyboardTracking(False)
             box.valueChanged.connect(self._redraw)
@@ -55,12 +59,23 @@ class ExportDialog(QDialog):
         self.save = button("Save…", "As PDF, SVG or PNG", self._save, "primary")
         for each in (self.copy, self.numbers, self.save):
             each.setAutoDefault(False)
-        choices = label("Width"), self.width_mm, label("Font"), self.font_pt, self.log_x, self.log_y
+        choices = (
+            label("Width"),
+            self.width_mm,
+            label("Font"),
+            self.font_pt,
+            self.log_x,
+            self.log_y,
+            self.titled,
+        )
         self.setLayout(
             column(self.preview, row(*choices, None, self.copy, self.numbers, self.save), margin=10)
         )
         self.finished.connect(self.tasks.close)
         self._redraw()
+
+    def _chosen(self) -> Figure:
+        return replace(self._figure, title=self._title * self.titled.isChecked())
 
     def _style(self) -> dict[str, Any]:
         style: dict[str, Any] = {"width_mm": self.width_mm.value(), "font_pt": self.font_pt.value()}
@@ -72,9 +87,9 @@ class ExportDialog(QDialog):
         def draw(progress: Progress) -> QImage:
             from rigapp.output.figures import Style, preview_png
 
-            return QImage.fromData(preview_png(self._figure, Style(**style)))
+            return QImage.fromData(preview_png(figure, Style(**style)))
 
-        style = self._style()
+        figure, style = self._chosen(), self._style()
         self.copy.setEnabled(False)
         self.tasks.start("Drawing the preview", draw, self._show, key="preview")
 
@@ -90,9 +105,9 @@ class ExportDialog(QDialog):
         def save(path: Path) -> None:
             from rigapp.output.figures import Style, save_figure
 
-            save_figure(self._figure, path, Style(**style))
+            save_figure(figure, path, Style(**style))
 
-        style = self._style()
+        figure, style = self._chosen(), self._style()
         if path := dialogs.file_to_save(self, "Export", f"{_stem(self._title)}.pdf", _KINDS):
             self.tasks.start(f"Writing {path.name}", lambda progress: save(path), lambda _: self.accept())
 

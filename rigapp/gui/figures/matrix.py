@@ -18,6 +18,8 @@ _LONGEST_NAME = 64
 _BAR_ROOM = 64
 # Up to here cells are drawn one by one, with a hairline between them.
 _MOST_DRAWN_SINGLY = 40 * 40
+# As in the files, a matrix goes from pale to blue, and a map is in viridis. Pale lets either theme through.
+_BLUES = np.array([theme.tint(theme.colour("blue"), k).getRgb() for k in np.linspace(0.09, 1, 256)], np.uint8)
 
 
 class MatrixView(Drawing[Matrix | Map]):
@@ -36,14 +38,16 @@ class MatrixView(Drawing[Matrix | Map]):
         self._sides = ("", "")
         self._selected: tuple[int, int] | None = None
         self._colour_bar = colour_bar
-        self._shades = pg.colormap.get("viridis").getLookupTable(nPts=256, alpha=True)
+        self._shades = _BLUES
 
     def draw(self, item: Matrix | Map, before: Matrix | Map | None) -> None:
         self._values = np.array(item.values, float)
         if isinstance(item, Matrix):
             np.fill_diagonal(self._values, np.nan)
+            self._shades = _BLUES
             self._rows, self._columns, self._sides = item.nodes, item.nodes, item.sides
         else:
+            self._shades = pg.colormap.get("viridis").getLookupTable(nPts=256, alpha=True)
             self._values, self._sides = self._values[::-1], (item.x.title, item.y.title)
             self._rows, self._columns = _names(item.y, item.ys)[::-1], _names(item.x, item.xs)
         self.canvas.update()
@@ -112,11 +116,7 @@ class MatrixView(Drawing[Matrix | Map]):
     def _paint_cells(self, painter: QPainter, area: QRectF, scale: Scale) -> None:
         low, high = scale.span()
         levels = np.nan_to_num((scale.place(self._values) - low) / (high - low)).clip(0, 1)
-        if self._colour_bar:
-            pixels = self._shades[(255 * levels).astype(int)]
-        else:
-            pixels = np.tile(np.array(QColor(theme.colour("blue")).getRgb(), np.uint8), (*levels.shape, 1))
-            pixels[..., 3] = 30 + 225 * levels
+        pixels = self._shades[(255 * levels).astype(int)]
         pixels[~np.isfinite(self._values)] = 0
         if levels.size > _MOST_DRAWN_SINGLY:
             pixels = np.ascontiguousarray(pixels)

@@ -128,7 +128,9 @@ class PlotView(Card[Plot]):
         ticks = self._scales[side].ticks()
         if ticks is None:
             self._axes[side].setTicks(None)
-            self._axes[side].setStyle(maxTickLevel=1, maxTextLevel=1, textFillLimits=[(0, 0.6)])
+            self._axes[side].setStyle(
+                maxTickLevel=1, maxTextLevel=1, textFillLimits=[(0, 0.42 if side == "x" else 0.6)]
+            )
         else:
             # pyqtgraph writes as many levels as fit, so crowded names are thinned evenly.
             strides = [2**k for k in reversed(range(len(ticks).bit_length()))]

@@ -102,7 +102,6 @@ class Connection(QObject):
         bench_feed = self.bench_feed
         if bench_feed is None:
             raise RigappError("This needs a bench. Connect to a card or the simulator first.")
-        self._claim(title)
 
         def work(progress: Progress) -> Result:
             fraction = 0.0
@@ -118,6 +117,19 @@ class Connection(QObject):
                 except Cancelled:
                     abort()
             return future.result()
+
+        self.exclusively(title, work, done, ended=ended)
+
+    def exclusively(
+        self,
+        title: str,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], object] | None = None,
+        *,
+        ended: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Keep the bench from all other use while `work` runs, which may connect by itself."""
+        self._claim(title)
 
         def finish(then: Callable[[], object]) -> None:
             self._set_busy(None)

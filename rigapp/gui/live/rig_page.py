@@ -12,6 +12,7 @@ from analysis.models.wiring import MAIN_LAYER, Wiring
 from analysis.signals.sampling import Progress
 from rigapp.errors import EXPLAINED
 from rigapp.gui.live.connection import Connection
+from rigapp.gui.live.first_day import check_first_day
 from rigapp.gui.live.page import LivePage
 from rigapp.gui.live.rig_edits import drop_absent_circuits, set_wiring
 from rigapp.gui.live.rig_form import RigForm
@@ -81,12 +82,18 @@ class ConnectPage(LivePage):
             "Disconnect", "Park the controls, and free the card", connection.release
         )
         self.replay_button = button("Replay a recording…", "Play a file through the live views", self._replay)
+        self.first_day_button = button(
+            "First-day check…",
+            "Try a new card, and write its answers to a file for a bug report",
+            lambda: check_first_day(self, shell, connection, self.rig),
+        )
         source = card(
             "Source",
             (self.sources, 1),
             row((self.server, 1), button("Find cards", "List the cards there", self.find_cards)),
             self.search_note,
             row((self.connect_button, 1), self.disconnect_button),
+            self.first_day_button,
             self.replay_button,
         )
         self.form, self.wiring, self.faults = (
@@ -193,8 +200,8 @@ class ConnectPage(LivePage):
 
     def follow_busy(self) -> None:
         free = self.connection.busy is None
-        self.connect_button.setEnabled(free)
-        self.replay_button.setEnabled(free)
+        for control in (self.connect_button, self.first_day_button, self.replay_button):
+            control.setEnabled(free)
         self.disconnect_button.setEnabled(free and self.connection.feed is not None)
 
     def _use(self, rig: Rig) -> None:

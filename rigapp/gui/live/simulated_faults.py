@@ -16,8 +16,15 @@ if TYPE_CHECKING:
     from hardware_sim.control import BenchState, SimulatorControl
 
 # These show only while connecting.
-_AT_CONNECTING = ("reserved", "input-only-lines")
-_LASTING_S = {"unplugged": 3.0, "stalled": 5.0, "overrun": 0.1, "short-read": 0.1}
+_AT_CONNECTING = ("reserved", "input-only-lines", "driver-warning", "old-server", "self-calibrated")
+_LASTING_S = {
+    "unplugged": 3.0,
+    "stalled": 5.0,
+    "overrun": 0.1,
+    "fifo-overflow": 0.1,
+    "output-underflow": 0.1,
+    "short-read": 0.1,
+}
 
 
 class SimulatedFaults(QWidget):
@@ -26,7 +33,11 @@ class SimulatedFaults(QWidget):
     def __init__(self, shell: Shell, connection: Connection) -> None:
         super().__init__()
         self._shell, self._connection = shell, connection
-        kinds = [kind for kind in get_args(FaultKind) if kind not in (*_AT_CONNECTING, "cut-link")]
+        kinds = [
+            kind
+            for kind in get_args(FaultKind)
+            if kind not in (*_AT_CONNECTING, "client-stopped", "cut-link")
+        ]
         self.kind, self.circuit = choice(kinds, "What goes wrong"), choice([], "The circuit that it strikes")
         self.kind.setCurrentText("dead")
         self.link = choice([], "A link of the simulated bench")
@@ -56,11 +67,15 @@ class SimulatedFaults(QWidget):
         bench_feed = self._connection.bench_feed
         return bench_feed.bench.simulator if bench_feed else None
 
+    @property
+    def _names(self) -> list[str]:
+        bench_feed = self._connection.bench_feed
+        return bench_feed.bench.rig.circuit_names if bench_feed else []
+
     def _follow_feed(self) -> None:
         self.setVisible(self._simulator is not None)
         self.circuit.clear()
-        if self._connection.feed:
-            self.circuit.addItems(self._connection.feed.channels)
+        self.circuit.addItems(self._names)
         self._send(lambda simulator: simulator.state())
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -86,7 +101,7 @@ class SimulatedFaults(QWidget):
             self._shell.tasks.start("Simulator", lambda progress: command(simulator), self._show, quiet=True)
 
     def _show(self, state: "BenchState") -> None:
-        names = dict(enumerate(self._connection.feed.channels if self._connection.feed else []))
+        names = dict(enumerate(self._names))
         self._links, chosen = state.links, self.link.currentText()
         self.link.clear()
         self.link.addItems([f"{names.get(i, i + 1)} – {names.get(j, j + 1)}" for i, j in state.links])

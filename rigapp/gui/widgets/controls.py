@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 from rigapp.gui.theme import set_role
 
 GAP = 8
+_NARROWEST_CHOICE = 56
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or layout, one with its stretch, or None for space that stretches."""
 
@@ -85,6 +86,7 @@ def choice(items: Iterable[str], tip: str = "") -> QComboBox:
     """A drop-down list that scrolling the panel around it does not change."""
     made = QComboBox()
     made.addItems(list(items))
+    made.setMinimumWidth(_NARROWEST_CHOICE)
     made.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     made.installEventFilter(_WheelNeedsFocus(made))
     set_tip(made, tip)

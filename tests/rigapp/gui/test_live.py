@@ -287,6 +287,21 @@ def test_a_second_layer_and_a_drive_are_added_set_and_swept_as_a_grid(tmp_path, 
     assert (grid.x.label, grid.y.label, np.isfinite(grid.values).sum()) == ("Coupling K", "inter", 4)
 
 
+def test_the_first_day_check_asks_and_writes_its_file_though_no_card_connects(
+    served_rig, lab_with, monkeypatch
+):
+    served_rig[0].write_text(served_rig[0].read_text().replace("[card]", '[card]\ndevice = "Dev9"'))
+    lab, told = lab_with(served_rig[0]), []
+    monkeypatch.setattr(dialogs, "confirm", lambda parent, question, accept: told.append(question) or True)
+    monkeypatch.setattr(dialogs, "show_text", lambda parent, title, text: told.append(text))
+    lab.window.show_page("Connect")
+    lab.click(lab.connect.first_day_button)
+    lab.until(lambda: len(told) == 2)
+    [path] = user_folder("data").glob("first-day-*.json")
+    assert "port0/line0" in told[0]
+    assert all(words in told[1] for words in ("FAILED", "Dev9", str(path)))
+
+
 def test_a_rig_file_with_a_mistake_is_not_replaced_by_the_simulator(tmp_path, lab_with):
     (tmp_path / "bad.toml").write_text("[card]\nrate = 1\n")
     lab = lab_with(tmp_path / "bad.toml")
