@@ -22,7 +22,7 @@ class Edge:
 
     @property
     def pair(self) -> Link:
-        return min(self.source, self.target), max(self.source, self.target)
+        return (self.source, self.target) if self.source < self.target else (self.target, self.source)
 
     def is_among(self, links: Iterable[Link]) -> bool:
         return any(link in (self.pair, self.pair[::-1]) for link in links)
@@ -36,7 +36,9 @@ def edges_of(links: Links) -> tuple[Edge, ...]:
     edges: list[Edge] = []
     given: Iterable[Any] = getattr(links, "edges", links)
     for link in given:
-        if hasattr(link, "source"):
+        if isinstance(link, Edge):
+            edges.append(link)
+        elif hasattr(link, "source"):
             edges.append(Edge(link.source, link.target, link.weight, link.layer))
         else:
             edges += Edge(int(link[0]), int(link[1])), Edge(int(link[1]), int(link[0]))

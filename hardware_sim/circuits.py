@@ -82,7 +82,8 @@ class Circuits:
         for column, drive in enumerate(self._drives, 1):
             sources_v[:, column] = self._output(drive.channel).means(self.time_s, step_s, steps)
         kicks = self._random.standard_normal((samples, 2, self.settings.count))
-        kicks *= self._noise / math.sqrt(rate_hz)
+        # One factor is several times as fast as a short row of them.
+        kicks *= (self._noise if self.settings.own else self._noise[0]) / math.sqrt(rate_hz)
         out = np.empty((samples, len(self.leads)))
         delays = np.full(len(self.leads), delays_s, float)
         integrate(self.state, model, step_s, substeps, self._probes, delays, kicks, sources_v, out)

@@ -83,17 +83,15 @@ class Scan:
         return held[:samples]
 
     def _convert(self, samples: int) -> NDArray[np.int16]:
-        bench, cabled = self._bench, self._cabled
+        bench, pins = self._bench, [scanned.pin for scanned in self._inputs]
         start_s = self._started_s + self._converted / self.rate_hz
-        at_pin = dict(zip(cabled, bench.leads(start_s, samples, self.rate_hz, self._delays_s).T, strict=True))
-        for fault in bench.active:
-            if fault.kind == "loose-lead":
-                for lead in bench.leads_of(fault)[:1]:
-                    at_pin.pop(cabled[lead], None)
-        volts = np.zeros((samples, len(self._inputs)))
+        on_leads = bench.leads(start_s, samples, self.rate_hz, self._delays_s)
+        loose = [bench.leads_of(fault)[:1] for fault in bench.active if fault.kind == "loose-lead"]
+        lead_at = {pin: lead for lead, pin in enumerate(self._cabled) if [lead] not in loose}
+        volts = on_leads.take([lead_at.get(pin, 0) for pin in pins], axis=1)
         for column, scanned in enumerate(self._inputs):
-            minus = at_pin.get(scanned.pin + 8, 0.0) if scanned.differential else 0.0
-            volts[:, column] = at_pin.get(scanned.pin, 0.0) - minus
-        pins = [scanned.pin for scanned in self._inputs]
-        floating = [column for column, pin in enumerate(pins) if pin not in at_pin]
+            if scanned.differential and scanned.pin + 8 in lead_at:
+                volts[:, column] -= on_leads[:, lead_at[scanned.pin + 8]]
+        floating = [column for column, pin in enumerate(pins) if pin not in lead_at]
+        volts[:, floating] = 0
         return self._converter.convert(volts, pins, self._inputs[0].range_v, floating)
