@@ -45,7 +45,7 @@ class Model(NamedTuple):
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _slopes(state: Array, model: Model, sources_v: Array, step: int, out: Array) -> None:
+def _slopes(state: Array, model: Model, out: Array) -> None:
     parts = model.parts
     for i in range(state.shape[1]):
         x, y, z = state[X, i], state[Y, i], state[Z, i]
@@ -61,6 +61,11 @@ def _slopes(state: Array, model: Model, sources_v: Array, step: int, out: Array)
         difference = state[row, b] - state[row, a]
         out[row, a] += model.link_strengths[k, 0] * difference
         out[row, b] -= model.link_strengths[k, 1] * difference
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _further_slopes(state: Array, model: Model, sources_v: Array, step: int, out: Array) -> None:
+    """The terms that a plain bench does not have."""
     for k in range(len(model.sources)):
         a, row, volts = model.sources[k, 0], model.sources[k, 1], sources_v[step, model.sources[k, 2]]
         out[row, a] += model.source_strengths[k, 0] * volts - model.source_strengths[k, 1] * state[row, a]
@@ -104,6 +109,7 @@ def integrate(
     t = delays_s / step_s - read_in
     # Weights of the classical method's dense output.
     first, middle, last = t - 1.5 * t**2 + t**3 / 1.5, t**2 - t**3 / 1.5, t**3 / 1.5 - 0.5 * t**2
+    plain = not (len(model.sources) or len(model.triangles) or len(model.filtered))
     for sample in range(len(out)):
         for substep in range(substeps):
             for stage in range(4):
@@ -114,7 +120,9 @@ def integrate(
                     reach = step_s if stage == 3 else 0.5 * step_s
                     for q in range(flat_state.size):
                         flat_trial[q] = flat_state[q] + reach * flat_k[stage - 1, q]
-                _slopes(trial, model, sources_v, sample * substeps + substep, k[stage])
+                _slopes(trial, model, k[stage])
+                if not plain:
+                    _further_slopes(trial, model, sources_v, sample * substeps + substep, k[stage])
             for p in range(len(probes)):
                 if read_in[p] == substep:
                     output, circuit = probes[p, 0], probes[p, 1]
