@@ -35,7 +35,7 @@ class Circuits:
         self.settings, count = settings, settings.count
         self.leads = leads or [Lead(circuit, circuit) for circuit in range(count)]
         self._through = {layer.name: layer.through for layer in layers}
-        self._drives = drives
+        self._drives = [drive for drive in drives if drive.circuits]
         self._random = np.random.default_rng(seed)
         self._choose_parts()
         self._place_probes()

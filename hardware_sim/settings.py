@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from hardware_sim.cabling import Cabling
-from hardware_sim.cabling import Link as Link
 from hardware_sim.faults import Fault
 
 Topology = Literal["random", "ring", "small-world", "scale-free"]

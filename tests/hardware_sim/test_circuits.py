@@ -98,6 +98,11 @@ def test_a_link_far_too_strong_latches_the_circuits_and_not_the_integrator():
     assert np.abs(x).mean() == pytest.approx(0.17, abs=0.02)
 
 
+def test_an_output_that_drives_no_circuit_changes_nothing():
+    idle = {"drives": [Drive(channel="ao0", circuits=())], "outputs": {"ao0": Waveform(np.ones(1))}}
+    assert (simulate([], 0, samples=50, settle_s=0, **idle) == simulate([], 0, samples=50, settle_s=0)).all()
+
+
 def test_offline_each_layer_of_a_wiring_has_its_own_coupling():
     links = wiring.Wiring([(0, 1)], edges=[wiring.Edge(1, 2, 2.0, "between")])
     shape = {"samples": 2000, "settle_s": 0.05, "circuits": CircuitSettings(count=3), "skew_s": 0}
