@@ -83,11 +83,12 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
     show(f"A cut link shows after, at worst of {CUTS}", max(delays_s), "s", at_most=usual(3))
 
     sweep.record()
-    rates, stalls_s, sizes_mb = [], [], []
+    rates, stalls_s, sizes_mb, frames_s = [], [], [], []
     for _ in range(round(6 * minutes)):
-        counter.paints = 0
+        counter.paints, before_s = 0, time.thread_time()
         ticks_s = wait_until(lambda: False, 10)
         rates.append(counter.paints / (ticks_s[-1] - ticks_s[0]))
+        frames_s.append((time.thread_time() - before_s) / counter.paints)
         stalls_s.append(np.diff(ticks_s).max())
         sizes_mb.append(resident_mb())
     window.close_without_asking()
@@ -98,6 +99,7 @@ def measure(folder: Path, minutes: float, rate_hz: float) -> None:
     show("Gaps in the recording", len(log.of_kind("gap")), at_most=0)
     show("Frames painted a second, mean", np.mean(rates), at_least=usual(30))
     show("Frames painted a second, worst 10 s", min(rates), at_least=usual(30))
+    show("CPU time of the window's thread for each frame", 1000 * np.mean(frames_s), "ms")
     show("Longest stall of the event loop", 1000 * max(stalls_s), "ms", at_most=usual(100))
     # The history takes its 40 s to fill.
     if len(settled_mb := sizes_mb[6:]) >= 6:

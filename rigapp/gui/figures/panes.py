@@ -49,6 +49,8 @@ class Words(QTextBrowser):
     def say(self, shown: Presentation) -> None:
         if (words := replace(shown, items=())) != self._shown:
             self._shown = words
+            # Warnings must not push the headline out of sight.
+            self.setMinimumHeight(40 + 34 * min(len(shown.warnings), 3))
             self._write()
 
     def _write(self) -> None:
@@ -164,20 +166,21 @@ def _single(items: Sequence[Table | Figure]) -> Iterator[tuple[str, Panel | Tabl
             yield item.name or str(place), item
             continue
         for number, panel in enumerate(item.panels):
-            name = panel.name or f"{item.name} {number}"
-            quantity = (
-                panel.y.label
-                if isinstance(panel, Plot)
-                else ""
-                if isinstance(panel, Graph)
-                else panel.quantity.label
+            title = (
+                ": ".join(filter(None, (panel.title, item.title)))
+                if panel.title
+                else _quantity(panel) or item.title
             )
             yield (
-                name,
-                replace(
-                    panel, title=panel.title or quantity or item.title, caption=panel.caption or item.caption
-                ),
+                panel.name or f"{item.name} {number}",
+                replace(panel, title=title, caption=panel.caption or item.caption),
             )
+
+
+def _quantity(panel: Panel) -> str:
+    if isinstance(panel, Graph):
+        return ""
+    return (panel.y if isinstance(panel, Plot) else panel.quantity).label
 
 
 def _splitter(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
