@@ -1,6 +1,7 @@
 """The Compare page: any study of several recordings, overlaid or averaged."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ from rigapp.gui.widgets.controls import (
 from rigapp.gui.widgets.messages import Notice
 from rigapp.gui.widgets.study_settings import MethodPanel, StudySettings
 from rigapp.model.recording import Recording
+from rigapp.studies.presentation import Presentation
 from rigapp.studies.table import STUDIES, Study
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ class ComparePage(Page):
         self._settings: dict[str, StudySettings] = {}
         self._forms = column(self.method)
         self._results: Computation[_Studied] = Computation(shell, self.refresh)
+        self._shown: Computation[Presentation] = Computation(shell, self.refresh, quiet=True)
         self.panes = Panes()
         self.retry = button("Run again", "Start the work again", self._run_again, "primary")
         self.notice = Notice("", "", self.retry)
@@ -83,6 +86,7 @@ class ComparePage(Page):
     def compare(self, paths: Sequence[Path]) -> None:
         self._paths = list(paths)
         self._results.forget()
+        self._shown.forget()
         self.runs.clear()
         for path in paths:
             item = QListWidgetItem(path.name)
@@ -126,21 +130,28 @@ class ComparePage(Page):
                 "Under Recordings, click them with Ctrl or Shift held, and press Compare.",
             )
         keywords = settings.keywords() | (self.method.keywords() if study.link_method == "any" else {})
+        question, average, against = (study, paths, keywords), self.average.isChecked(), settings.against
         studied = self._results.answer(
-            (study, paths, keywords),
-            f"{study.title} of {len(paths)} recordings",
-            lambda progress: _study_each(study, paths, keywords, progress),
+            question, f"{study.title} of {len(paths)} recordings", partial(_study_each, *question)
         )
-        from rigapp.studies.comparison import compare
-
         settings.offer_controls_of(next(iter(studied.values()))[0])
-        results = {name: result for name, (_, result) in studied.items()}
-        self.panes.present(compare(results, average=self.average.isChecked(), against=settings.against))
+        self.panes.present(
+            self._shown.answer(
+                (question, average, against), "Drawing", partial(_compare, studied, average, against)
+            )
+        )
         self._stack.setCurrentWidget(self.panes)
 
     def _run_again(self) -> None:
         self._results.forget()
+        self._shown.forget()
         self.refresh()
+
+
+def _compare(studied: _Studied, average: bool, against: Sequence[str], progress: Progress) -> Presentation:
+    from rigapp.studies.comparison import compare
+
+    return compare({name: result for name, (_, result) in studied.items()}, average=average, against=against)
 
 
 def _study_each(study: Study, paths: list[Path], keywords: dict[str, Any], progress: Progress) -> _Studied:

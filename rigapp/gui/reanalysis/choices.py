@@ -63,7 +63,7 @@ class Choices(QObject):
         def work(progress: Progress) -> "Result":
             with rigapp.Workers() as workers:
                 result = study.run(recording, scope=scope, workers=workers, progress=progress, **keywords)
-            # What that imports would otherwise stall the window.
+            # For the views that present it on the window's thread, which its imports would stall.
             result.present()
             return result
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from rigapp.gui.figures.panes import Panes
 from rigapp.gui.reanalysis.choices import Choices
+from rigapp.gui.reanalysis.computation import Computation
 from rigapp.gui.shortcuts import Shortcut, bind
 from rigapp.gui.widgets.controls import column
 from rigapp.gui.widgets.study_settings import StudySettings
@@ -55,6 +56,7 @@ class StudyView(View):
         self.panes = Panes()
         self.setLayout(column(self.panes))
         self._path = choices.opened.path
+        self._presentation: Computation[Presentation] = choices.computation(choices.changed.emit)
 
     @property
     def step(self) -> int | None:
@@ -75,8 +77,14 @@ class StudyView(View):
         return ""
 
     def presentation(self) -> Presentation:
-        in_detail = self.choices.step if self.study.steps == "all" else None
-        return self.result().present(step=in_detail, against=self.settings.against)
+        """Made in the background, since that takes a while for a grid of thousands of steps."""
+        result, against = self.result(), self.settings.against
+        step = self.choices.step if self.study.steps == "all" else None
+        return self._presentation.answer(
+            (self.step, self.keywords(), step, against),
+            "Drawing",
+            lambda _: result.present(step=step, against=against),
+        )
 
     def refresh(self) -> None:
         if self._path != self.choices.opened.path:

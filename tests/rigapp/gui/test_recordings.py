@@ -130,4 +130,5 @@ def test_chosen_runs_are_overlaid_or_averaged(folder, write_run, app):
     overlaid = plot.item.curves
     assert {curve.label for curve in overlaid} == {"ring", "ring-again"}
     compare.average.click()
+    app.settle()
     assert plot.item.curves[0].y == pytest.approx((overlaid[0].y + overlaid[1].y) / 2)

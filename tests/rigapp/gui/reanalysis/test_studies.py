@@ -64,7 +64,7 @@ def test_a_link_cut_during_a_recording_is_located(opened, five_circuits, tmp_pat
 
 
 def test_synchrony_shows_both_legs_with_errors_over_repeats(
-    opened, write_run, tmp_path, copied_command_gives
+    app, opened, write_run, tmp_path, copied_command_gives
 ):
     workspace = opened(
         write_run(tmp_path / "loop.h5", *np.repeat([0.0, 0.004, 0.008, 0.004, 0.0], 2)), "Synchrony"
@@ -74,6 +74,7 @@ def test_synchrony_shows_both_legs_with_errors_over_repeats(
         assert (curve.label, curve.y.tolist()) == (leg, document["hysteresis"]["order_parameter"][leg])
         assert np.isfinite(curve.low).all()
     workspace.step_bar.slider.setValue(2)
+    app.settle()
     locking = cards["phase_locking"]
     assert locking.item.values[0, 1] == pytest.approx(document["steps"][2]["phase_locking"][0][1])
     (enlarge,) = [each for each in cards["order_parameter"].findChildren(QPushButton) if each.isCheckable()]
