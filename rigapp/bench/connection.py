@@ -145,7 +145,7 @@ class Bench:
         # pyvisa is slow to load, and most benches have no instruments.
         from drivers.instruments import Supply
 
-        return Supply(self.supply_address)
+        return Supply(self.supply_address, serial=self.rig.instruments.supply_serial)
 
     def close(self) -> None:
         """Let go of the card. Analog outputs go to 0 V, and all else stays."""

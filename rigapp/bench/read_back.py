@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from analysis.errors import AnalysisError
 from analysis.links.labels import WrongLabel, check_labels
 from analysis.links.results import Inference
+from analysis.links.slips import slipping_circuits
 from analysis.models.wiring import MAIN_LAYER
 from analysis.signals.sampling import Array
 from rigapp.bench.circuit_signals import circuit_links, strength_per_coupling
@@ -36,12 +37,11 @@ _FIRST_STEPS, _LATEST_STEPS = 12, 24
 _REMEDY = "Such steps are marked. `rigapp check` finds the cause."
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Measured:
     take: Take
     links: Inference
     doubt: Doubt
-    wrong: str | None = None
 
 
 class ReadBack:
@@ -49,7 +49,9 @@ class ReadBack:
         self._bench, self._log, self._warn = bench, log, warn
         self._samples_per_cycle = bench.rate_hz / NOMINAL_FREQUENCY_HZ
         self._measured: list[_Measured] = []
-        self._warned: set[str] = set()
+        self._warned: set[str | int] = set()
+        self._slips: dict[str, int] = {}
+        """What is wrong, and from which take."""
         self._waiting: queue.SimpleQueue[tuple[Take, NDArray[np.int16], Doubt] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="read-back", daemon=True)
         self._thread.start()
@@ -91,37 +93,49 @@ class ReadBack:
                 )
             ):
                 doubt(name, wrong)
-                self._warn_once(name, take, wrong)
+                self._warn_once(take, wrong, name)
 
     def _judge_links(self) -> None:
         wrong: dict[int, list[WrongLabel]] = {}
         for label in self._wrong_labels():
             wrong.setdefault(label.step, []).append(label)
+        # One step cannot tell a whole bank that is astray from a bench of another scale.
+        sure = self._log.plan.free or len({each.take.coupling for each in self._measured}) > 1
         for place, step in enumerate(self._measured):
             labels = wrong.get(place, [])
-            reason = " ".join(label.reason for label in labels) or None
-            if bool(reason) != bool(step.wrong):
-                step.wrong = reason
-                step.doubt(f"links {id(step)}", reason)
-            # One step cannot tell a whole bank that is astray from a bench of another scale.
-            for label in (
-                labels if len({each.take.tap for each in self._measured}) > 1 or self._log.plan.free else ()
-            ):
-                self._warn_once(str(label.whole_bank or label.circuits), step.take, label.reason)
+            slips = [text for text, since in self._slips.items() if step.take.number >= since]
+            step.doubt("links", " ".join([label.reason for label in labels] + slips) or None)
+            for label in labels:
+                if sure or not label.whole_bank:
+                    self._warn_once(
+                        step.take, label.reason, *(["bank"] if label.whole_bank else label.circuits)
+                    )
 
     def _wrong_labels(self) -> Iterator[WrongLabel]:
+        """It also notes the potentiometers that slip, which are not trusted again in this run."""
         rig, results = self._bench.rig, [step.links for step in self._measured]
         for layer, name in self._log.layer_controls.items():
-            if law := self._bench.controls[name].law:
-                laws = np.array(circuit_laws(self._log.calibration, name, law, rig.circuit_names))
-                yield from check_labels(
-                    results,
-                    [self._couplings(step.take, layer, laws) for step in self._measured],
-                    weights=self._weights(layer),
-                    strength_per_coupling=strength_per_coupling(results),
-                    tap_size=float(np.abs(np.diff(law)).max()),
-                    names=rig.circuit_names,
-                )
+            # The fit has one coupled variable, so it misjudges a layer that goes through another.
+            if not (law := self._bench.controls[name].law) or getattr(
+                rig.wiring.layers.get(layer), "through", None
+            ):
+                continue
+            laws = np.array(circuit_laws(self._log.calibration, name, law, rig.circuit_names))
+            couplings = np.array([self._couplings(step.take, layer, laws) for step in self._measured])
+            weights, tap_size = self._weights(layer), float(np.abs(np.diff(law)).max())
+            yield from check_labels(
+                results,
+                couplings,
+                weights=weights,
+                strength_per_coupling=strength_per_coupling(results),
+                tap_size=tap_size,
+                names=rig.circuit_names,
+            )
+            for circuit, onset in slipping_circuits(results, couplings, weights, tap_size).items():
+                take = self._measured[onset].take
+                text = f"The potentiometer of {rig.circuit_names[circuit]} does not keep in step with {name}."
+                self._slips[text] = min(take.number, self._slips.get(text, take.number))
+                self._warn_once(take, text, circuit)
 
     def _couplings(self, take: Take, layer: str, laws: Array) -> Array:
         """The K that each circuit should have in that layer, allowing for its speed."""
@@ -140,7 +154,7 @@ class ReadBack:
         alone: Array = own * ~np.any([wiring.layer(name).matrix(count) for name in others], axis=0)
         return alone
 
-    def _warn_once(self, cause: str, take: Take, reason: str) -> None:
-        if cause not in self._warned:
-            self._warned.add(cause)
+    def _warn_once(self, take: Take, reason: str, *causes: str | int) -> None:
+        if not self._warned.issuperset(causes):
+            self._warned.update(causes)
             self._warn(f"Step {take.step + 1} is not as labelled. {reason} {_REMEDY}")

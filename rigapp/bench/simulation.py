@@ -15,6 +15,7 @@ from rigapp.model.rig import Rig
 def simulator_settings(rig: Rig, *, fast: bool = False, restarts: int = 0) -> BenchSettings:
     rig = with_files_read(rig)
     simulator, wiring = rig.simulator, simulated_wiring(rig)
+    through = {name: layer.through for name, layer in rig.wiring.layers.items()}
     try:
         return BenchSettings(
             circuits=CircuitSettings(
@@ -24,7 +25,7 @@ def simulator_settings(rig: Rig, *, fast: bool = False, restarts: int = 0) -> Be
             cabling=Cabling(
                 leads=tuple(_leads(rig)),
                 edges=edges_of(wiring),
-                layers=tuple(Layer(name) for name in rig.layer_controls),
+                layers=tuple(Layer(name, through.get(name)) for name in rig.layer_controls),
                 triangles=tuple((i - 1, j - 1, k - 1) for i, j, k in simulator.triangles),
                 banks=tuple(_banks(rig)),
                 relays=tuple(_relays(rig)),
@@ -88,6 +89,7 @@ def _banks(rig: Rig) -> Iterator[Bank]:
 
 
 def _relays(rig: Rig) -> Iterator[Relay]:
+    every = tuple(range(1, len(rig.circuit_channels) + 1))
     for name, switch in rig.controls.items():
         if isinstance(switch, SwitchSection):
             yield Relay(
@@ -95,12 +97,12 @@ def _relays(rig: Rig) -> Iterator[Relay]:
                 line=switch.line,
                 inverted=switch.inverted,
                 layers=tuple(layer for layer, its_switch in rig.layer_switches.items() if its_switch == name),
-                resets=tuple(range(len(rig.circuit_channels))) if switch.reset_s else (),
+                resets=_from_zero(switch.circuits or every) if switch.reset_s else (),
             )
 
 
 def _drives(rig: Rig) -> Iterator[Drive]:
-    for output in rig.outputs.values():
+    for output in (each for each in rig.outputs.values() if each.circuits):
         yield Drive(
             channel=output.channel,
             circuits=_from_zero(output.circuits),

@@ -122,6 +122,8 @@ def _recording(bench: Bench, path: Path, log: RunLog, controls: Controls) -> Ite
     try:
         with ExitStack() as stack:
             recorder = stack.enter_context(closing(Recorder(bench, path, log, controls.on_event)))
+            for warning in bench.facts.warnings:
+                recorder.tell("warning", f"NI's driver warns: {warning}")
             stack.enter_context(keep.running(on_fail="pass"))
             if supply := bench.supply():
                 stack.enter_context(

@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self, cast
 from pydantic import BeforeValidator, Field, NonNegativeFloat, field_validator, model_validator
 
 from analysis.models.wiring import MAIN_LAYER, Edge, Wiring
+from drivers.serial_port import SerialPort
 from hardware_sim.faults import Fault
 from hardware_sim.settings import CardName, CircuitDesign, ConverterSettings, SupplyModel, Topology
 from rigapp.model.controls.bank import BankLines, BankSection, TapLaw
@@ -133,6 +134,11 @@ class InstrumentSection(Section):
         default=None, description="An E3631A or DP832, which is only read.", examples=["GPIB0::5::INSTR"]
     )
     supply_v: float = Field(default=15.0, gt=0, description="What the op-amps' supply should give.")
+    meter_serial: SerialPort = Field(default=SerialPort(), description="Over RS-232, as in the meter's menu.")
+    supply_serial: SerialPort = Field(
+        default=SerialPort(),
+        description='The same for the supply. A DP832 needs "crlf" and handshake "none".',
+    )
 
 
 class SimulatorSection(Links):

@@ -99,6 +99,11 @@ class LayerSection(Links):
     switch: str | None = Field(
         default=None, description="The switch whose relays connect these links while on.", examples=["relay"]
     )
+    through: Literal["x", "y"] | None = Field(
+        default=None,
+        description="The variable that it couples, if not the bench's usual one.",
+        examples=["y"],
+    )
 
 
 class WiringSection(Links):

@@ -11,6 +11,7 @@ from drivers.instruments import SupplyReading
 from rigapp.bench.checks.further_controls import ControlCheck, check_controls
 from rigapp.bench.checks.potentiometers import check_bank
 from rigapp.bench.checks.tap_response import TapResponse
+from rigapp.bench.checks.wording import check_lines, check_verdict, keep
 from rigapp.bench.connection import Bench
 from rigapp.bench.power import supply_complaint
 from rigapp.model.controls.control import COUPLING
@@ -51,13 +52,14 @@ class BenchCheck:
 def check_bench(bench: Bench, progress: Progress = no_progress) -> BenchCheck:
     """Run the potentiometers over their range, and judge all that the signals show."""
     supply, findings = _supply(bench)
+    findings += [Finding("card", "advice", f"NI's driver warns: {each}") for each in bench.facts.warnings]
     parts = 2 if bench.rig.controls else 1
     bank = check_bank(bench, COUPLING, share(progress, 0, parts))
     circuits = [_joined(*pair) for pair in zip(bank.fits.circuits, bank.responses, strict=True)]
     controls = check_controls(bench, bank.fits, share(progress, parts - 1, parts))
     findings += [*bank.findings, *(finding for each in controls for finding in each.findings)]
     unseen = [f"Cannot verify {c.name}. {c.evidence}" for c in controls if c.verdict == "cannot verify"]
-    return BenchCheck(
+    check = BenchCheck(
         status=worst([*(each.status for each in circuits), *(each.status for each in findings)]),
         simulated=bench.facts.simulated,
         card=bench.facts.product,
@@ -71,6 +73,9 @@ def check_bench(bench: Bench, progress: Progress = no_progress) -> BenchCheck:
         findings=findings,
         unverified=bank.unverified + _unseen_potentiometers(circuits) + unseen,
     )
+    faults = [f.evidence for part in (check, *circuits) for f in part.findings if f.status == "fault"]
+    keep("check", check, check_lines(check), check_verdict(check), simulated=check.simulated, problems=faults)
+    return check
 
 
 def _supply(bench: Bench) -> tuple[SupplyReading | None, list[Finding]]:

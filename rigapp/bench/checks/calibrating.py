@@ -10,6 +10,7 @@ from typing import get_args
 from analysis.signals.sampling import Progress, no_progress
 from drivers.potentiometers import TOP_TAP
 from rigapp.bench.checks.tap_tables import Ask, chips_of, tables_from_fit, tables_from_meter
+from rigapp.bench.checks.wording import calibration_lines, calibration_verdict, keep
 from rigapp.bench.connection import Bench
 from rigapp.errors import RigappError
 from rigapp.formats.selection import positions
@@ -98,7 +99,7 @@ def calibrate(
                 faults[name] = str(outcome)
             else:
                 unverified[name] = str(outcome)
-    return CalibrationRun(
+    run = CalibrationRun(
         path=file,
         in_use=named is not None and file.resolve() == named.resolve(),
         control=control,
@@ -109,3 +110,14 @@ def calibrate(
         unverified=unverified,
         faults=faults,
     )
+    if wanted:
+        problems = [f"{name}: {fault}" for name, fault in faults.items()]
+        keep(
+            "calibration",
+            run,
+            calibration_lines(run),
+            calibration_verdict(run),
+            simulated=simulated,
+            problems=problems,
+        )
+    return run

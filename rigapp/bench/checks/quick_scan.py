@@ -7,6 +7,7 @@ import numpy as np
 from analysis.dynamics.synchrony import synchrony
 from analysis.signals.sampling import Progress, no_progress
 from rigapp.bench.checks.tap_readings import read_taps, unreadable
+from rigapp.bench.checks.wording import keep, scan_lines, scan_verdict
 from rigapp.bench.connection import Bench
 from rigapp.errors import RigappError
 from rigapp.model.controls.control import COUPLING
@@ -72,7 +73,9 @@ def quick_scan(bench: Bench, progress: Progress = no_progress) -> QuickScan:
                     error_v=found.error_v,
                 )
             )
-    return suggest(points, notes, simulated=bench.facts.simulated)
+    scan = suggest(points, notes, simulated=bench.facts.simulated)
+    keep("scan", scan, scan_lines(scan), scan_verdict(scan), simulated=scan.simulated, problems=scan.notes)
+    return scan
 
 
 def suggest(points: list[ScanPoint], notes: list[str], *, simulated: bool) -> QuickScan:

@@ -94,7 +94,10 @@ def tables_from_meter(
         )
     ask = ask or (lambda instruction: None)
     curves = {name: table.readings for name, table in known.items() if table.source == quantity}
-    with Meter(bench.meter_address, quantity) as meter, bench.parking():
+    with (
+        Meter(bench.meter_address, quantity, serial=bench.rig.instruments.meter_serial) as meter,
+        bench.parking(),
+    ):
         # The coupling stays off whenever hands are on the bench.
         bench.park()
         for turn, name in enumerate(wanted):

@@ -1,10 +1,14 @@
-"""The check, the calibration and the scan in words and tables, for the terminal and the window."""
+"""Checks, calibrations and scans in words and tables, for the terminal, the window and the logbook."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from rigapp.errors import explain
+from rigapp.storage.logbook import SavedCheck, save_check
+from rigapp.studies.documents import jsonable
 from rigapp.studies.wording import Table, aligned, counted, named_links, number, origin
 
 if TYPE_CHECKING:
@@ -14,6 +18,21 @@ if TYPE_CHECKING:
     from rigapp.bench.checks.quick_scan import QuickScan
 
 _UNITS = {"ohms": "ohms", "volts": "V", "fit": "/s"}
+
+
+def keep(
+    kind: str, result: object, lines: Iterable[str], summary: str, *, simulated: bool, problems: list[str]
+) -> None:
+    """Save a result in the logbook. The caller still gets it where that cannot be written."""
+    text, plain = "\n".join(lines), jsonable(result)
+    try:
+        save_check(
+            SavedCheck(
+                kind=kind, simulated=simulated, summary=summary, problems=problems, text=text, result=plain
+            )
+        )
+    except OSError as error:
+        logging.getLogger(__name__).warning("The %s was not saved in the logbook: %s", kind, explain(error))
 
 
 def check_lines(check: BenchCheck) -> Iterator[str]:

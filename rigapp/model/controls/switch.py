@@ -6,7 +6,7 @@ from pydantic import Field
 
 from drivers.switches import SwitchSettings
 from rigapp.model.controls.control import Control, ControlSection
-from rigapp.model.section import Line
+from rigapp.model.section import Circuit, Line
 
 
 class SwitchSection(ControlSection):
@@ -23,6 +23,9 @@ class SwitchSection(ControlSection):
         le=2,
         description="For a switch that resets the circuits: at 1, it is on for so long before each step.",
         examples=[0.02],
+    )
+    circuits: tuple[Circuit, ...] | None = Field(
+        default=None, min_length=1, description="Those that it resets, if not all.", examples=[[1, 2]]
     )
 
     def controls(self, name: str) -> list[Control]:
