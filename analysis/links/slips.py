@@ -40,10 +40,11 @@ def slipping_circuits(
     seen = precision > 0
     seen &= seen.sum(axis=1, keepdims=True) > 1
     measured = np.ma.masked_array((links * strengths / variances).sum(axis=2), ~seen) / precision
-    levels = np.ma.median(measured / couplings, axis=1)
-    if not (scale := np.ma.filled(np.ma.median(levels), 0)) > 0:
+    ratios = [step.compressed() for step in measured / couplings]
+    levels = np.array([np.median(step) if step.size else np.nan for step in ratios])
+    if np.isnan(levels).all() or not (scale := float(np.nanmedian(levels))) > 0:
         return {}
-    excess = (measured - levels.filled(scale)[:, None] * couplings) / scale
+    excess = (measured - np.nan_to_num(levels, nan=scale)[:, None] * couplings) / scale
     errors = np.ma.masked_array(np.where(seen, precision, 1) ** -0.5, ~seen) / scale
     slack = _TAPS * tap_size + _SHARE * couplings + _STANDARD_ERRORS * errors
     # At zero coupling no gain explains anything, which a tiny divisor says.

@@ -11,7 +11,7 @@ from drivers.instruments import SupplyReading
 from rigapp.bench.checks.further_controls import ControlCheck, check_controls
 from rigapp.bench.checks.potentiometers import check_bank
 from rigapp.bench.checks.tap_response import TapResponse
-from rigapp.bench.checks.wording import check_lines, check_verdict, keep
+from rigapp.bench.checks.wording import check_lines, check_verdict, keep, placed_findings
 from rigapp.bench.connection import Bench
 from rigapp.bench.power import supply_complaint
 from rigapp.model.controls.control import COUPLING
@@ -73,7 +73,7 @@ def check_bench(bench: Bench, progress: Progress = no_progress) -> BenchCheck:
         findings=findings,
         unverified=bank.unverified + _unseen_potentiometers(circuits) + unseen,
     )
-    faults = [f.evidence for part in (check, *circuits) for f in part.findings if f.status == "fault"]
+    faults = [each.evidence for _, each in placed_findings(check) if each.status == "fault"]
     keep("check", check, check_lines(check), check_verdict(check), simulated=check.simulated, problems=faults)
     return check
 

@@ -49,7 +49,9 @@ def check_table(check: BenchCheck) -> Table:
 def check_remarks(check: BenchCheck) -> Iterator[str]:
     """Faults first, then advice, what could not be verified, and what was found in order."""
     for status in ("fault", "advice"):
-        yield from (f"{status.title()}{at}: {each}" for at, each in _findings(check) if each.status == status)
+        yield from (
+            f"{status.title()}{at}: {each}" for at, each in placed_findings(check) if each.status == status
+        )
     yield from check.unverified
     yield from (f"{each.name}: {each.evidence}" for each in check.controls if each.verdict == "follows")
     if check.links is not None:
@@ -61,14 +63,14 @@ def check_remarks(check: BenchCheck) -> Iterator[str]:
 
 
 def check_verdict(check: BenchCheck) -> str:
-    if faults := sum(finding.status == "fault" for _, finding in _findings(check)):
+    if faults := sum(finding.status == "fault" for _, finding in placed_findings(check)):
         return f"The bench is not fit to measure: {counted(faults, 'fault')}."
     if check.unverified:
         return "No fault was found in what could be verified."
     return "The bench is fit to measure."
 
 
-def _findings(check: BenchCheck) -> list[tuple[str, Finding]]:
+def placed_findings(check: BenchCheck) -> list[tuple[str, Finding]]:
     of_circuits = [(f" in {circuit.name}", each) for circuit in check.circuits for each in circuit.findings]
     return [("", finding) for finding in check.findings] + of_circuits
 

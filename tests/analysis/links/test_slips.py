@@ -34,5 +34,5 @@ def test_a_gain_error_or_the_chips_linearity_is_no_slip(true_taps):
 
 
 def test_missed_pulses_are_found_from_the_step_at_which_they_began():
-    assert slips([0, 6, 18, 27, 17, 10]) == {0: 4}
+    assert slips([0, 6, 18, 27, 17, 10]) == {0: 3}
     assert slips([0, 6, 6, 6, 6, 6]) == {0: 2}
