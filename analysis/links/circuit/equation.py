@@ -16,7 +16,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from analysis.errors import MAX_CHANNELS
-from analysis.links.circuit.readout import LowPass, Spectrum
+from analysis.links.circuit.readout import LowPass, Readout, Spectrum
 from analysis.signals.sampling import Array
 
 MARGIN = 2
@@ -24,6 +24,8 @@ MARGIN = 2
 
 _S: Spectrum = np.asarray(1j * np.pi * (np.arange(48) + 0.5) / 48, complex)
 _NOISE_MEMORY_CYCLES = 3
+_USUAL_A3 = 1.4
+"""Over the angular frequency. It only starts the fit."""
 _DIFFERENCE_STEP = 1e-6
 
 
@@ -145,14 +147,14 @@ class Equation:
         return np.convolve(weights, self.low_pass.recurrence()) if self.low_pass else weights
 
 
-def first_guess(omega: float, top: float, ghost_source: int, low_pass: LowPass | None) -> Equation:
-    """Return a start that knows only the frequency and the amplitude."""
+def first_guess(omega: float, top: float, ghost_source: int, readout: Readout) -> Equation:
+    """Return a start that is measured only in its frequency and amplitude."""
     return Equation(
         omega=omega,
         resonance=np.array([1, -2 * np.cos(omega), 1]),
-        decay=float(np.exp(-omega * (1.4 if low_pass else 1))),
-        low_pass=low_pass,
-        link_phase=0.0,
+        decay=float(np.exp(-_USUAL_A3 * omega)),
+        low_pass=readout.low_pass,
+        link_phase=readout.link_phase(),
         linear_below=0.65 * top,
         noise=(0.01 * top) ** 2 * np.array([1, omega**2, 0, 0]),
         ghost_source=ghost_source,

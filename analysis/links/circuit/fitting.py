@@ -15,13 +15,15 @@ from analysis.links.circuit.screen import Screen
 from analysis.links.circuit.stretches import Coefficients, Flags, Indices, regress
 from analysis.links.circuit.traces import Traces
 from analysis.links.decision import decide
-from analysis.signals.sampling import Array, Progress, no_progress
+from analysis.signals.sampling import Array, Progress
 
 Terms = Callable[[int, Indices], Array]
 """Gives further terms to try in one circuit's dx/dt, a row each. It is told the channels that are fitted."""
 
 _MOST_PASSES = 4
 _MOST_FILTER_STEP = 0.15
+_MOST_PROMISING = 8
+"""New candidates for one circuit in one rough pass. A hub gets the rest from its neighbours, or later."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +36,7 @@ class Estimate:
     """Entry [i][j] says that channel j has columns in the regression of circuit i."""
     coefficients: list[Coefficients] | None = None
     """From the pass before, if there was one."""
-    expected_phase: float = 0.0
+    expected_phase: float
     """The `Equation.link_phase` that the diodes suggest. That of the equations follows the links."""
 
 
@@ -48,18 +50,25 @@ class Fit:
     settled: bool
 
 
-def first_estimate(traces: Traces) -> Estimate:
-    """Return a start that knows nothing of the circuits but their frequencies and amplitudes."""
+def first_estimate(traces: Traces, progress: Progress) -> Estimate:
+    """Return a start that knows nothing of the circuits but their frequencies, amplitudes and likely links."""
     delays, count = expected_delays(traces)[0], traces.circuits
     scan = np.argsort(delays, kind="stable")
     scanned_before = np.roll(scan, 1)[np.argsort(scan)]
     equations = [
-        first_guess(*each, traces.readout.low_pass)
+        first_guess(*each, traces.readout)
         for each in zip(traces.omegas, traces.tops, scanned_before, strict=True)
     ]
     candidates = np.eye(count, dtype=bool) | (count <= thresholds.MOST_UNSCREENED)
     candidates[np.arange(count), scanned_before] = True
-    return Estimate(equations=equations, delays=delays, candidates=candidates)
+    start = Estimate(
+        equations=equations, delays=delays, candidates=candidates, expected_phase=equations[0].link_phase
+    )
+    if candidates.all():
+        return start
+    # With no link fitted, all else that this pass gives is biased.
+    rows = fit_rows(traces, start, Screen(traces, equations), range(count), progress)
+    return replace(start, candidates=candidates | _promising(rows))
 
 
 def settle(traces: Traces, estimate: Estimate, progress: Progress, *, rough: bool = False) -> Fit:
@@ -77,10 +86,12 @@ def step(
 ) -> Fit:
     """Fit every circuit once. Unless the step is `rough`, no pair that matters is left to the screen."""
     screen = None if about.candidates.all() else Screen(traces, about.equations)
-    fit = join(
-        traces, about, screen, fit_rows(traces, about, screen, range(traces.circuits), progress, terms)
-    )
-    while not rough and (added := _undecided(fit) & ~about.candidates).any():
+    rows = fit_rows(traces, about, screen, range(traces.circuits), progress, terms)
+    fit = join(traces, about, screen, rows)
+    if screen and rough:
+        candidates = pruned(fit).candidates | _promising(rows)
+        return replace(fit, improved=replace(fit.improved, candidates=candidates))
+    while screen and (added := _undecided(fit) & ~about.candidates).any():
         about = replace(about, candidates=about.candidates | added)
         circuits = np.flatnonzero(added.any(axis=1)).tolist()
         rows = fit_rows(traces, about, screen, circuits, lambda _: progress(1.0), terms)
@@ -93,7 +104,7 @@ def fit_rows(
     about: Estimate,
     screen: Screen | None,
     circuits: Iterable[int],
-    progress: Progress = no_progress,
+    progress: Progress,
     terms: Terms | None = None,
 ) -> list[Row]:
     def fit_row(i: int) -> Row:
@@ -180,6 +191,18 @@ def _changes(row: Row, fitted: RowFit, omega: float) -> list[float]:
     return [fitted.recurrence[1] / omega / 0.1, effect / 0.3, np.log(regression.residual_variance) / 0.7]
 
 
+def _promising(rows: list[Row]) -> Flags:
+    """The pairs left out that are worth a try while the fit is rough."""
+    found = np.zeros((len(rows), len(rows)), bool)
+    for row in rows:
+        if row.screened is not None:
+            scores = row.screened.scores[0]
+            scores[row.regression.channels] = 0
+            best = np.argsort(scores)[-_MOST_PROMISING:]
+            found[row.i, best] = scores[best] > thresholds.FIRST_CANDIDATE_SCORE
+    return found | found.T
+
+
 def _standing_out(rows: list[Row], links: Links) -> Flags:
     """The pairs that show something, as a link in either direction, in quadrature or as a ghost."""
     found = abs(decide(links.strengths, links.errors).scores) > thresholds.CANDIDATE_SCORE
@@ -194,8 +217,6 @@ def _standing_out(rows: list[Row], links: Links) -> Flags:
 
 def _undecided(fit: Fit) -> Flags:
     """The pairs that the screen cannot safely rule out."""
-    if fit.screen is None:
-        return fit.about.candidates
     links = fit.links
     decision = decide(links.strengths, links.errors)
     both_ways = np.minimum(links.errors, links.errors.T) / np.sqrt(2)

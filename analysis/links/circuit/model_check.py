@@ -97,7 +97,8 @@ def _check(traces: Traces, progress: Progress) -> Accepted | Rejected:
     piece = traces.middle(
         max(_PIECE_SAMPLES, _PIECE_SAMPLES_PER_CHANNEL * count) * (2 if readout.low_pass else 1)
     )
-    fit = settle(piece, first_estimate(traces), lambda _: progress(0.0), rough=True)
+    start = first_estimate(piece, lambda _: progress(0.0))
+    fit = settle(piece, start, lambda _: progress(0.0), rough=True)
     equations = fit.improved.equations
     if readout.low_pass:
         fitted = [(each.low_pass.corner, each.low_pass.damping) for each in equations if each.low_pass]
@@ -113,9 +114,7 @@ def _check(traces: Traces, progress: Progress) -> Accepted | Rejected:
             hopeless=not plausible and obeying < count / 2,
             links=fit.links,
         )
-    phase = float(np.arctan(np.median([diode.b for diode in plausible]) / np.median(traces.omegas)))
-    if readout.variable == "y":
-        phase *= thresholds.PHASE_BETWEEN_COUPLINGS
+    phase = readout.link_phase(float(np.median([diode.b for diode in plausible]) / np.median(traces.omegas)))
     equations = [
         replace(
             equation,

@@ -14,8 +14,8 @@ import numpy as np
 
 from analysis.fitting.algebra import solve
 from analysis.links.circuit import thresholds
-from analysis.links.circuit.fitting import Fit, Terms, fit_rows, join, with_rows
-from analysis.links.circuit.links import Links
+from analysis.links.circuit.fitting import Estimate, Fit, Terms, fit_rows, join, with_rows
+from analysis.links.circuit.links import Links, Row, RowFit
 from analysis.links.circuit.stretches import Flags, Indices
 from analysis.links.circuit.traces import Traces, filtered
 from analysis.links.decision import THRESHOLD, decide
@@ -41,28 +41,28 @@ def allow_for_outside_drive(
     def with_bands(i: int, channels: Indices) -> Array:
         return np.vstack([*([terms(i, channels)] if terms else []), *(band(k) for k in channels if k != i)])
 
-    about = fit.about
-    refitted = fit_rows(traces, about, fit.screen, suspects, progress, with_bands)
-    tried = join(traces, about, fit.screen, with_rows(fit.rows, refitted)).links
-    rows = []
-    for row in refitted:
-        count, circuit = 2 * len(row.others), tried.circuits[row.i]
-        weights, covariance = circuit.terms[-count:], circuit.term_covariance[-count:, -count:]
-        by_chance = 1 + thresholds.DRIVEN_SCORE * np.sqrt(2 / count)
-        if forcing[row.i] < thresholds.PLAIN_FORCING:
-            by_chance += thresholds.SYNCHRONY_ALLOWANCE * circuit.noise_share
-        if weights @ solve(covariance, weights) / count > by_chance:
-            rows.append(row)
-    driven = [row.i for row in rows]
-    if driven:
-        if fit.screen:
-            # The screen knows nothing of the bands, so all pairs of a driven circuit are fitted.
-            about = replace(
-                about, candidates=about.candidates | np.isin(range(traces.circuits), driven)[:, None]
-            )
-            rows = fit_rows(traces, about, None, driven, progress, with_bands)
-        fit = join(traces, about, fit.screen, with_rows(fit.rows, rows))
+    def driven_among(circuits: list[int], about: Estimate) -> list[Row]:
+        rows = fit_rows(traces, about, fit.screen, circuits, progress, with_bands)
+        tried = join(traces, about, fit.screen, with_rows(fit.rows, rows)).links.circuits
+        return [row for row in rows if _bands_matter(tried[row.i], 2 * len(row.others), forcing[row.i])]
+
+    rows = driven_among(suspects, fit.about)
+    if rows and fit.screen:
+        # The screen knows nothing of the bands, so all pairs of these circuits are fitted.
+        every_pair = replace(fit.about, candidates=np.ones_like(fit.about.candidates))
+        rows = driven_among([row.i for row in rows], every_pair)
+    if not rows:
+        return fit, []
+    fit, driven = join(traces, fit.about, fit.screen, with_rows(fit.rows, rows)), [row.i for row in rows]
     return replace(fit, links=_checked_both_ways(fit.links, driven)), driven
+
+
+def _bands_matter(circuit: RowFit, count: int, forcing: float) -> bool:
+    weights, covariance = circuit.terms[-count:], circuit.term_covariance[-count:, -count:]
+    by_chance = 1 + thresholds.DRIVEN_SCORE * np.sqrt(2 / count)
+    if forcing < thresholds.PLAIN_FORCING:
+        by_chance += thresholds.SYNCHRONY_ALLOWANCE * circuit.noise_share
+    return bool(weights @ solve(covariance, weights) / count > by_chance)
 
 
 def _excess_forcing(traces: Traces, fit: Fit) -> Array:

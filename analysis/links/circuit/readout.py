@@ -12,7 +12,7 @@ Variable = Literal["x", "y"]
 Spectrum = NDArray[np.complex128]
 
 USUAL_B = 0.22
-"""Over the angular frequency. It turns y into x, where an error of a third shifts x by 1 % of a cycle."""
+"""Over the angular frequency. It starts the fit and turns y into x, which a third more shifts by 1 %."""
 _MOST_GAIN = 25.0
 """Undoing a filter amplifies noise. At this gain, 10 mV of it become 1 % of the amplitude."""
 
@@ -46,6 +46,10 @@ class Readout:
     def direct(self) -> bool:
         """Whether the signal is x itself."""
         return self.variable == "x" and self.low_pass is None
+
+    def link_phase(self, b_by_omega: float = USUAL_B) -> float:
+        """The `Equation.link_phase` to expect. For y it lies halfway between c = b and c = -a1."""
+        return float(np.arctan(b_by_omega)) * (0.35 if self.variable == "y" else 1)
 
     def response(self, s: Spectrum, omega: float) -> Spectrum:
         """From x to the signal, by dy/dt = omega x + b y and the filter."""

@@ -29,8 +29,6 @@ KNEE_MARGIN = 0.87
 """The share of the knee's level up to which a circuit counts as linear. It allows for a rounded knee."""
 DETUNING = (0.55, 1.8)
 """A channel's strongest line, over the usual one. Beyond these it is a harmonic or a subharmonic."""
-PHASE_BETWEEN_COUPLINGS = 0.35
-"""For y, the share of b that lies halfway between coupling through x, with c = b, and y, with c = -a1."""
 COUPLING_SCORE = 3.0
 """How far the links' phase must lie from the middle between coupling through x and through y."""
 
@@ -72,6 +70,8 @@ MOST_UNSCREENED = 16
 """Up to so many circuits, fitting every pair costs no more than choosing among them."""
 CANDIDATE_SCORE = 3.2
 """A pair that the screen scores higher is fitted exactly. It would have to err by a third to lose a link."""
+FIRST_CANDIDATE_SCORE = 2.0
+"""The same on the short first piece, where the links that are still left out swell the errors."""
 CANDIDATE_MARGIN = 7.0
 """So is a pair within so many errors of the weakest link. Four rule it out, and the rest is for safety."""
 CANDIDATE_DILUTION = 0.1
