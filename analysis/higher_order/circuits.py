@@ -78,7 +78,7 @@ def fit_three_body(
         fit = step(traces, search.improved, share(progress, 2, 3), triangles)
     fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0), triangles)
 
-    judgement = judge(traces, fit.links, driven, signals)
+    judgement = judge(traces, fit, driven, signals)
     decision = judgement.decision
     three_body = {
         (at[i], at[term.pair[0]], at[term.pair[1]], term.weight * traces.rate_hz): term.score
@@ -143,7 +143,7 @@ def _terms(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> list[list[_Term
         systematic = (
             systematic_error(np.append(links.strengths[i], weights * scale), traces.omegas[i]) / scale
         )
-        errors = np.sqrt(links.misfits[i] ** 2 * abs(variances) + systematic**2)
+        errors = np.sqrt(circuit.misfit ** 2 * abs(variances) + systematic**2)
         terms.append([_Term(*each) for each in zip(own, weights.tolist(), errors.tolist(), strict=True)])
     return terms
 

@@ -12,7 +12,7 @@ THRESHOLD = 5.0
 """Standard errors. Noise alone passes this in under one recording in 200, even with 100 channels."""
 _EXCLUSION = 4.0
 """A pair counts as unlinked only if it lies this many standard errors below the weakest kind of link."""
-_DIRECTION = 3.0
+DIRECTION = 3.0
 """What one direction of a link must score by itself. Only the linked pairs are tested, and they are few."""
 LEAST_SHOWN = THRESHOLD + 2
 """A link of so many standard errors passes the threshold 49 times in 50."""
@@ -47,8 +47,8 @@ def decide(strengths: Array, errors: Array) -> Decision:
     scores = np.where(agrees, np.maximum(directed, both * np.sqrt(both_weights)), directed)
     found = scores > THRESHOLD
     typical = float(np.median(strengths[found])) if found.any() else 0.0
-    shown = found & (directed > _DIRECTION)
-    weakest = float(np.min((strengths + _DIRECTION * errors)[shown], initial=typical))
+    shown = found & (directed > DIRECTION)
+    weakest = float(np.min((strengths + DIRECTION * errors)[shown], initial=typical))
     could_hide = measured & ((weakest - both) * np.sqrt(both_weights) < _EXCLUSION)
     return Decision(
         scores=scores,

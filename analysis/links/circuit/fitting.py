@@ -210,7 +210,7 @@ def _standing_out(rows: list[Row], links: Links) -> Flags:
     for row in rows:
         if row.screened is not None:
             found[row.i] |= (
-                abs(row.screened.scores[1:]) > thresholds.GHOST_SCORE * links.misfits[row.i]
+                abs(row.screened.scores[1:]) > thresholds.GHOST_SCORE * links.circuits[row.i].misfit
             ).any(axis=0)
     return found
 

@@ -105,21 +105,28 @@ class RowFit:
     term_covariance: Array
 
 
+@dataclass(frozen=True, kw_only=True)
 class Links:
     """Strengths are per sample. Entry [i][j] is the influence of j on i."""
 
-    def __init__(self, circuits: list[RowFit], delays: Array, phase: float, phase_error: float) -> None:
-        self.circuits, self.delays = circuits, delays
-        self.phase, self.phase_error = phase, phase_error
-        """The `Equation.link_phase` that the links show."""
-        self.strengths = np.array([circuit.strengths for circuit in circuits])
-        self.errors = np.array([circuit.errors for circuit in circuits])
-        """Of whatever could make a link appear."""
-        self.dilutions = np.array([circuit.dilutions for circuit in circuits])
-        """The share of a link that noise would hide. It is large for circuits that are nearly in step."""
-        self.misfits = np.array([circuit.misfit for circuit in circuits])
-        self.noise_shares = np.array([circuit.noise_share for circuit in circuits])
-        self.ghosts = np.array([circuit.ghost for circuit in circuits])
+    circuits: list[RowFit]
+    strengths: Array
+    errors: Array
+    """Of whatever could make a link appear."""
+    dilutions: Array
+    """The share of a link that noise would hide. It is large for two circuits that are nearly in step."""
+    delays: Array
+    phase: float
+    """The `Equation.link_phase` that the links show."""
+    phase_error: float
+
+    @property
+    def noise_share(self) -> float:
+        return max(circuit.noise_share for circuit in self.circuits)
+
+    @property
+    def ghosts(self) -> Array:
+        return np.array([circuit.ghost for circuit in self.circuits])
 
 
 def expected_delays(traces: Traces) -> tuple[Array, Array]:
@@ -153,7 +160,15 @@ def solve_links(traces: Traces, rows: list[Row], delays: Array, phase: float, ex
     for row, slope in zip(rows, slopes, strict=True):
         spreads = np.sqrt(thresholds.LINK_PHASE_SPREAD**2 + ((slope @ uncertainty) * slope).sum(axis=1))
         circuits.append(_solve_row(row, slope @ step, spreads, card_noise, traces.omegas[row.i]))
-    return Links(circuits, delays + step[:-1], float(phase + step[-1]), float(np.sqrt(uncertainty[-1, -1])))
+    return Links(
+        circuits=circuits,
+        strengths=np.array([circuit.strengths for circuit in circuits]),
+        errors=np.array([circuit.errors for circuit in circuits]),
+        dilutions=np.array([circuit.dilutions for circuit in circuits]),
+        delays=delays + step[:-1],
+        phase=float(phase + step[-1]),
+        phase_error=float(np.sqrt(uncertainty[-1, -1])),
+    )
 
 
 def _solve_row(row: Row, phases: Array, spreads: Array, card_noise: Array, omega: float) -> RowFit:

@@ -13,7 +13,7 @@ from analysis.links.circuit.readout import Variable
 from analysis.links.circuit.thresholds import RESOLUTION
 from analysis.links.circuit.traces import Traces
 from analysis.links.circuit.verdict import judge
-from analysis.links.decision import THRESHOLD, decide, p_values
+from analysis.links.decision import THRESHOLD, decide
 from analysis.links.results import Inference, RuledOut
 from analysis.signals.sampling import Array, Progress, Signals
 
@@ -38,7 +38,7 @@ def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Infere
             traces, estimate = carrying_y(traces, fit, accepted.b)
             fit = _fit_all_samples(traces, estimate, lambda _: progress(1.0))
     fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0))
-    judgement = judge(traces, fit.links, driven, signals)
+    judgement = judge(traces, fit, driven, signals)
     decision, reason = judgement.decision, judgement.reason
     ruled_out = None
     if judgement.least_link is not None:
@@ -56,7 +56,7 @@ def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Infere
         open_pairs=decision.open_pairs,
         directed_links=decision.directed_links,
         ruled_out=ruled_out,
-        p_values=p_values(fit.links.strengths, fit.links.errors),
+        p_values=judgement.p_values,
         threshold=THRESHOLD,
         strengths=fit.links.strengths * traces.rate_hz,
         errors=judgement.errors * traces.rate_hz,

@@ -6,7 +6,6 @@ circuit seems to be driven from outside, each channel's band about the main freq
 own, and links are judged on what lies outside that band.
 """
 
-from copy import copy
 from dataclasses import replace
 from functools import cache
 
@@ -18,7 +17,7 @@ from analysis.links.circuit.fitting import Estimate, Fit, Terms, fit_rows, join,
 from analysis.links.circuit.links import Links, Row, RowFit
 from analysis.links.circuit.stretches import Flags, Indices
 from analysis.links.circuit.traces import Traces, filtered
-from analysis.links.decision import THRESHOLD, decide
+from analysis.links.decision import DIRECTION, THRESHOLD, decide
 from analysis.signals.sampling import Array, Progress
 
 _BAND = 0.25
@@ -51,10 +50,26 @@ def allow_for_outside_drive(
         # The screen knows nothing of the bands, so all pairs of these circuits are fitted.
         every_pair = replace(fit.about, candidates=np.ones_like(fit.about.candidates))
         rows = driven_among([row.i for row in rows], every_pair)
-    if not rows:
-        return fit, []
-    fit, driven = join(traces, fit.about, fit.screen, with_rows(fit.rows, rows)), [row.i for row in rows]
-    return replace(fit, links=_checked_both_ways(fit.links, driven)), driven
+    if driven := [row.i for row in rows]:
+        fit = join(traces, fit.about, fit.screen, with_rows(fit.rows, rows))
+    return fit, driven
+
+
+def possible_stand_ins(traces: Traces, fit: Fit, driven: list[int]) -> Flags:
+    """The one-way strengths that could be those of a circuit that was not recorded.
+
+    They are weak beside the unexplained forcing in the main band, or weak on a bench of two-way links, or go
+    into a driven circuit without standing out plainly.
+    """
+    strengths, errors, asymmetric = fit.links.strengths, fit.links.errors, _asymmetric(fit.links)
+    found, plain = (strengths > score * errors for score in (THRESHOLD, thresholds.STAND_IN_SCORE))
+    # The strength of a link that would force each circuit as much, from a signal of half its peak as rms.
+    missing = np.sqrt([equation.noise[3] for equation in fit.improved.equations]) / (traces.tops / 2)
+    doubted = found & (strengths < missing[:, None] / 2) & (strengths.T < DIRECTION * errors.T)
+    if found.any() and not (plain & asymmetric).any() and (found & asymmetric).sum() <= found.sum() / 2:
+        doubted |= found & (strengths < np.median(strengths[found]) / 2) & (strengths.T < 2 * errors.T)
+    doubted[driven] |= ~plain[driven]
+    return np.asarray(doubted)
 
 
 def _bands_matter(circuit: RowFit, count: int, forcing: float) -> bool:
@@ -69,7 +84,9 @@ def _excess_forcing(traces: Traces, fit: Fit) -> Array:
     """How many times more unexplained forcing each circuit has than the quietest ones."""
     card, dynamics, _, band = np.array([equation.noise for equation in fit.improved.equations]).T
     # Near the main frequency, the other kinds of noise act like so much white noise in the dynamics.
-    forcing = (dynamics + band * np.pi / traces.omegas + card * traces.omegas**2 / 20) / traces.tops**2
+    forcing = dynamics + band * np.pi / traces.omegas + card * traces.omegas**2 / 20
+    # A circuit that its links hold almost still has no more noise for that.
+    forcing /= np.maximum(traces.tops, np.median(traces.tops)) ** 2
     return np.asarray(forcing / np.quantile(forcing, 0.2))
 
 
@@ -79,26 +96,14 @@ def _irregular(links: Links) -> Flags:
     typical = decide(strengths, errors).typical
     odd = (abs(strengths - typical) > thresholds.SUSPECT_SPREAD * typical + 3 * errors) | _asymmetric(links)
     has_odd_link = (odd & (abs(strengths) > 4 * errors)).any(axis=1)
-    return np.asarray((links.misfits > thresholds.SUSPECT_MISFIT) | has_odd_link)
+    misfits = np.array([circuit.misfit for circuit in links.circuits])
+    return np.asarray((misfits > thresholds.SUSPECT_MISFIT) | has_odd_link)
 
 
 def _asymmetric(links: Links) -> Flags:
     strengths, errors = links.strengths, links.errors
     allowed = thresholds.ASYMMETRY * np.maximum(strengths, strengths.T) + 3 * np.hypot(errors, errors.T)
     return np.asarray(abs(strengths - strengths.T) > allowed)
-
-
-def _checked_both_ways(links: Links, driven: list[int]) -> Links:
-    """On a bench of two-way links, distrust one-way strengths that are weak or go into a driven circuit."""
-    strengths = links.strengths
-    found = strengths > THRESHOLD * links.errors
-    if not found.any() or (found & _asymmetric(links)).sum() > found.sum() / 2:
-        return links
-    doubted = found & (strengths.T < 2 * links.errors.T) & (strengths < np.median(strengths[found]) / 2)
-    doubted[driven] = True
-    checked = copy(links)
-    checked.errors = np.hypot(links.errors, doubted * (strengths - strengths.T) / 2)
-    return checked
 
 
 def _band(series: Array, omega: float) -> Array:

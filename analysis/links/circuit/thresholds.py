@@ -93,6 +93,8 @@ SYNCHRONY_ALLOWANCE = 20.0
 """Near synchrony those bands also average the card's noise, and gain up to this times its share."""
 PLAIN_FORCING = 4.0
 """So many times the quietest circuits' forcing is more than synchrony explains, and gets no allowance."""
+STAND_IN_SCORE = 10.0
+"""A recorded circuit that stands in for a missing one scores up to 7. Above this, a one-way link is real."""
 
 # The verdict.
 
@@ -110,5 +112,7 @@ LOCKING = 0.06
 """Links above this rate hold them nearly in step, where the errors are least sure."""
 LOCKED_SCORE = 6.5
 """There a link must score this to be sure."""
+SYNCHRONISED_SCORE = 8.0
+"""Beyond `MOST_NOISE_SHARE` it must score this, and show both ways. False links there score up to 7."""
 BLIND = 0.002
 """Errors above this rate could hide a whole network, so "no links" is not said."""

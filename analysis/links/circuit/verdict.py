@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.links.circuit import thresholds
+from analysis.links.circuit.fitting import Fit
 from analysis.links.circuit.links import Links
+from analysis.links.circuit.outside_drive import possible_stand_ins
 from analysis.links.circuit.traces import Traces
-from analysis.links.decision import LEAST_SHOWN, THRESHOLD, Decision, decide
+from analysis.links.decision import DIRECTION, LEAST_SHOWN, THRESHOLD, Decision, decide, p_values
 from analysis.models.wiring import Link, adjacency, links_of
 from analysis.signals.sampling import Array, Signals
 from analysis.signals.screening import SYNCHRONY_REMEDY
@@ -21,35 +23,45 @@ class Judgement:
     """Its links are the sure ones."""
     errors: Array
     """Of the strengths, with what noise may have hidden."""
+    p_values: Array
     least_link: float | None
     """What would have shown in the usual pair that is ruled out, if any is."""
     reason: str | None
     """Why the wiring is not decided, with the remedy."""
 
 
-def judge(traces: Traces, links: Links, driven: list[int], signals: Signals) -> Judgement:
+def judge(traces: Traces, fit: Fit, driven: list[int], signals: Signals) -> Judgement:
     """Decide the links. `driven` are the circuits that something drives from outside."""
-    decision, count = decide(links.strengths, links.errors), traces.circuits
+    stand_ins, count = possible_stand_ins(traces, fit, driven), traces.circuits
+    unmatched = (fit.links.strengths - fit.links.strengths.T) / 2
+    links = replace(fit.links, errors=np.hypot(fit.links.errors, stand_ins * unmatched))
+    decision = decide(links.strengths, links.errors)
     # Dilution cannot make a link, but it can hide one.
     errors = np.hypot(links.errors, thresholds.DILUTION_ERROR * links.dilutions * decision.typical)
+    plain_stand_ins = links_of(stand_ins & (_scores(fit.links) > thresholds.STAND_IN_SCORE))
+    could_hide = [*decision.open_pairs, *decide(links.strengths, errors).open_pairs, *plain_stand_ins]
     linked = adjacency(decision.links, count)
-    undecided = (
-        adjacency([*decision.open_pairs, *decide(links.strengths, errors).open_pairs], count) & ~linked
-    )
+    undecided = adjacency(could_hide, count) & ~linked
+    best_scores = np.maximum(decision.scores, decision.scores.T)
     if decision.typical > thresholds.LOCKING * np.median(traces.omegas):
-        undecided |= linked & (np.maximum(decision.scores, decision.scores.T) < thresholds.LOCKED_SCORE)
+        undecided |= linked & (best_scores < thresholds.LOCKED_SCORE)
 
     reason, doubted = _fault(links, signals)
-    if reason is None and undecided.any():
+    if links.noise_share > thresholds.MOST_NOISE_SHARE:
+        reason = f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
+        shown = _scores(links) > DIRECTION
+        undecided = ~(shown & shown.T & (best_scores > thresholds.SYNCHRONISED_SCORE))
+    elif reason is None and undecided.any():
         reason = _why_open(traces, links, decision, links_of(undecided), driven, signals)
     elif reason is None and not decision.links:
         reason = _why_not_empty(traces, links, decision, driven, signals)
-        doubted = list(range(count)) if reason else []
+        undecided[:] = reason is not None
     undecided[doubted] = undecided[:, doubted] = True
     ruled_out = ~(linked | undecided | np.eye(count, dtype=bool))
     return Judgement(
         decision=replace(decision, links=links_of(linked & ~undecided), open_pairs=links_of(undecided)),
         errors=errors,
+        p_values=p_values(links.strengths, links.errors),
         least_link=LEAST_SHOWN * float(np.median(errors[ruled_out])) if ruled_out.any() else None,
         reason=reason,
     )
@@ -58,9 +70,6 @@ def judge(traces: Traces, links: Links, driven: list[int], signals: Signals) -> 
 def _fault(links: Links, signals: Signals) -> tuple[str | None, list[int]]:
     """Return what makes the errors themselves untrustworthy, if anything, and for which circuits."""
     names, everyone = signals.names, list(range(len(signals.names)))
-    if links.noise_shares.max() > thresholds.MOST_NOISE_SHARE:
-        reason = f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
-        return reason, everyone
     if abs(links.ghosts).max() > thresholds.MOST_GHOST:
         remedy = "Leave it out."
         if signals.bench:
@@ -113,7 +122,7 @@ def _cause(
             "and every drive, look for three-body terms with `rigapp interactions`, or record for longer."
         )
     strong = decision.typical > thresholds.STRONG * np.median(traces.omegas)
-    if strong and links.noise_shares.max() > thresholds.ALIKE_NOISE_SHARE:
+    if strong and links.noise_share > thresholds.ALIKE_NOISE_SHARE:
         return f"the circuits are nearly synchronised. {SYNCHRONY_REMEDY}"
     return f"the signals are too short or too noisy for so weak a coupling. {_TOO_WEAK_REMEDY}"
 
