@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.higher_order.results import Interactions
-from analysis.links.circuit.coupling import coupled_variable
+from analysis.links.circuit.coupling import coupling_of
 from analysis.links.circuit.fitting import Fit, Terms, settle, step
 from analysis.links.circuit.links import systematic_error
 from analysis.links.circuit.method import estimates
@@ -97,7 +97,7 @@ def fit_three_body(
             "The signals are too alike or too short to tell a triangle from a pair of links. "
             f"{SYNCHRONY_REMEDY} A longer recording helps too."
         )
-    parameters = estimates(accepted, fit, coupled_variable(traces, fit), [signals.names[i] for i in driven])
+    parameters = estimates(accepted, fit, coupling_of(traces, fit), driven, signals.names)
     if screening.left_out:
         parameters["left_out"] = " ".join(screening.left_out.values())
     if reason:
@@ -143,7 +143,7 @@ def _terms(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> list[list[_Term
         systematic = (
             systematic_error(np.append(links.strengths[i], weights * scale), traces.omegas[i]) / scale
         )
-        errors = np.sqrt(circuit.misfit ** 2 * abs(variances) + systematic**2)
+        errors = np.sqrt(circuit.misfit**2 * abs(variances) + systematic**2)
         terms.append([_Term(*each) for each in zip(own, weights.tolist(), errors.tolist(), strict=True)])
     return terms
 

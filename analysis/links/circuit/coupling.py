@@ -1,21 +1,25 @@
-"""Whether the circuits are coupled through x or through y, which the phase of their links shows.
+"""Whether each link acts through x or through y, which its phase shows.
 
     recorded   through x   through y
     x          c = b       about c = -b
     y          c = b       c = -a1
 
-Only x that is coupled through y needs more than another c. Its links carry y, which is then worked out from
-the x of all circuits.
+Where y is recorded and every link acts through it, fitting c is enough. Otherwise c stays b, and a link through
+y is fitted as the link through x that would act alike.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from analysis.links.circuit.fitting import Estimate, Fit
-from analysis.links.circuit.readout import Spectrum, Variable
-from analysis.links.circuit.thresholds import COUPLING_SCORE
+from analysis.links.circuit.readout import Spectrum
+from analysis.links.circuit.stretches import Flags
+from analysis.links.circuit.thresholds import COUPLING_SCORE, FEWEST_IN_LAYER
 from analysis.links.circuit.traces import Traces, filtered
+from analysis.links.decision import THRESHOLD
+from analysis.models.wiring import Link, links_of
+from analysis.signals.sampling import Array
 
 _SLOWEST = 0.2
 """As a share of the main frequency. Below it, strong links leave x nothing to say of y."""
@@ -23,32 +27,62 @@ _PATH_LENGTH = 3
 """Each further link on a path adds only its strength over the angular frequency."""
 
 
-def coupled_variable(traces: Traces, fit: Fit) -> Variable | None:
-    """Return None where the links are too weak to tell."""
-    middle = fit.about.expected_phase if traces.readout.variable == "y" else 0.0
-    score = (fit.links.phase - middle) / fit.links.phase_error
-    return "x" if score > COUPLING_SCORE else "y" if score < -COUPLING_SCORE else None
+@dataclass(frozen=True)
+class Coupling:
+    variables: str
+    """One of "x", "y", "x and y", and "unknown" where the links are too weak to tell."""
+    through_y: Flags
+    """A pair that does not show its variable has that of most links."""
+    links_through_y: list[Link]
+    """Those that show it, on a bench of both kinds."""
 
 
-def carrying_y(traces: Traces, fit: Fit, b: float) -> tuple[Traces, Estimate]:
-    """Return traces of x whose links carry y, and a start for their fit. `b` is the circuits' usual one.
+def coupling_of(traces: Traces, fit: Fit) -> Coupling:
+    """Read the variables off a fit in which all links were alike."""
+    links = fit.links
+    beyond = links.phase - (fit.about.expected_phase if traces.readout.variable == "y" else 0.0)
+    found = links.strengths > THRESHOLD * links.errors
+    phases = found * np.array([circuit.phases for circuit in links.circuits])
+    variances = found * np.array([circuit.phase_variances for circuit in links.circuits])
+    # The channels' delays cancel between the two directions of a link.
+    excess = phases + phases.T + beyond * (found + 1.0 * found.T)
+    scores = excess / np.sqrt(variances + variances.T + ~(found | found.T))
+    by_x, by_y = scores > COUPLING_SCORE, scores < -COUPLING_SCORE
+    if min(len(links_of(by_x)), len(links_of(by_y))) >= FEWEST_IN_LAYER:
+        return Coupling("x and y", ~by_x if by_y.sum() > by_x.sum() else by_y, links_of(by_y))
+    clear = abs(beyond) > COUPLING_SCORE * links.phase_error
+    variables = "unknown" if not clear else "x" if beyond > 0 else "y"
+    return Coupling(variables, np.full(found.shape, variables == "y"), [])
 
-    Circuit j has (D - b_j) y_j = w_j x_j + sum_l k_jl y_l. A term k y_j in dy/dt acts as -k y_j / (D - c)
-    would in dx/dt, and that is made the source.
-    """
-    equations = [replace(each, link_phase=fit.about.expected_phase) for each in fit.improved.equations]
-    poles = np.array([equation.poles for equation in equations])
-    # The poles add up to b - a1. Links lower each circuit's b by their strengths, and leave a1 alone.
-    growths = poles.sum(axis=1).real
+
+def carrying_y(traces: Traces, fit: Fit, through_y: Flags, b: float) -> tuple[Traces, Estimate]:
+    """Return traces in which those pairs carry y, and a start for their fit. `b` is the usual circuit's."""
+    omega = float(np.median(traces.omegas))
+    phase = float(np.arctan(b / omega))
+    equations = [replace(equation, link_phase=phase) for equation in fit.improved.equations]
+    c = np.array([[equation.c] for equation in equations])
+    if traces.readout.variable == "y":
+        # a1 is a third of b, and turns the phase by only 0.07.
+        y_sources = filtered(traces.signals, lambda s: (s + b / 3) / (s - c))
+    else:
+        y_sources = filtered(_y_from_x(traces, fit, through_y, b), lambda s: -1 / (s - c))
+    estimate = replace(fit.improved, equations=equations, expected_phase=phase)
+    return replace(traces, y_sources=y_sources, through_y=through_y), estimate
+
+
+def _y_from_x(traces: Traces, fit: Fit, through_y: Flags, b: float) -> Array:
+    """Solve (D - b_j) y_j = w_j x_j + sum_l k_jl y_l, with y in the units in which it adds to -dx/dt."""
+    poles = np.array([equation.poles for equation in fit.improved.equations])
+    # The poles add up to b - a1. Links through x raise a circuit's a1, and those through y lower its b.
+    growths = poles.sum(axis=1).real + (fit.links.strengths * ~through_y).sum(axis=1)
     own_b = (b + growths - np.median(growths))[:, None]
     w = (own_b - poles).prod(axis=1, keepdims=True).real
-    c, omega = np.array([[equation.c] for equation in equations]), np.median(traces.omegas)
+    slowest = _SLOWEST * np.median(traces.omegas)
 
     def y_by_force(s: Spectrum) -> Spectrum:
-        return np.asarray(s**4 / (s**4 + (_SLOWEST * omega) ** 4) / (s - own_b))
+        return np.asarray(s**4 / (s**4 + slowest**4) / (s - own_b))
 
     y = np.zeros_like(traces.signals)
     for _ in range(_PATH_LENGTH):
-        y = filtered(w * traces.signals + fit.links.strengths @ y, y_by_force)
-    sources = filtered(y, lambda s: -1 / (s - c))
-    return replace(traces, sources=sources), replace(fit.improved, equations=equations)
+        y = filtered(w * traces.signals + (fit.links.strengths * through_y) @ y, y_by_force)
+    return y

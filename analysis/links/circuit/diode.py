@@ -80,10 +80,10 @@ def best_readout(traces: Traces) -> Readout | None:
 def learn_diodes(traces: Traces, equations: list[Equation], links: Links) -> list[Diode]:
     """Fit each circuit's diode, given the linear part of its equation and its links."""
     piece = _piece(traces, _SAMPLES)
-    sources, inputs = (np.fft.rfft(series[:, _EDGE:-_EDGE]) for series in (piece.sources, piece.inputs))
+    signals, inputs = (np.fft.rfft(series[:, _EDGE:-_EDGE]) for series in (piece.signals, piece.inputs))
     shifts = np.exp(np.outer(links.delays, 2j * np.pi * np.fft.rfftfreq(piece.samples - 2 * _EDGE)))
     gains = np.array([circuit.inputs for circuit in links.circuits])
-    forces = (links.strengths @ (sources / shifts) + gains @ inputs) * shifts
+    forces = (links.strengths @ (signals / shifts) + gains @ inputs) * shifts
     diodes = []
     for series, force, equation, top in zip(piece.signals, forces, equations, traces.tops, strict=True):
         form = _WeakForm(series, Readout(traces.readout.variable, equation.low_pass), equation.omega)

@@ -84,11 +84,14 @@ class Row:
 
 @dataclass(frozen=True, kw_only=True)
 class RowFit:
-    """One circuit's part of `Links`. The first three have an entry for every channel."""
+    """One circuit's part of `Links`. The first five have an entry for every channel."""
 
     strengths: Array
     errors: Array
     dilutions: Array
+    phases: Array
+    """By which each link leads what the delays and the common phase give it."""
+    phase_variances: Array
     misfit: float
     """By what factor its errors had to be widened."""
     noise_share: float
@@ -192,12 +195,18 @@ def _solve_row(row: Row, phases: Array, spreads: Array, card_noise: Array, omega
     misfit = float(np.sqrt(max(mean_miss, thresholds.LEAST_MISFIT)))
     errors = np.sqrt(misfit**2 * variances + leaks + systematic_error(k, omega) ** 2)
     strengths[row.i] = errors[row.i] = variances[row.i] = 0
+    phase_misses, phase_variances = np.zeros((2, count))
+    unconstrained = np.maximum(row.estimate[row.k], errors[row.others])
+    phase_misses[row.others] = row.estimate[row.q] / unconstrained - phases
+    phase_variances[row.others] = row.covariance.diagonal()[row.q] / unconstrained**2 + spreads**2
     every, by_channel = row.coefficients(estimate), np.zeros((KINDS, count))
     by_channel[:, regression.channels] = every[: columns.late_ghost[0]].reshape(KINDS, -1)
     return RowFit(
         strengths=strengths,
         errors=errors,
         dilutions=variances * noise,
+        phases=phase_misses,
+        phase_variances=phase_variances,
         misfit=misfit,
         noise_share=np.linalg.eigvalsh(of_links * np.sqrt(np.outer(fitted_noise, fitted_noise)))[-1],
         ghost=by_channel[2, row.ghost_source],

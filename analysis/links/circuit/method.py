@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.links.circuit.coupling import carrying_y, coupled_variable
+from analysis.links.circuit.coupling import Coupling, carrying_y, coupling_of
 from analysis.links.circuit.fitting import Estimate, Fit, settle, step
 from analysis.links.circuit.model_check import Accepted, Rejected, check_model
 from analysis.links.circuit.options import CircuitOptions
 from analysis.links.circuit.outside_drive import allow_for_outside_drive
-from analysis.links.circuit.readout import Variable
 from analysis.links.circuit.thresholds import RESOLUTION
 from analysis.links.circuit.traces import Traces
 from analysis.links.circuit.verdict import judge
@@ -31,18 +30,18 @@ def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Infere
     """Finish the fit that the check of the model began, and judge it."""
     traces = accepted.traces
     fit = _fit_all_samples(traces, accepted.estimate, progress)
-    coupled = coupled_variable(traces, fit)
-    if coupled == "y" and traces.readout.variable == "x":
-        # The first y rests on the strengths and poles of the wrong model.
-        for _ in range(2):
-            traces, estimate = carrying_y(traces, fit, accepted.b)
+    coupling = coupling_of(traces, fit)
+    if coupling.through_y.any() and not coupling.variables == traces.readout.variable == "y":
+        # A y that is worked out from x rests at first on the strengths and poles of the wrong model.
+        for _ in range(2 if traces.readout.variable == "x" else 1):
+            traces, estimate = carrying_y(traces, fit, coupling.through_y, accepted.b)
             fit = _fit_all_samples(traces, estimate, lambda _: progress(1.0))
     fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0))
     judgement = judge(traces, fit, driven, signals)
     decision, reason = judgement.decision, judgement.reason
     ruled_out = None
     if judgement.least_link is not None:
-        through = f"through {coupled or 'x or y'}"
+        through = f"through {'x or y' if coupling.variables == 'unknown' else coupling.variables}"
         ruled_out = RuledOut(
             least_link=judgement.least_link * traces.rate_hz, unit="/s", forms=(f"linear {through}",)
         )
@@ -60,12 +59,12 @@ def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Infere
         threshold=THRESHOLD,
         strengths=fit.links.strengths * traces.rate_hz,
         errors=judgement.errors * traces.rate_hz,
-        parameters=estimates(accepted, fit, coupled, [signals.names[i] for i in driven]),
+        parameters=estimates(accepted, fit, coupling, driven, signals.names),
     )
 
 
 def estimates(
-    accepted: Accepted, fit: Fit, coupled: Variable | None, driven: Sequence[str]
+    accepted: Accepted, fit: Fit, coupling: Coupling, driven: list[int], names: Sequence[str]
 ) -> dict[str, float | int | str]:
     """What the fit learnt on the way, as medians over the circuits."""
     traces, diodes, equations, links = accepted.traces, accepted.diodes, fit.improved.equations, fit.links
@@ -85,7 +84,7 @@ def estimates(
         figures["filter_damping"] = [low_pass.damping for low_pass in low_passes]
     found: dict[str, float | int | str] = {
         "recorded": traces.readout.variable,
-        "coupled": coupled or "unknown",
+        "coupled": coupling.variables,
         "polarity": traces.readout.polarity,
         **{name: float(np.median(each)) for name, each in figures.items()},
         "samples_averaged": traces.averaged,
@@ -94,7 +93,9 @@ def estimates(
     if traces.stated_delays is None and (links.strengths > THRESHOLD * links.errors).any():
         found["estimated_skew_s"] = float(np.polyfit(traces.positions, links.delays, 1)[0] / rate_hz)
     if driven:
-        found["driven_from_outside"] = ", ".join(driven)
+        found["driven_from_outside"] = ", ".join(names[i] for i in driven)
+    if coupling.links_through_y:
+        found["links_through_y"] = ", ".join(f"{names[i]} - {names[j]}" for i, j in coupling.links_through_y)
     return found
 
 

@@ -35,7 +35,7 @@ def allow_for_outside_drive(
     suspects = np.flatnonzero((forcing > thresholds.SUSPECT_FORCING) | _irregular(fit.links)).tolist()
     if not suspects:
         return fit, []
-    band = cache(lambda k: _band(traces.sources[k], float(np.median(traces.omegas))))
+    band = cache(lambda k: _band(traces.signals[k], float(np.median(traces.omegas))))
 
     def with_bands(i: int, channels: Indices) -> Array:
         return np.vstack([*([terms(i, channels)] if terms else []), *(band(k) for k in channels if k != i)])

@@ -5,7 +5,7 @@ the likelihood. Nothing is assumed of what happens between two stretches.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -138,7 +138,8 @@ def regress(
 
 def channel_products(traces: Traces, equation: Equation, shut: Flags) -> Array:
     """Return the products of all channels' columns, for a circuit whose diode is `shut` at those times."""
-    count = KINDS * traces.circuits
+    count, usual = KINDS * traces.circuits, traces.sources is traces.y_sources
+    traces = replace(traces, through_y=np.full((traces.circuits, traces.circuits), usual))
     whitener = _Whitener(equation, np.arange(traces.circuits), 0, np.zeros(traces.circuits + 1))
     gram = np.zeros((count, count))
     for groups in _batches(shut, whitener, count):
@@ -192,8 +193,9 @@ class _Whitener:
         rows, count = used.shape[1], len(self.channels)
         chosen = (self.channels[:, None], starts - MARGIN)
         sources = signals = self._windows(traces.signals, rows)[chosen]
-        if traces.sources is not traces.signals:
-            sources = self._windows(traces.sources, rows)[chosen]
+        if traces.y_sources is not None and traces.through_y is not None:
+            through_y = traces.through_y[self.channels[self.own], self.channels, None, None]
+            sources = np.where(through_y, self._windows(traces.y_sources, rows)[chosen], signals)
         kinds = (sources, self.links), (sources, self.quadratures), (signals, self.recurrence)
         for kind, (samples, matrices) in enumerate(kinds):
             np.matmul(samples, self._corner(matrices, rows), out=design[kind * count : (kind + 1) * count])

@@ -30,7 +30,9 @@ KNEE_MARGIN = 0.87
 DETUNING = (0.55, 1.8)
 """A channel's strongest line, over the usual one. Beyond these it is a harmonic or a subharmonic."""
 COUPLING_SCORE = 3.0
-"""How far the links' phase must lie from the middle between coupling through x and through y."""
+"""How far a link's phase must lie from the middle between coupling through x and through y."""
+FEWEST_IN_LAYER = 3
+"""Links of each kind, on a bench that couples through both. Stray capacitance can turn one or two as far."""
 
 # What the fit expects of a bench.
 

@@ -28,8 +28,9 @@ class Traces:
 
     signals: Array
     readout: Readout
-    sources: Array
-    """What a link carries from each circuit. It is `signals` itself, unless x is recorded and y couples."""
+    y_sources: Array | None = None
+    """What takes the place of `signals` in the links `through_y`."""
+    through_y: NDArray[np.bool_] | None = None
     inputs: Array
     """Each recorded drive at three successive samples, so that it may act with any delay and phase."""
     means: Array
@@ -55,6 +56,12 @@ class Traces:
         return int(self.signals.shape[1])
 
     @cached_property
+    def sources(self) -> Array:
+        """What most links carry."""
+        mostly_y = self.through_y is not None and self.through_y.mean() > 0.5
+        return self.y_sources if mostly_y and self.y_sources is not None else self.signals
+
+    @cached_property
     def single_precision(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """`sources` and `signals`, for the screen, whose time goes into reading them."""
         signals = self.signals.astype(np.float32)
@@ -64,10 +71,12 @@ class Traces:
         """Return at most so many samples from the middle."""
         start = max(0, (self.samples - samples) // 2)
         kept = np.s_[:, start : start + samples]
-        signals = self.signals[kept]
-        sources = signals if self.sources is self.signals else self.sources[kept]
         return replace(
-            self, signals=signals, sources=sources, inputs=self.inputs[kept], highest=self.highest[kept]
+            self,
+            signals=self.signals[kept],
+            y_sources=None if self.y_sources is None else self.y_sources[kept],
+            inputs=self.inputs[kept],
+            highest=self.highest[kept],
         )
 
     def read_as(self, readout: Readout) -> "Traces":
@@ -82,7 +91,6 @@ class Traces:
         return replace(
             self,
             signals=signals,
-            sources=signals,
             readout=readout,
             highest=highest,
             tops=tops,
@@ -121,7 +129,6 @@ def make_traces(signals: Signals) -> Traces:
     return Traces(
         signals=x,
         readout=Readout(polarity=polarity),
-        sources=x,
         inputs=_inputs(signals.inputs, samples, averaged),
         means=means,
         highest=highest,

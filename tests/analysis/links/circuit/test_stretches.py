@@ -47,7 +47,6 @@ def test_the_regression_equals_generalised_least_squares_on_each_stretch():
     traces = Traces(
         signals=x,
         readout=Readout(),
-        sources=x,
         inputs=x[:0],
         means=np.zeros(3),
         highest=np.tile(reach, (3, 1)),
