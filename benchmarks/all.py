@@ -16,7 +16,7 @@ FULL = {
     "check": ["--benches 100 --astray 15"],
     "circuit": [
         "sweeps --networks 100",
-        "synchrony other_benches three_body cut_links speed --networks 24",
+        "synchrony other_benches y_benches directed three_body cut_links speed --networks 24",
     ],
     "commands": ["--full"],
     "interactions": ["--networks 40 --recordings 5", "large-recipe"],

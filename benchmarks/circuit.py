@@ -4,15 +4,19 @@ python benchmarks/circuit.py [--networks N] [PART ...]
 """
 
 import argparse
+import os
 import time
+import timeit
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
-from targets import best_time_s, show
+from targets import show
 
 from analysis.higher_order.circuits import fit_three_body
 from analysis.models.wiring import adjacency
-from hardware_sim.circuits import Circuits
+from hardware_sim.cabling import Edge
+from hardware_sim.circuits import STRENGTH_PER_COUPLING, Circuits
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings
 from hardware_sim.wiring import make_wiring
@@ -22,14 +26,14 @@ RATE_HZ = 20_000.0
 FIRST_SEED = 7000
 
 
-def bench(seed, coupling, *, circuits=12, tolerance=0.1, noise_v=0.02, **options):
+def bench(seed, coupling, *, circuits=12, tolerance=0.1, noise_v=0.02, links=None, design=None, **options):
     """Return the signals and the wiring of a bench with all the card's faults. The skew is not stated."""
-    links = make_wiring(circuits=circuits, seed=seed)
+    links = links or make_wiring(circuits=circuits, seed=seed)
     x = simulate(
         links,
         coupling,
         seed=seed,
-        circuits=CircuitSettings(count=circuits, tolerance=tolerance),
+        circuits=CircuitSettings(count=circuits, tolerance=tolerance, **(design or {})),
         converter=ConverterSettings(ghosting=0.01, noise_v=noise_v, offset_v=0.05),
         **options,
     )
@@ -70,6 +74,9 @@ def synchrony(seeds):
         benches = (bench(seed, coupling, tolerance=0.1 if seed % 2 else 0.01, noise_v=0.01) for seed in seeds)
         results = [(analysis.infer(x, RATE_HZ), links) for x, links in benches]
         show_outcomes(f"K = {coupling}", [outcome(*each) for each in results])
+        false = sum(len(set(result.sure_links) - set(links)) for result, links in results)
+        sure = sum(len(result.sure_links) for result, _ in results if result.verdict != "ok")
+        show(f"K = {coupling}: false sure links ({sure} are sure in undetermined steps)", false, at_most=0)
         within = [
             (abs(result.strengths - 1e4 * coupling) < 3 * result.errors)[adjacency(links, 12)]
             for result, links in results
@@ -134,29 +141,88 @@ def cut_links(seeds):
     show("Largest error in the time of the cut", max(misses_s, default=np.nan), "s")
 
 
-def speed(seeds):
-    x, _ = bench(seeds[0], 0.01)
-    show(
-        "12 x 30,000, time over the signals' own",
-        best_time_s(lambda: analysis.infer(x, RATE_HZ)) / 1.5,
-        at_most=0.5,
+def y_benches(seeds):
+    """Like the public 28-circuit recordings. WIRINGS28 may name a folder with their Net_*.dat."""
+    published = sorted(Path(os.environ["WIRINGS28"]).glob("Net_*.dat")) if "WIRINGS28" in os.environ else []
+    wirings = [sorted({tuple(sorted(link)) for link in (np.loadtxt(p, int) - 1).tolist()}) for p in published]
+    cases = {
+        "y of 12, coupled through y": (12, {"recorded": "y", "coupled": "y"}),
+        "y of 12, coupled through x": (12, {"recorded": "y", "coupled": "x"}),
+        "x of 12, coupled through y": (12, {"recorded": "x", "coupled": "y"}),
+        "Filtered y of 28": (28, {"recorded": "y", "coupled": "y", "filter_hz": 1500.0}),
+    }
+    for name, (count, design) in cases.items():
+        outcomes, errors, told = [], [], 0
+        for k, seed in enumerate(seeds):
+            strength, rate_hz = (20, 50, 100, 200)[k // 2 % 4], 30_000.0 if count == 28 else RATE_HZ
+            x, links = bench(
+                seed + 2000,
+                strength / STRENGTH_PER_COUPLING[design["coupled"]],
+                circuits=count,
+                tolerance=0.1 if k % 2 else 0.01,
+                design=design,
+                links=wirings[k % len(wirings)] if wirings and count == 28 else None,
+                rate_hz=rate_hz,
+            )
+            result = analysis.infer(x, rate_hz)
+            outcomes.append(outcome(result, links))
+            found = result.parameters
+            told += all(found.get(key) == design[key] for key in ("recorded", "coupled")) and (
+                "filter_hz" in found
+            ) == ("filter_hz" in design)
+            strengths = np.zeros((count, count)) if result.strengths is None else result.strengths
+            errors.extend(abs(strengths[adjacency(links, count)] / strength - 1))
+        show_outcomes(name, outcomes)
+        show(f"{name}: variables and filter told", told)
+        show(f"{name}: median error of the strengths", 100 * np.median(errors), "%", at_most=10)
+
+
+def directed(seeds):
+    outcomes, errors = [], []
+    for seed in seeds:
+        random, edges = np.random.default_rng(seed), []
+        for link in make_wiring(seed=seed):
+            ways = random.permutation([link, link[::-1]])[: 1 if random.random() < 0.3 else 2].tolist()
+            weight = 5 ** -random.random()
+            edges += [Edge(*way, weight) for way in ways]
+        result = analysis.infer(bench(seed, 0.01, links=edges)[0], RATE_HZ)
+        right = result.directed_links == sorted((edge.source, edge.target) for edge in edges)
+        outcomes.append("undetermined" if result.verdict != "ok" else "exact" if right else "wrong")
+        errors += [abs(result.strengths[edge.target, edge.source] / edge.weight / 100 - 1) for edge in edges]
+    show_outcomes("Weights from 0.2 to 1, and 3 links in 10 one-way", outcomes)
+    show("The same: median error of the strengths", 100 * np.median(errors), "%", at_most=5)
+
+
+def cpu_s(x, repeats=3):
+    return min(
+        timeit.repeat(lambda: analysis.infer(x, RATE_HZ), timer=time.process_time, number=1, repeat=repeats)
     )
-    for circuits, samples in [
-        (4, 3000),
-        (12, 3000),
-        (12, 30_000),
-        (12, 300_000),
-        (28, 30_000),
-        (100, 30_000),
-    ]:
-        x, links = bench(seeds[0], 0.005, circuits=circuits, samples=samples)
-        start_s = time.perf_counter()
-        found = outcome(analysis.infer(x, RATE_HZ), links)
-        show(f"{circuits} x {samples:,} ({found})", time.perf_counter() - start_s, "s")
+
+
+def speed(seeds):
+    """CPU times, of which two cores share the steps of a sweep."""
+    times_s = {}
+    for shape in [(4, 3000), (12, 3000), (12, 30_000), (12, 300_000), (28, 30_000), (100, 30_000)]:
+        x, links = bench(seeds[0], 0.005, circuits=shape[0], samples=shape[1])
+        found, times_s[shape] = outcome(analysis.infer(x, RATE_HZ), links), cpu_s(x)
+        show(f"{shape[0]} x {shape[1]:,} ({found})", times_s[shape], "s")
+    show("12 x 30,000, time over the signals' own", times_s[12, 30_000] / 1.5, at_most=0.5)
+    for circuits, most in ((28, 3), (100, 15)):
+        show(f"{circuits} circuits over 12", times_s[circuits, 30_000] / times_s[12, 30_000], at_most=most)
+    for circuits, samples in ((28, 30_000), (12, 3000)):
+        steps = (
+            bench(seeds[0], k, circuits=circuits, samples=samples, tolerance=0.01)
+            for k in np.linspace(0, 0.05, 6)
+        )
+        share = np.mean([cpu_s(x, 2) for x, _ in steps]) * RATE_HZ / samples
+        show(f"A sweep of {circuits} x {samples:,}, time over the signals' own", share, at_most=0.5)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sweeps, synchrony, other_benches, three_body, cut_links, speed)}
+    parts = {
+        part.__name__: part
+        for part in (sweeps, synchrony, other_benches, y_benches, directed, three_body, cut_links, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
     parser.add_argument("--networks", type=int, default=10)

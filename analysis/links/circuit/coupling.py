@@ -4,8 +4,8 @@
     x          c = b       about c = -b
     y          c = b       c = -a1
 
-Where y is recorded and every link acts through it, fitting c is enough. Otherwise c stays b, and a link through
-y is fitted as the link through x that would act alike.
+Where y is recorded and every link acts through it, fitting c is enough. Otherwise c stays b, and a link
+through y is fitted as the link through x that would act alike.
 """
 
 from dataclasses import dataclass, replace

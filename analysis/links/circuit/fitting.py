@@ -51,7 +51,7 @@ class Fit:
 
 
 def first_estimate(traces: Traces, progress: Progress) -> Estimate:
-    """Return a start that knows nothing of the circuits but their frequencies, amplitudes and likely links."""
+    """Return a start from the circuits' frequencies and amplitudes, with the likely links of a wide bench."""
     delays, count = expected_delays(traces)[0], traces.circuits
     scan = np.argsort(delays, kind="stable")
     scanned_before = np.roll(scan, 1)[np.argsort(scan)]

@@ -65,18 +65,22 @@ def check_model(signals: Signals, progress: Progress, *, give_up_early: bool = F
 
 
 def _strictly(checked: Accepted | Rejected) -> Accepted | Rejected:
-    """A filter blurs any spike into a diode's, so the equation must then also hold between the spikes."""
+    """A filter blurs any spike into a diode's, so more is then asked of the rest of the equation."""
     if isinstance(checked, Rejected):
         return checked
     traces = checked.traces
     per_sample = np.array([equation.noise[1] for equation in checked.estimate.equations])
     forcing = float(np.median(np.sqrt(per_sample / traces.omegas) / traces.tops))
-    if forcing < thresholds.MOST_FORCING:
+    if forcing > thresholds.MOST_FORCING:
+        fault = (
+            f"between the spikes the signals stray from it by {forcing:.1%} of their amplitude in a radian"
+        )
+    elif checked.b < np.median([equation.poles.sum().real for equation in checked.estimate.equations]):
+        # The poles add up to b - a1, and a1 is positive.
+        fault = "the swings grow faster than the shape of the spikes allows"
+    else:
         return checked
-    return Rejected(
-        evidence="The circuit's equation does not hold: between the spikes the signals stray from it by "
-        f"{forcing:.1%} of their amplitude in a radian."
-    )
+    return Rejected(evidence=f"The circuit's equation does not hold: {fault}.")
 
 
 def _few_channels(signals: Signals) -> Signals:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.fitting.algebra import inverse, part
+from analysis.fitting.algebra import inverse, middle, part
 from analysis.links.circuit.equation import Equation
 from analysis.links.circuit.stretches import KINDS, Regression, channel_products
 from analysis.links.circuit.traces import Traces
@@ -43,14 +43,19 @@ class Screen:
             self._covariance[kind, :end] = inverse(self._products[:end, :end])[kind]
 
     def __call__(self, i: int, regression: Regression) -> Screened:
-        channels, circuits = regression.channels, regression.gradient.shape[1]
-        others = np.tile(channels != i, KINDS)
-        places = (channels + circuits * np.arange(KINDS)[:, None]).ravel()
-        exact = inverse(part(regression.gram, regression.free, regression.free)).diagonal()[: others.sum()]
-        shared = inverse(part(self._products, places, places)).diagonal()[others]
-        scale = np.median(abs(exact / shared).reshape(KINDS, -1), axis=1, keepdims=True)
-        step = self._covariance @ (np.sqrt(scale) * regression.gradient).ravel()
+        scale = np.array([[self._scale(i, regression, kind)] for kind in range(KINDS)])
+        step = (self._covariance @ (np.sqrt(scale) * regression.gradient).ravel()).reshape(KINDS, -1)
         variances = abs(self._covariance.diagonal()).reshape(KINDS, -1)
-        return Screened(
-            np.sqrt(scale) * step.reshape(KINDS, -1), scale * regression.residual_variance * variances
+        return Screened(np.sqrt(scale) * step, scale * regression.residual_variance * variances)
+
+    def _scale(self, i: int, regression: Regression, kind: int) -> float:
+        """The variance of the fitted columns of one kind, over what the shared products give them."""
+        columns, others, circuits = regression.columns, regression.channels != i, regression.gradient.shape[1]
+        fitted = (columns.links, columns.quadratures, columns.ghosts)[kind][others]
+        exact = np.concatenate([fitted, columns.recurrence, columns.offset, columns.powers])
+        # The circuit's own link and quadrature stand for its recurrence.
+        shared = np.append(regression.channels[others] + kind * circuits, [i, i + circuits])
+        variances = inverse(part(regression.gram, exact, exact)).diagonal()[: len(fitted)]
+        return middle(
+            abs(variances / inverse(part(self._products, shared, shared)).diagonal()[: len(fitted)])
         )

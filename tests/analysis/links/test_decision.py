@@ -27,3 +27,17 @@ def test_a_pair_is_open_if_its_error_could_hide_a_typical_link():
     errors[2, 3] = errors[3, 2] = 10
     errors[0, 3] = errors[3, 0] = np.inf
     assert decided({(0, 1): 20.0, (1, 0): 20.0}, errors).open_pairs == [(2, 3)]
+
+
+def test_a_direction_is_sure_only_on_its_own_evidence():
+    decision = decided({(2, 1): 7.5})
+    assert decision.scores[1, 2] > 5
+    assert decision.directed_links == [(1, 2)]
+
+
+def test_a_weighted_wiring_must_rule_out_its_weakest_kind_of_link():
+    strong = {(0, 1): 50.0, (1, 0): 50.0, (0, 2): 50.0, (2, 0): 50.0}
+    errors = np.ones((4, 4))
+    errors[2, 3] = errors[3, 2] = 6
+    assert decided(strong, errors).open_pairs == []
+    assert decided({**strong, (1, 2): 10.0}, errors).open_pairs == [(2, 3)]

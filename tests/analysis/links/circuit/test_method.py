@@ -2,12 +2,17 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.integrate import odeint
+from scipy.signal import butter, sosfilt
 
 import analysis
-from analysis.models.wiring import adjacency
+from analysis.links.circuit import fitting, thresholds
+from analysis.models.wiring import adjacency, links_of
+from hardware_sim.cabling import Drive, Edge, Layer, Lead
 from hardware_sim.circuits import STRENGTH_PER_COUPLING
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings, Parts
+from hardware_sim.waveform import Waveform
 from hardware_sim.wiring import make_wiring
 
 RATE_HZ = 20_000.0
@@ -27,7 +32,7 @@ def bench(coupling, samples=10_000, rate_hz=RATE_HZ, **design):
 
 def renumbered(order):
     """The links among the channels `order`, by their new positions."""
-    return [(int(i), int(j)) for i, j in np.argwhere(np.triu(LINKED[np.ix_(order, order)]))]
+    return links_of(LINKED[np.ix_(order, order)])
 
 
 @pytest.mark.parametrize("coupling", [0.001, 0.005, 0.02, 0.05])
@@ -37,12 +42,18 @@ def test_finds_the_wiring_and_its_strengths(coupling):
     assert "holds" in result.choice
     assert np.median(abs(result.strengths[LINKED] / (1e4 * coupling) - 1)) < 0.05
     assert abs(result.strengths[UNLINKED] / result.errors[UNLINKED]).max() < 4
+    assert result.directed_links == sorted(LINKS + [(j, i) for i, j in LINKS])
+    assert result.p_values[LINKED].max() < 1e-9
+    assert result.p_values[~LINKED].min() > 1e-4
 
 
 @pytest.mark.parametrize("tolerance", [0.0, 0.1])
 def test_uncoupled_circuits_give_no_links_even_at_one_frequency(tolerance):
     result = analysis.infer(bench(0.0, tolerance=tolerance), RATE_HZ, "circuit")
-    assert (result.verdict, result.links) == ("ok", [])
+    assert (result.verdict, result.links, result.parameters["coupled"]) == ("ok", [], "unknown")
+    shown = analysis.infer(bench(result.ruled_out.least_link / 1e4, tolerance=tolerance), RATE_HZ)
+    assert result.ruled_out.least_link < 10
+    assert shown.sure_links == LINKS
 
 
 def test_learns_the_parts_and_the_cards_errors():
@@ -96,6 +107,98 @@ def test_each_direction_is_measured_on_its_own():
     np.testing.assert_allclose(result.strengths[LINKED[0], 0], 50, rtol=0.1)
 
 
+def test_weak_one_way_links_among_strong_two_way_ones():
+    edges = [Edge(*link, 0.2) for link in LINKS[:3]]
+    edges += [Edge(*way) for link in LINKS[3:] for way in (link, link[::-1])]
+    result = analysis.infer(simulate(edges, 0.01, circuits=CircuitSettings(count=8), seed=5), RATE_HZ)
+    assert result.verdict == "ok"
+    assert result.directed_links == sorted((edge.source, edge.target) for edge in edges)
+    for edge in edges:
+        assert result.strengths[edge.target, edge.source] == pytest.approx(100 * edge.weight, rel=0.15)
+
+
+@pytest.mark.parametrize("recorded", ["x", "y"])
+def test_layers_through_x_and_through_y(recorded):
+    layer = dict.fromkeys(LINKS[::3], "inter")
+    edges = [Edge(*way, layer=layer.get(link, "coupling")) for link in LINKS for way in (link, link[::-1])]
+    x = simulate(
+        edges,
+        {"coupling": 0.005, "inter": 0.05},
+        samples=10_000,
+        layers=[Layer("inter", through="y")],
+        circuits=CircuitSettings(count=8, recorded=recorded),
+    )
+    result = analysis.infer(x, RATE_HZ, names="01234567")
+    assert (result.links, result.parameters["coupled"]) == (LINKS, "x and y")
+    assert result.parameters["links_through_y"] == ", ".join(f"{i} - {j}" for i, j in layer)
+    assert np.median(result.errors[UNLINKED]) < 2.5
+
+
+@pytest.mark.parametrize(
+    "design", [{"speeds": (1.5, *[1] * 7)}, {"parts": Parts(delta=6.0)}], ids=["hub", "periodic"]
+)
+def test_circuits_that_are_detuned_on_purpose(design):
+    result = analysis.infer(bench(0.01, tolerance=0.03, **design), RATE_HZ)
+    assert (result.method, result.links) == ("circuit", LINKS)
+    # The simulator speeds up a circuit's links with it.
+    expected = 100 * np.array(design.get("speeds", [1] * 8))[:, None] * LINKED
+    assert (abs(result.strengths - expected) < 3 * result.errors)[LINKED].all()
+    assert np.median(result.errors[LINKED]) < 10
+
+
+def test_a_recorded_drive_is_a_known_input():
+    noise = Waveform(2 * np.random.default_rng(0).standard_normal(5000), 4000.0)
+    recorded = simulate(
+        LINKS,
+        0.005,
+        samples=10_000,
+        circuits=CircuitSettings(count=8),
+        drives=[Drive(channel="ao0", circuits=(0, 1, 2, 3), gain_per_s=200)],
+        outputs={"ao0": noise},
+        leads=[*(Lead(k, k) for k in range(8)), Lead(8, output="ao0")],
+    )
+    known, unknown = (analysis.infer(recorded[:, :8], RATE_HZ, inputs=u) for u in (recorded[:, 8], None))
+    assert known.links == LINKS
+    assert known.errors[:4].mean() < 0.5 * unknown.errors[:4].mean()
+
+
+def test_short_trials_are_fitted_together():
+    x = bench(0.005, 30_000)
+    result = analysis.infer([x[start : start + 400] for start in range(0, 29_000, 1000)], RATE_HZ)
+    assert (result.method, result.links) == ("circuit", LINKS)
+
+
+@pytest.mark.parametrize(("coupling", "most_fitted"), [(0.0005, 0.5), (0.005, 0.3), (0.04, 1)])
+def test_a_wide_bench_fits_few_pairs_and_gets_what_fitting_all_would(coupling, most_fitted, monkeypatch):
+    links, fitted = make_wiring(circuits=20, seed=1), []
+    x = simulate(links, coupling, samples=15_000, circuits=CircuitSettings(count=20, tolerance=0.1), seed=1)
+
+    def counting(traces, i, channels, *rest, regress=fitting.regress):
+        fitted.append(len(channels))
+        return regress(traces, i, channels, *rest)
+
+    monkeypatch.setattr(fitting, "regress", counting)
+    screened = analysis.infer(x, RATE_HZ)
+    assert np.median(fitted) <= 20 * most_fitted
+    monkeypatch.setattr(thresholds, "MOST_UNSCREENED", 20)
+    exact, pairs = analysis.infer(x, RATE_HZ), ~np.eye(20, dtype=bool)
+    assert screened.links == exact.links == links
+    assert np.quantile(abs(screened.strengths - exact.strengths)[pairs] / exact.errors[pairs], 0.95) < 1
+    assert np.median(screened.errors[pairs] / exact.errors[pairs]) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize(("seed", "verdict"), [(106, "ok"), (125, "undetermined")])
+def test_a_stand_in_for_unrecorded_circuits_is_never_sure(seed, verdict):
+    links, kept = make_wiring(seed=seed), np.random.default_rng(seed).permutation(12)[:4]
+    card = ConverterSettings(ghosting=0.01, noise_v=0.02, offset_v=0.05)
+    x = simulate(links, 0.002, seed=seed, circuits=CircuitSettings(tolerance=0.05), converter=card)
+    result = analysis.infer(x[:, kept], RATE_HZ)
+    assert (result.verdict, result.sure_links) == (
+        verdict,
+        links_of(adjacency(links, 12)[np.ix_(kept, kept)]),
+    )
+
+
 def test_an_unrecorded_neighbour_does_not_become_a_link():
     hub = LINKED.sum(axis=0).argmax()
     kept = np.delete(np.arange(8), hub)
@@ -105,19 +208,20 @@ def test_an_unrecorded_neighbour_does_not_become_a_link():
 
 
 @pytest.mark.parametrize(
-    ("coupling", "samples", "words"), [(0.3, 10_000, "synchronised"), (0.0003, 3000, "Raise the coupling")]
+    ("coupling", "samples", "words"), [(0.17, 10_000, "synchronised"), (0.0005, 3000, "Raise the coupling")]
 )
 def test_says_when_the_data_cannot_decide(coupling, samples, words):
-    result = analysis.infer(bench(coupling, samples, tolerance=0.01), RATE_HZ, "circuit")
+    result = analysis.infer(bench(coupling, samples), RATE_HZ, "circuit")
     assert (result.verdict, result.links) == ("undetermined", [])
     assert words in result.reason
-    assert result.scores.any()
+    assert set() < set(result.sure_links) <= set(LINKS) <= {*result.sure_links, *result.open_pairs}
 
 
 def test_one_inverted_channel_is_not_taken_for_a_wiring():
     result = analysis.infer(bench(0.005) * [1, 1, -1, 1, 1, 1, 1, 1], RATE_HZ)
     assert result.verdict == "undetermined"
     assert "inverted" in result.reason
+    assert set() < set(result.sure_links) < set(LINKS) < {*result.sure_links, *result.open_pairs}
 
 
 def test_a_channel_that_is_no_circuit_gets_no_links():
@@ -163,6 +267,19 @@ def test_auto_leaves_noise_and_sines_to_granger(samples):
     sines = np.sin(np.outer(np.arange(samples), [0.3, 0.32, 0.35, 0.4]))
     for x in (noise, noise.cumsum(axis=0), sines + 0.01 * noise, sines):
         assert analysis.infer(x, 1.0).method == "granger"
+
+
+@pytest.mark.parametrize(("a", "c", "variable"), [(0.2, 5.7, 0), (0.15, 10, 1)])
+def test_a_filter_does_not_make_a_circuit_of_a_smooth_rossler_system(a, c, variable):
+    def slopes(state, _):
+        x, y, z = state.reshape(3, -1)
+        return np.concatenate([-y - z, x + a * y, 0.2 + z * (x - c)])
+
+    random = np.random.default_rng(0)
+    states = odeint(slopes, random.uniform(0.1, 3, 12), np.arange(0, 1000, 0.1), rtol=1e-5)
+    x = sosfilt(butter(3, 0.14 / np.pi, output="sos"), states.reshape(-1, 3, 4)[:, variable], axis=0)[1000::3]
+    result = analysis.infer(x + random.normal(0, 0.003 * x.std(), x.shape), 1.0, "circuit")
+    assert "does not hold" in result.reason
 
 
 def test_auto_leaves_the_measured_ring_to_granger(outside_data):
