@@ -208,7 +208,7 @@ def test_an_unrecorded_neighbour_does_not_become_a_link():
 
 
 @pytest.mark.parametrize(
-    ("coupling", "samples", "words"), [(0.17, 10_000, "synchronised"), (0.0005, 3000, "Raise the coupling")]
+    ("coupling", "samples", "words"), [(0.14, 10_000, "synchronised"), (0.0005, 3000, "Raise the coupling")]
 )
 def test_says_when_the_data_cannot_decide(coupling, samples, words):
     result = analysis.infer(bench(coupling, samples), RATE_HZ, "circuit")
