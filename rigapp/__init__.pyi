@@ -1,4 +1,5 @@
 from . import analysis as analysis
+from .bench.campaign import Operator as Operator
 from .bench.checks.bench_check import check_bench as check_bench
 from .bench.checks.calibrating import calibrate as calibrate
 from .bench.checks.first_day import first_day as first_day
@@ -20,6 +21,8 @@ from .model.recording import Recording as Recording
 from .model.recording import Step as Step
 from .model.scope import Scope as Scope
 from .model.scope import Span as Span
+from .output.campaign_page import campaign as campaign
+from .output.campaign_page import resume_campaign as resume_campaign
 from .output.exporting import export as export
 from .output.report import write_report as write_report
 from .output.result_files import interactions as interactions
@@ -28,6 +31,8 @@ from .papers.model_files import write_phase_model as write_phase_model
 from .papers.papers import reproduce_paper as reproduce_paper
 from .storage.annotating import add_note as add_note
 from .storage.annotating import set_tags as set_tags
+from .storage.campaign_file import load_campaign as load_campaign
+from .storage.examples import write_example as write_example
 from .storage.rig_file import load_rig as load_rig
 from .studies.accuracy import accuracy as accuracy
 from .studies.archive import each_recording as each_recording

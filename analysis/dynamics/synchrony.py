@@ -91,13 +91,18 @@ def synchrony(
 ) -> Synchrony:
     """Measure the synchrony of signals (samples x channels), with skew removed where it is given.
 
-    The last `drives` channels are recorded drives. `groups` names sets of channels to measure apart.
+    The last `drives` channels are recorded drives, with which even one circuit can lock.
+    `groups` names sets of channels to measure apart.
     """
     values = as_samples_by_channels(x)
     channels = values.shape[1] - drives
-    left_out = _without_phase(values[:, :channels], rate_hz, channel_names(names, channels), bench)
+    left_out = (
+        _without_phase(values[:, :channels], rate_hz, channel_names(names, channels), bench)
+        if channels > 1
+        else {}
+    )
     live = [k for k in range(channels) if k not in left_out]
-    if (count := len(live)) < 2:
+    if (count := len(live)) < (1 if drives else 2):
         why = next(iter(left_out.values()), "")
         raise AnalysisError(
             f"Synchrony needs two channels that oscillate, but there are {count}. {why}".strip()

@@ -63,6 +63,9 @@ def check_labels(
     strengths, variances = measurements(results)
     found = adjacency({link for result in results for link in result.sure_links}, count)
     wanted = found * 1.0 if weights is None else np.asarray(weights, float)
+    for step, result in enumerate(results):
+        if result.verdict != "ok":
+            variances[step, ~adjacency(result.sure_links, count)] = np.inf
     # A direction that never shows is a one-way or a missing link, which is no matter of labels.
     shown = (strengths > _STANDARD_ERRORS * np.sqrt(variances)).any(axis=0)
     targets, sources = np.nonzero((wanted > 0) & found & shown)
@@ -83,8 +86,9 @@ def check_labels(
     for step in np.flatnonzero(sides.any(axis=1)).tolist():
         side, seen = np.zeros((count, count)), np.zeros((count, count), bool)
         side[targets, sources], seen[targets, sources] = sides[step], usable[step]
-        circuits, whole_bank = _astray(side, seen)
-        if circuits:
+        circuits, whole_bank = _astray(side, seen, len(set(targets[np.isfinite(links.labels[step])])))
+        # Near synchrony the fit shifts strength from one circuit to another, though not from all.
+        if circuits and (whole_bank or results[step].verdict == "ok"):
             theirs = np.isin(targets, circuits) & usable[step]
             measured = max(float(np.median(links.strengths[step, theirs])), 0)
             expected = scale * float(np.median(links.labels[step, theirs]))
@@ -158,11 +162,11 @@ def _common_scale(links: _Links, nominal: float | None) -> float | None:
     return float(np.quantile(ratios[agree], 0.5, weights=levels[agree], method="inverted_cdf"))
 
 
-def _astray(side: Array, seen: Mask) -> tuple[list[int], bool]:
-    """The circuits whose incoming links all err to one side, and whether they are most of the bench."""
+def _astray(side: Array, seen: Mask, circuits: int) -> tuple[list[int], bool]:
+    """The circuits whose incoming links all err to one side, and whether they are most of the `circuits`."""
     degrees = seen.sum(axis=1)
     astray = (degrees > 0) & (abs(side.sum(axis=1)) == degrees)
-    if whole_bank := bool(astray.sum() > (degrees > 0).sum() / 2):
-        return np.flatnonzero(astray).tolist(), whole_bank
+    if astray.sum() > circuits / 2:
+        return np.flatnonzero(astray).tolist(), True
     # A potentiometer sets the links into its circuit. Where those out of it err alike, the fault is a wire's.
     return np.flatnonzero(astray & (seen & (side != side.T)).any(axis=1)).tolist(), False

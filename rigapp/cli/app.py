@@ -10,13 +10,13 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from rigapp.cli import bench, checks, files, first_day, reproduce, runs, studies, window
+from rigapp.cli import bench, campaign, checks, files, first_day, reproduce, runs, studies, window
 from rigapp.errors import EXPLAINED, explain
 from rigapp.interrupts import on_interrupt
 
 _TASKS = {
     "Set up and check the bench": (window, bench, first_day, checks),
-    "Record": (runs,),
+    "Record": (runs, campaign),
     "Look into files": (files,),
     "Analyse recordings": (studies,),
     "Reproduce the papers": (reproduce,),

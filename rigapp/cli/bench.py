@@ -10,18 +10,29 @@ import typer
 
 from rigapp.cli.console import RigOption, SeedOption, open_rig, say
 from rigapp.interrupts import on_interrupt
+from rigapp.storage.examples import Example, write_example
 
 commands = typer.Typer()
 
 
 @commands.command()
-def init(file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("rig.toml")) -> None:
+def init(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("rig.toml"),
+    example: Annotated[
+        Example | None, typer.Option(help="The rig of this experiment, and its campaign.toml beside it.")
+    ] = None,
+) -> None:
     """Write a commented rig file."""
+    if example:
+        campaign = write_example(example, file)
+        return say(f"Wrote {file} and {campaign}. Try it: rigapp campaign {campaign} --out {example} --fast")
     from rigapp.model.rig import Rig
     from rigapp.storage.rig_file import write_rig
 
     write_rig(Rig(), file)
-    say(f'Wrote {file}, which describes the simulated rig. For a card in this PC, set address = "local".')
+    return say(
+        f'Wrote {file}, which describes the simulated rig. For a card in this PC, set address = "local".'
+    )
 
 
 @commands.command()

@@ -30,10 +30,10 @@ def owning(path: Path) -> AbstractContextManager[None]:
 def new_run(path: Path, size_bytes: int) -> Iterator[Path]:
     """Own a name that is not yet taken, on a disk with room for a run of that size."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    _refuse_taken_name(path)
+    refuse_taken_name(path)
     with owning(path):
         # Another program may have taken it while we waited for the lock.
-        _refuse_taken_name(path)
+        refuse_taken_name(path)
         check_room(path, size_bytes)
         yield path
 
@@ -42,7 +42,7 @@ def is_being_written(path: Path) -> bool:
     return is_held(_lock_of(path))
 
 
-def _refuse_taken_name(path: Path) -> None:
+def refuse_taken_name(path: Path) -> None:
     if path.exists() or path.is_symlink():
         raise RigappError(f"{path} exists already, and is never overwritten. Choose another name.")
     if path.suffix == SUFFIX:

@@ -1,25 +1,19 @@
 """The rig as a commented TOML file."""
 
-import dataclasses
-import difflib
 import json
-import tomllib
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import BaseModel
 
 from rigapp.errors import RigappError
-from rigapp.model.controls.control import ControlSection
-from rigapp.model.controls.kinds import KINDS
 from rigapp.model.rig import Rig
 from rigapp.storage.safe_write import write_bytes
+from rigapp.storage.toml_file import checked, parse_toml, read_toml
 
 RigSource = Rig | str | PathLike[str] | None
-_LARGEST_FILE_BYTES = 10_000_000
 
 
 def load_rig(source: RigSource = None) -> Rig:
@@ -27,15 +21,7 @@ def load_rig(source: RigSource = None) -> Rig:
     if source is None or isinstance(source, Rig):
         return source or Rig()
     path = Path(source)
-    if not path.is_file():
-        raise RigappError(f"There is no rig file {path}. `rigapp init` writes one.")
-    if path.stat().st_size > _LARGEST_FILE_BYTES:
-        raise RigappError(f"{path} is over 10 MB, so it is no rig file. `rigapp init` writes one.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise RigappError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
-    rig = parse_rig(text, str(path))
+    rig = make_rig(read_toml(path, "rig file", "`rigapp init` writes one."), str(path))
     settings, folder = rig.model_dump(), path.resolve().parent
     settings["coupling"]["calibration"] = folder / (rig.coupling.calibration or usual_calibration(path))
     for section in file_sections(settings).values():
@@ -58,22 +44,12 @@ def usual_calibration(rig_file: Path) -> Path:
 
 
 def parse_rig(text: str, name: str = "The rig file") -> Rig:
-    try:
-        return make_rig(tomllib.loads(text), name)
-    except tomllib.TOMLDecodeError as error:
-        raise RigappError(f"{name} is not valid TOML: {error}.") from None
+    return make_rig(parse_toml(text, name), name)
 
 
 def make_rig(settings: Mapping[str, Any], name: str = "The rig") -> Rig:
     """Check sections of settings. The error gives each mistake's key, its value and what is allowed."""
-    try:
-        return Rig.model_validate(settings)
-    except ValidationError as error:
-        mistakes = error.errors()
-        # pydantic also calls a list too short when it has dropped a bad item from it.
-        inside = {mistake["loc"][:-1] for mistake in mistakes}
-        lines = [_explain(mistake, settings) for mistake in mistakes if mistake["loc"] not in inside - {()}]
-        raise RigappError(f"{name}: " + "\n".join(lines[:10])) from None
+    return checked(Rig, settings, name)
 
 
 def changed(rig: Rig, **sections: Mapping[str, object]) -> Rig:
@@ -175,51 +151,3 @@ def _value_text(value: object) -> str:
     holder = tomlkit.array()
     holder.append(value)
     return holder.as_string()[1:-1]
-
-
-def _explain(mistake: ErrorDetails, settings: Mapping[str, Any]) -> str:
-    names = [part for part in mistake["loc"] if isinstance(part, str) and part != "[key]"]
-    key = ".".join(names)
-    if mistake["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        return f"{key} = {_shown(mistake['input'])}: there is no such key. {_advice_on_key(names, settings)}"
-    if mistake["type"] == "missing":
-        return f"{key}: a value is missing."
-    said = mistake["msg"].removeprefix("Value error, ").replace("Input should", "it must")
-    said = said.replace("Tuple should", "it must").replace("valid tuple", "list in [ ]")
-    said = said.replace(" after validation", "")
-    return f"{key} = {_shown(mistake['input'])}: {said}." if key else f"{said}."
-
-
-def _advice_on_key(names: list[str], settings: Mapping[str, Any]) -> str:
-    *parents, wrong = names
-    holder: type = Rig
-    for parent in parents:
-        if holder is ControlSection:
-            holder = KINDS[settings["controls"][parent]["kind"]]
-        elif parent in (keys := _keys_of(holder)):
-            holder = _table_in(keys[parent]) or holder
-    homes = [name for name, kind in _keys_of(Rig).items() if wrong in _keys_of(_table_in(kind) or object)]
-    if homes and len(parents) < 2 and homes[0] != "controls":
-        return f"It belongs under [{homes[0]}]."
-    allowed = list(_keys_of(holder))
-    near = difflib.get_close_matches(wrong.lower(), allowed, n=1)
-    return (f"Did you mean {near[0]}? " if near else "") + f"Allowed here: {', '.join(allowed)}."
-
-
-def _keys_of(table: type) -> dict[str, Any]:
-    """Each key with its type."""
-    if issubclass(table, BaseModel):
-        return {key: field.annotation for key, field in table.model_fields.items()}
-    return get_type_hints(table)
-
-
-def _table_in(kind: Any) -> type | None:
-    """The section that a key's type is, or is made of."""
-    if isinstance(kind, type) and (issubclass(kind, BaseModel) or dataclasses.is_dataclass(kind)):
-        return kind
-    return next(filter(None, map(_table_in, get_args(kind))), None)
-
-
-def _shown(value: object) -> str:
-    text = json.dumps(value, default=str, ensure_ascii=False)
-    return text if len(text) <= 60 else text[:57] + "..."

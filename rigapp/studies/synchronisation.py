@@ -58,7 +58,11 @@ class SynchronyStudy(Result):
         chosen = next(
             (each for each in self.steps if each.position == step), None if swept else self.steps[0]
         )
-        if chosen:
+        if len(self.channels) == 1:
+            locking = [_drive_locking(each).max() for each in ([chosen] if chosen else self.steps)]
+            span = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (min(locking), max(locking))))
+            headline = f"The phase-locking value with the drive is {span}, where 1 is locked."
+        elif chosen:
             headline = (
                 f"Order parameter {number(chosen.order_parameter)}, error {number(chosen.error_v)} V, "
                 f"mean phase locking {number(chosen.mean_phase_locking)}."
@@ -122,6 +126,8 @@ class SynchronyStudy(Result):
         if orders := {name: [each.groups[name].order_parameter for each in steps] for name in self.groups}:
             caption = "The order parameter of each group of circuits."
             yield sweep.figure("group_orders", QUANTITIES["order_parameter"], orders, caption=caption)
+        if len(self.channels) == 1:
+            return
         yield Panels(
             name="synchrony",
             caption="Kuramoto's order parameter and the mean phase-locking value of the Hilbert phases, "

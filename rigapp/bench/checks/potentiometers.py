@@ -18,12 +18,14 @@ from rigapp.bench.checks.tap_response import (
 )
 from rigapp.bench.connection import Bench
 from rigapp.model.calibration import circuit_laws
+from rigapp.model.plan import Plan
 from rigapp.storage.calibration_file import calibration_of
 
 # A wiper that has missed pulses on the way to the top and back shows at a low tap, where the fit is good to a
 # fraction of a tap. Its misses up and down can cancel by chance, so it travels three times.
 _TAPS = (0, 2, 5, 12, 24, 40, 60, 99, 5, 5, 5)
 _CYCLES = 800
+CHECK_PLAN = Plan(taps=_TAPS, cycles=_CYCLES)
 
 _SCALE_TOLERANCE = 0.1
 

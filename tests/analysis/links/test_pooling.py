@@ -191,3 +191,11 @@ def test_undetermined_steps_keep_their_sure_links_with_direction_and_lag():
 def test_a_stuck_potentiometer_is_no_change_of_the_other_links_where_the_couplings_are_unknown():
     pooled = analysis.pool(sweep_with(lambda k: WIRING * np.array([100, *[50 * k] * 4])[:, None]))
     assert (pooled.links, pooled.changes) == (LINKS, [])
+
+
+def test_an_undetermined_step_accuses_no_single_potentiometer():
+    step = measured(WIRING * np.array([250, *[100] * 4])[:, None])
+    assert analysis.check_labels([step], [0.01], strength_per_coupling=10_000)
+    assert not analysis.check_labels(
+        [replace(step, verdict="undetermined")], [0.01], strength_per_coupling=10_000
+    )
