@@ -18,7 +18,7 @@ from rigapp.bench.checks.wording import check_remarks, check_verdict
 from rigapp.bench.connection import Bench, open_bench
 from rigapp.bench.run_controls import Controls
 from rigapp.bench.simulation import simulated_wiring
-from rigapp.bench.sweeping import resume, sweep
+from rigapp.bench.sweeping import resume, rig_changes, sweep
 from rigapp.errors import EXPLAINED, RigappError, explain
 from rigapp.model.campaign import (
     CampaignState,
@@ -84,6 +84,8 @@ def carry_on(
     load_state(folder)
     with _owning(folder):
         state = load_state(folder)
+        if bench:
+            _refuse_other_rig(state.rig, bench.rig)
         runner = _Runner(folder, state, operator, bench)
         seconds = [max(action_cost(each, state.rig).seconds, 1) for each in state.actions]
         while not state.complete:
@@ -214,6 +216,14 @@ class _Runner:
         # A simulator that is started anew must not repeat its noise.
         with open_bench(rig, fast=self._state.fast, restarts=place) as bench:
             yield _wired_as(rig, bench, self._state.rig)
+
+
+def _refuse_other_rig(planned: Rig, connected: Rig) -> None:
+    if differing := rig_changes(planned, connected.model_copy(update={"wiring": planned.wiring})):
+        raise RigappError(
+            f"This bench differs from the one that the campaign was begun on: {'; '.join(differing)}. "
+            "Connect to that one, or begin a new campaign."
+        )
 
 
 def _wired_as(rig: Rig, bench: Bench, first: Rig) -> Bench:

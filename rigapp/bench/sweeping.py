@@ -176,6 +176,15 @@ def _connected(
     return open_bench(settings, fast=fast, seed=seed, restarts=restarts)
 
 
+def rig_changes(before: Rig, now: Rig, *, simulated: bool = True) -> list[str]:
+    """In words, each difference that bears on what is measured."""
+    return [
+        f"{key} was {old!s:.80} and is {new!s:.80}"
+        for key, (old, new) in differences(before, now).items()
+        if not _FREE_TO_CHANGE.fullmatch(key) and (simulated or not key.startswith("simulator."))
+    ]
+
+
 def _same_rig(log: RunLog, given: RigSource | Bench, path: Path) -> Rig:
     stored = parse_rig(log.rig, f"The rig stored in {path}")
     if given is None:
@@ -184,11 +193,7 @@ def _same_rig(log: RunLog, given: RigSource | Bench, path: Path) -> Rig:
     if not isinstance(given, Rig | Bench):
         # --seed may have replaced the file's.
         rig = rig.with_seed(log.seed)
-    differing = [
-        f"{key} was {before!s:.80} and is {after!s:.80}"
-        for key, (before, after) in differences(stored, rig).items()
-        if not _FREE_TO_CHANGE.fullmatch(key) and (log.card.simulated or not key.startswith("simulator."))
-    ]
+    differing = rig_changes(stored, rig, simulated=log.card.simulated)
     if differing:
         raise RigappError(
             f"This rig differs from the one that {path} was begun on: {'; '.join(differing)}. Resume on the "

@@ -107,6 +107,7 @@ ACTION_KEYS: dict[str, type[Action]] = {
     "rewire": RewireAction,
     "repeat": LoopAction,
     "wirings": LoopAction,
+    "action": LoopAction,
 }
 """The key by which an action's kind is known."""
 

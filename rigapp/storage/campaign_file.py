@@ -29,7 +29,9 @@ def load_campaign(file: str | PathLike[str]) -> Campaign:
 def save_campaign(campaign: Campaign, path: Path, *, replace: bool = False) -> None:
     import tomlkit
 
-    text = tomlkit.dumps(campaign.model_dump(mode="json", exclude_defaults=True, exclude_none=True))
+    text = tomlkit.dumps(
+        _absolute(campaign.model_dump(mode="json", exclude_defaults=True, exclude_none=True))
+    )
     write_bytes(path, text.encode(), replace=replace)
 
 
@@ -84,3 +86,12 @@ def _beside(wiring: object, folder: Path) -> object:
     if isinstance(wiring, Mapping) and isinstance(wiring.get("file"), str):
         return {**wiring, "file": folder / wiring["file"]}
     return wiring
+
+
+def _absolute(value: Any, key: str = "") -> Any:
+    """The same settings with each file's name in full, so that they hold wherever they are saved."""
+    if isinstance(value, dict):
+        return {name: _absolute(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_absolute(each) for each in value]
+    return str(Path(value).absolute()) if key in ("rig", "file") else value

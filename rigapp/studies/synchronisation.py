@@ -199,7 +199,11 @@ def synchrony(
             errors = {name: _mean_error(mean, pairs) for name, pairs in replicas.items()}
             steps.append(StepSynchrony(**place(recording, position), **vars(mean), replica_errors_v=errors))
     control, *others = Sweep(steps).controls
-    loops = {name: hysteresis(control.values, [getattr(step, name) for step in steps]) for name in QUANTITIES}
+    loops = {
+        name: hysteresis(control.values, [getattr(step, name) for step in steps])
+        for name in QUANTITIES
+        if len(names) > 1
+    }
     return SynchronyStudy(
         **about(circuits, found),
         failures=failed_steps(found),

@@ -72,7 +72,7 @@ def test_loops_are_unrolled_with_their_rewirings_and_the_file_can_be_written_bac
         (RUN.format("a") + "[[action]]\nrewire.links = [[1, 4]]", "from 1 to 3"),
         (RUN.format("a") + '[[action]]\nrewire = "absent.csv"', "absent.csv"),
         (
-            "[[action]]\nrepeat = 9999\n[[action.action]]\nrepeat = 9999\n[[action.action.action]]\nwait_s = 1",
+            "[[action]]\nrepeat = 9999\n[[action.action]]\nrepeat = 9999\naction = [{wait_s = 1}]",
             "10000",
         ),
     ],
@@ -99,7 +99,7 @@ def test_a_person_is_asked_until_the_signals_show_the_wiring(write, tmp_path, be
     assert (unattended.complete, unattended.runs[0].verdict) == (False, "Not begun.")
     assert "Remove x2-x3. Add x1-x3." in unattended.stopped
     summary = rigapp.resume_campaign(tmp_path / "out", bench=bench, operator=rigapp.Operator(ask))
-    assert "Extra link between x2 and x3" in requests[0]
+    assert "not as intended" in requests[0]
     assert "Missing link between x1 and x3" in requests[1]
     assert summary.complete
     assert "exactly as intended" in summary.runs[0].verdict

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,3 +74,18 @@ def test_layers_replicas_and_a_drive_are_measured_apart(five_circuits):
     ghost = analysis.synchrony(np.c_[x, 0.003 * x[:, 4]], 20_000, drives=1)
     assert not ghost.drive_locking.any()
     assert rigapp.synchrony(recording, groups=["a+d", [0, 3]]).groups == {"a+d": [0, 3], "1+4": [0, 3]}
+
+
+def test_one_circuit_can_lock_to_a_drive():
+    times = np.arange(4000) / 20_000
+    steps = []
+    for drive_hz in (1100, 1180):
+        x = np.sin(2 * np.pi * np.outer(times, [1100, drive_hz]))
+        steps.append(rigapp.Step(settings={"f": drive_hz}, samples=4000, source=lambda a, b, x=x: x[a:b]))
+    inputs = (Input("x", 0), Input("drive"))
+    recording = rigapp.Recording(
+        path=Path("a"), channels=["x", "d"], rate_hz=20_000, steps=steps, inputs=inputs
+    )
+    with rigapp.Workers(jobs=1, cache=False) as workers:
+        locked, free = rigapp.synchrony(recording, workers=workers).present()["drive_locking"].curves[0].y
+    assert (locked > 0.99, free < 0.05) == (True, True)
