@@ -19,6 +19,7 @@ FULL = {
         "synchrony other_benches y_benches directed three_body cut_links speed --networks 24",
     ],
     "commands": ["--full"],
+    "controls": ["--minutes 10 --side 100"],
     "interactions": ["--networks 40 --recordings 5", "large-recipe"],
     "thresholds": ["--recordings 100"],
     "window_live": ["--minutes 30", "--minutes 10 --rate 83000"],

@@ -4,9 +4,14 @@ The measured strength of the links is the only read-back that a potentiometer ha
 their own, and a step is passed over before the reader would have to wait.
 """
 
+import itertools
+import math
 import queue
 import threading
+from bisect import insort
+from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,16 +29,19 @@ from rigapp.model.calibration import circuit_laws
 from rigapp.model.controls.control import COUPLING
 from rigapp.model.log import RunLog, Take
 from rigapp.model.plan import NOMINAL_FREQUENCY_HZ
-from rigapp.model.recording import Volts
 
 Doubt = Callable[[str, str | None], None]
 """Marks a take for a witness, or withdraws the mark."""
+_Job = tuple[Take, NDArray[np.int16], Doubt]
 
 # From so many cycles, the fit's error is about that of the potentiometer itself. Under the least, it fails.
 _CYCLES, _LEAST_CYCLES = 400, 50
 _WAITING_STEPS = 32
 # Steps are judged together, since they show the bench's scale. The first stay, as they follow a homing.
 _FIRST_STEPS, _LATEST_STEPS = 12, 24
+# The hurried simulator gives steps faster than they can be fitted. A wiper that is astray stays so, and there
+# it is enough to fit some steps and the last, and to go back for the others once one of them disagrees.
+_HURRIED_FITS, _LONGEST_STRIDE = 6, 16
 _REMEDY = "Such steps are marked. `rigapp check` finds the cause."
 
 
@@ -48,11 +56,14 @@ class ReadBack:
     def __init__(self, bench: Bench, log: RunLog, warn: Callable[[str], None]) -> None:
         self._bench, self._log, self._warn = bench, log, warn
         self._samples_per_cycle = bench.rate_hz / NOMINAL_FREQUENCY_HZ
+        self._stride = (
+            min(math.ceil((len(log.taps) or 1) / _HURRIED_FITS), _LONGEST_STRIDE) if bench.fast else 1
+        )
         self._measured: list[_Measured] = []
         self._warned: set[str | int] = set()
         self._slips: dict[str, int] = {}
         """What is wrong, and from which take."""
-        self._waiting: queue.SimpleQueue[tuple[Take, NDArray[np.int16], Doubt] | None] = queue.SimpleQueue()
+        self._waiting: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="read-back", daemon=True)
         self._thread.start()
 
@@ -66,34 +77,38 @@ class ReadBack:
         self._thread.join()
 
     def _serve(self) -> None:
-        while job := self._waiting.get():
-            take, counts, doubt = job
-            volts = self._log.card.volts(counts)
-            try:
-                self._judge_drives(take, volts, doubt)
-                if (
-                    len(self._bench.rig.circuit_channels) > 1
-                    and len(volts) >= _LEAST_CYCLES * self._samples_per_cycle
-                ):
-                    self._measured.append(
-                        _Measured(take, circuit_links(self._bench, volts, "circuit"), doubt)
-                    )
-                    del self._measured[_FIRST_STEPS:-_LATEST_STEPS]
-                    self._judge_links()
-            except (AnalysisError, OSError):
-                # A failed fit says nothing of the label, and a failed disk is the run's to tell.
-                continue
+        passed_over: deque[_Job] = deque(maxlen=_WAITING_STEPS)
+        for turn in itertools.count():
+            if job := self._waiting.get():
+                take, counts, doubt = job
+                passed_over.append(job)
+                self._judge_drives(take, counts, doubt)
+            if passed_over and (turn % self._stride == 0 or not job):
+                self._measure(*passed_over.pop())
+            while passed_over and self._warned:
+                self._measure(*passed_over.pop())
+            if not job:
+                return
 
-    def _judge_drives(self, take: Take, volts: Volts, doubt: Doubt) -> None:
-        rig = self._bench.rig
-        for name, output in rig.outputs.items():
-            if name in (records := rig.card.records or ()) and (
-                wrong := output.discrepancy(
-                    name, take.settings, volts[:, records.index(name)], self._bench.rate_hz
-                )
+    def _measure(self, take: Take, counts: NDArray[np.int16], doubt: Doubt) -> None:
+        if len(self._bench.rig.circuit_channels) < 2 or len(counts) < _LEAST_CYCLES * self._samples_per_cycle:
+            return
+        # A failed fit says nothing of the label, and a failed disk is the run's to tell.
+        with suppress(AnalysisError, OSError):
+            links = circuit_links(self._bench, self._log.card.volts(counts), "circuit")
+            insort(self._measured, _Measured(take, links, doubt), key=lambda step: step.take.number)
+            self._judge_links()
+            del self._measured[_FIRST_STEPS:-_LATEST_STEPS]
+
+    def _judge_drives(self, take: Take, counts: NDArray[np.int16], doubt: Doubt) -> None:
+        rig, card = self._bench.rig, self._log.card
+        for channel, name in enumerate(rig.card.records or ()):
+            if (output := rig.outputs.get(name)) and (
+                wrong := output.discrepancy(name, take.settings, card.volts(counts)[:, channel], card.rate_hz)
             ):
-                doubt(name, wrong)
-                self._warn_once(take, wrong, name)
+                with suppress(OSError):
+                    doubt(name, wrong)
+                    self._warn_once(take, wrong, name)
 
     def _judge_links(self) -> None:
         wrong: dict[int, list[WrongLabel]] = {}

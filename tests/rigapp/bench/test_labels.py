@@ -182,3 +182,16 @@ def test_circuits_that_wake_beside_a_noisy_lead_were_without_power():
     noise = np.random.default_rng(0).standard_normal((500, 3))
     look = watch()
     assert [look(noise * [1, 0, 0]), look(noise), look(noise)] == [False, True, False]
+
+
+def test_a_hurried_sweep_goes_back_for_the_steps_that_it_did_not_fit(bench_with, tmp_path):
+    bench = bench_with(**RING)
+    controls = Controls(on_step=lambda take: take.step == 6 and bench.simulator.inject(Fault("stuck-pot", 3)))
+    plan = Plan(taps=[*range(7), *range(12, 36, 4)], samples=4000)
+    recording, errors = sweep_with_truth(bench, tmp_path / "run.h5", plan, controls=controls)
+    assert (
+        [bool(step.doubt) for step in recording.steps[7:]]
+        == [bool(error) for error in errors[7:]]
+        == [True] * 6
+    )
+    assert not recording.steps[2].doubt

@@ -1,6 +1,9 @@
 """Further banks, outputs and switches, through the real drivers."""
 
 import json
+import re
+import tomllib
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 import rigapp
 from hardware_sim.faults import Fault
 from rigapp import Controls, Plan, RigappError
+from rigapp.model.controls.kinds import KINDS
 from rigapp.model.recording import Input
 
 QUICK = {"settle_s": 0.05}
@@ -181,3 +185,21 @@ def test_a_resume_allows_for_self_calibration_and_no_more(bench_with, tmp_path, 
             rigapp.resume(path, rig=later)
     else:
         assert "calibrated anew" in rigapp.resume(path, rig=later).log.of_kind("warning")[0].text
+
+
+def test_the_manuals_new_kind_of_control_is_homed_set_and_parked(bench_with, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[3] / "docs" / "extending-controls.md").read_text("utf-8")
+    module, sent = {"__name__": __name__}, []
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], module)
+    monkeypatch.setitem(KINDS, "arduino", module["ArduinoSection"])
+    send = module["Arduino"].send
+    module["Arduino"].send = lambda arduino, command: (send(arduino, command), sent.append(command))
+    bench = bench_with(**TWO, **tomllib.loads(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]))
+    controls = Controls(on_step=lambda take: take.number == 0 and bench.simulator.inject(Fault("overrun")))
+    plan = Plan(settings={"gain": [5, 10]}, samples=500)
+    recording = rigapp.sweep(tmp_path / "run.h5", plan, rig=bench, controls=controls)
+    assert ([round(step.settings["gain"]) for step in recording.steps], recording.units) == (
+        [5, 10],
+        {"gain": "dB"},
+    )
+    assert ", ".join(sent) == "home, tap 49, tap 99, home, tap 49, tap 99, home, tap 0"
