@@ -50,7 +50,7 @@ def test_the_links_lead_somewhere(page):
 def test_the_commands_shown_have_the_options_shown(page):
     commands = typer.main.get_command(app).commands
     for name, rest in re.findall(
-        r"(?:^    |`)rigapp ([a-z]+)\b([^`#\n]*)", page.read_text("utf-8"), re.MULTILINE
+        r"(?:^    |`)rigapp ([a-z][a-z-]*)\b([^`#\n]*)", page.read_text("utf-8"), re.MULTILINE
     ):
         command = commands[name]
         leaves = getattr(command, "commands", {name: command}).values()
