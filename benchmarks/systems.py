@@ -196,3 +196,56 @@ def neurons(wiring, seed, strength=0.02, samples=10_000):
 
     start = random.normal(0, 1, (2, len(wiring)))
     return _flow(slopes, start, random, step=0.25, every=3, noise=np.array([[0.05], [0]]), samples=samples)
+
+
+def lorenz96(seed, forcing=10.0, samples=500, nodes=10, interval=0.05, noise=0.1):
+    """Return the signals and the wiring of dx_i/dt = (x_i+1 - x_i-2) x_i-1 - x_i + forcing."""
+    random, every = np.random.default_rng(seed), round(interval / 0.0025)
+
+    def slopes(x):
+        return (np.roll(x, -1) - np.roll(x, 2)) * np.roll(x, 1) - x + forcing
+
+    x = _flow(
+        slopes, random.normal(0, 1, (1, nodes)), random, step=0.0025, every=every, noise=0, samples=samples
+    )
+    wiring = sum(np.roll(np.eye(nodes), k, axis=1) for k in (1, -1, -2)) > 0
+    return x + noise * random.standard_normal(x.shape), wiring
+
+
+def delayed_lorenz(lags, seed, strength=0.1, power=2, trials=40, samples=500):
+    """Return trials of y of Lorenz systems. A power of y_j drives i, `lags[i][j]` samples later."""
+    random, every, step = np.random.default_rng(seed), 10, 0.005
+    nodes, (targets, sources) = len(lags), np.nonzero(lags)
+    rho, state = random.uniform(25, 28, (nodes, 1)), random.normal(5, 3, (3, nodes, trials))
+    history = np.zeros(((samples + 300) * every, nodes, trials))
+
+    def slopes(state, now):
+        x, y, z = state
+        push = np.zeros_like(y)
+        np.add.at(push, targets, history[now - every * lags[targets, sources], sources] ** power)
+        return np.array([10 * (y - x), x * (rho - z) - y + strength * push, x * y - 8 / 3 * z])
+
+    for now in range(len(history)):
+        history[now] = state[1]
+        first = slopes(state, now)
+        state = state + step / 2 * (first + slopes(state + step * first, now + 1))
+    return history[::every][-samples:].transpose(2, 0, 1)
+
+
+def shear_frame(seed, excited="base", rate=10.0, noise=0.02, samples=20_000, storeys=5):
+    """Return the floors' accelerations, and the chain that joins them.
+
+    Band-limited noise shakes the `base`, the `top` or `all` floors. The top mode has a frequency of 1.
+    """
+    random, chain = np.random.default_rng(seed), np.eye(storeys, k=1) + np.eye(storeys, k=-1)
+    stretch = np.eye(storeys) - np.eye(storeys, k=-1)
+    stiffness = stretch.T @ np.diag(random.uniform(8, 12, storeys)) @ stretch
+    s = 2j * np.pi * np.fft.rfftfreq(samples, 1 / rate)[:, None, None]
+    forces = random.standard_normal((len(s), storeys, 2)) @ [[1], [1j]] / (1 + np.abs(s / 12) ** 4)
+    forces *= {"base": np.eye(storeys)[0], "top": np.eye(storeys)[-1], "all": np.ones(storeys)}[excited][
+        :, None
+    ]
+    motion = np.linalg.solve(
+        s**2 * np.eye(storeys) + s * (0.03 * np.eye(storeys) + 0.003 * stiffness) + stiffness, forces
+    )
+    return measured(np.fft.irfft((s**2 * motion)[..., 0], axis=0), noise, seed), chain > 0

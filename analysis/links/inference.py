@@ -12,7 +12,7 @@ from analysis.links.methods import METHODS
 from analysis.links.results import Inference
 from analysis.models.wiring import Link
 from analysis.signals.sampling import Array, Progress, no_progress
-from analysis.signals.screening import SYNCHRONY_REMEDY, Screening, screen
+from analysis.signals.screening import Screening, screen, synchrony_remedy
 
 
 def infer(
@@ -53,10 +53,7 @@ def infer(
 
 def as_screened(result: Inference, screening: Screening) -> Inference:
     """Number a method's result by the caller's channels, and void its links where the data cannot decide."""
-    reason = screening.obstacle
-    # A method that measures its errors can tell for itself how much the last differences still show.
-    if reason is None and screening.synchronised and (result.errors is None or result.verdict != "ok"):
-        reason = f"The circuits are synchronised, so a link looks like any other pair. {SYNCHRONY_REMEDY}"
+    reason = screening.obstacle or _why_void(result, screening)
     positions = screening.signals.positions.tolist()
 
     def renumbered(links: list[Link]) -> list[Link]:
@@ -81,3 +78,19 @@ def as_screened(result: Inference, screening: Screening) -> Inference:
         p_values=spread(result.p_values, 1.0),
         left_out=screening.left_out | {positions[k]: why for k, why in result.left_out.items()},
     )
+
+
+def _why_void(result: Inference, screening: Screening) -> str | None:
+    signals, pairs, decided = screening.signals, screening.same_oscillator, result.verdict == "ok"
+    # The variables of a single system are a network like any other, if a method can fit them.
+    if len(pairs) > 1 or (pairs and not decided):
+        first, second = (signals.names[k] for k in pairs[0])
+        return (
+            f"Some channels, such as {first} and {second}, look like variables of the same oscillator, as "
+            "x, y and z of one circuit are. Choose one variable of each oscillator."
+        )
+    # A method that measures its errors can tell for itself how much the last differences still show.
+    if screening.synchronised and not (decided and result.errors is not None):
+        remedy = synchrony_remedy(signals.bench)
+        return f"The signals are synchronised, so a link looks like any other pair. {remedy}"
+    return None

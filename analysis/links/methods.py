@@ -7,6 +7,7 @@ fields all have a default and a `metadata["help"]`.
 
 from dataclasses import dataclass
 
+from analysis.links.baselines.options import BaselineOptions
 from analysis.links.circuit.options import CircuitOptions
 from analysis.links.granger.options import GrangerOptions
 from analysis.links.similarity.options import CcOptions, MiopOptions, MiOptions
@@ -43,6 +44,14 @@ _CARROLL = (
 _GRANGER = (
     "C. W. J. Granger, Investigating causal relations by econometric models and cross-spectral methods, "
     "Econometrica 37, 424 (1969)"
+)
+_BRUNTON = (
+    "S. L. Brunton, J. L. Proctor and J. N. Kutz, Discovering governing equations from data by sparse "
+    "identification of nonlinear dynamical systems, Proc. Natl. Acad. Sci. USA 113, 3932 (2016)"
+)
+_EFRON = "B. Efron, Microarrays, empirical Bayes and the two-groups model, Statist. Sci. 23, 1 (2008)"
+_BENJAMINI = (
+    "Y. Benjamini and Y. Hochberg, Controlling the false discovery rate, J. R. Stat. Soc. B 57, 289 (1995)"
 )
 
 
@@ -86,13 +95,36 @@ METHODS = {
         ),
         Method(
             name="granger",
-            summary="Conditional Granger causality",
-            description="Each channel was predicted from a polynomial in its own delayed values and from "
-            "delayed values of all other channels, a nonlinear extension of the test of Granger (1969). "
-            "Standard errors came from blocks of time, and were widened to allow for indirect paths.",
-            citations=(_GRANGER,),
+            summary="Model-free: nonlinear Granger causality by sparse regression",
+            description="Each channel was predicted from a polynomial in its own past and from the past of "
+            "all other channels, a nonlinear form of the test of Granger (1969), with long lags, squares and "
+            "products added where they correlated with the residuals. Where it predicted better, a sparse "
+            "first-order differential equation in all channels was used instead (Brunton et al. 2016). "
+            "Effects within one sample were measured as partial correlations of the residuals. Links were "
+            "selected by their posterior probability in an empirical Bayes two-groups model (Efron 2008) "
+            "that allows for indirect paths.",
+            citations=(_GRANGER, _BRUNTON, _EFRON),
             options=GrangerOptions,
             module="analysis.links.granger.method",
+        ),
+        Method(
+            name="var",
+            summary="Baseline: linear Granger causality",
+            description="A vector autoregression was fitted by least squares, its order chosen by the "
+            "Bayesian information criterion. Each channel's lags were tested by an F test (Granger 1969), "
+            "with Bonferroni's correction.",
+            citations=(_GRANGER,),
+            options=BaselineOptions,
+            module="analysis.links.baselines.var",
+        ),
+        Method(
+            name="partial",
+            summary="Baseline: partial correlation",
+            description="The partial correlations of the channels' first-order autoregressive residuals were "
+            "tested by Fisher's z, at a set false discovery rate (Benjamini and Hochberg 1995).",
+            citations=(_BENJAMINI,),
+            options=BaselineOptions,
+            module="analysis.links.baselines.partial",
         ),
         _similarity("cc", "Lagged cross-correlation", "the absolute cross-correlation", CcOptions),
         _similarity("mi", "Lagged mutual information", "the mutual information of binned values", MiOptions),

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Literal
 
+import numpy as np
+
 from analysis.models.wiring import Link
 from analysis.signals.sampling import Array
 
@@ -83,3 +85,13 @@ class Inference:
         object.__setattr__(self, "sure_links", list(sure))
         object.__setattr__(self, "open_pairs", undecided)
         object.__setattr__(self, "directed_links", directed)
+
+
+def too_few_samples(
+    method: str, samples: int, channels: int, remedy: str = "Record for longer."
+) -> Inference:
+    """The result of a method that cannot fit its model at all."""
+    reason = f"{samples} samples are too few to tell {channels} channels apart. {remedy}"
+    return Inference(
+        method=method, verdict="undetermined", reason=reason, scores=np.zeros((channels, channels)), links=[]
+    )

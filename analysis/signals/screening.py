@@ -13,11 +13,12 @@ from analysis.signals.sampling import (
     as_inputs,
     as_samples_by_channels,
     channel_names,
+    check_rate,
     join_trials,
 )
 from analysis.signals.skew import checked_delays_s
 
-SYNCHRONY_REMEDY = "Lower the coupling until their signals differ, or sweep it up from zero."
+_CHECK_LEAD = " Check its circuit's power and its lead to the card."
 
 _FEWEST_CYCLES = 20
 _EXCERPT_VALUES = 400_000
@@ -26,6 +27,10 @@ _SMOOTH = 0.5
 _PREDICTED_SAMPLES = 2000
 _NOISE = 0.5
 """The predictability under which a signal is taken for noise."""
+_OSCILLATOR = 0.9
+"""The predictability from which signals count as oscillators, among which mere noise is a dead channel."""
+_INTEGRAL = 0.01
+"""The share of one channel's slope that another may leave unexplained, if they belong to one oscillator."""
 _COPY = 1e-8
 """The share of a channel's variance that must be its own. No measured signal has less."""
 _STUCK = 0.01
@@ -33,6 +38,15 @@ _STUCK = 0.01
 _FAINT = 0.05
 _IN_STEP = 0.005
 """Channels are synchronised if their common signal leaves less than this share of their variance."""
+
+
+SYNCHRONY_REMEDY = "Lower the coupling until their signals differ, or sweep it up from zero."
+
+
+def synchrony_remedy(bench: bool) -> str:
+    if bench:
+        return SYNCHRONY_REMEDY
+    return "Weaken the coupling, or perturb the nodes one by one."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +58,8 @@ class Screening:
     obstacle: str | None
     """Why no method can decide on these signals, and what to change."""
     synchronised: bool
+    same_oscillator: list[tuple[int, int]]
+    """Pairs among `signals` that look like two variables of one oscillator, if many channels are in one."""
 
     def spread(self, matrix: Array, fill: float = 0.0) -> Array:
         """Return a matrix over the channels that took part as one over all, with `fill` for the others."""
@@ -70,30 +86,39 @@ def screen(
     values = as_samples_by_channels(joined)
     samples, channels = values.shape
     names = channel_names(names, channels)
-    circuits = health(values, rate_hz, names=names).circuits
+    check_rate(rate_hz)
     delays = None if delays_s is None else checked_delays_s(values, rate_hz, delays_s)
 
-    length = max(_EXCERPT_VALUES // channels, 10_000)
-    rows = _standardised(values[max(0, (samples - length) // 2) :][:length])
-    smoothness = np.einsum("ij,ij->i", rows[:, 1:], rows[:, :-1])
-    predictability = np.array([_predictability(row) for row in rows])
-    left_out = _unusable(circuits, rows, predictability, pairwise)
-    kept = np.array([k for k in range(channels) if k not in left_out], np.intp)
-    flows = kept.size > 0 and np.median(smoothness[kept]) > _SMOOTH
-    obstacle = None
+    # Constant channels go first, so that they have no say in what is usual for the others.
+    varies = np.ptp(values, axis=0) > 0
+    left_out = {
+        k: f"{names[k]} is constant at {values[0, k]:.3g}.{_CHECK_LEAD * bench}"
+        for k in np.flatnonzero(~varies).tolist()
+    }
+    kept, obstacle, synchronised, same_oscillator = np.flatnonzero(varies), None, False, []
+    if len(kept) > 1:
+        live = values if varies.all() else values[:, kept]
+        excerpt = _Excerpt(live, health(live, rate_hz, names=[names[k] for k in kept]).circuits, bench)
+        unusable = excerpt.unusable(pairwise)
+        left_out |= {int(kept[k]): why for k, why in unusable.items()}
+        usable = np.delete(np.arange(len(kept)), list(unusable))
+        kept = kept[usable]
     if len(kept) < 2:
         obstacle = (
-            f"Only {len(kept)} of the {channels} channels are live and distinct. "
-            f"{next(iter(left_out.values()))} "
-            "If the circuits are synchronised or have run to their rails, lower the coupling."
+            f"Only {len(kept)} of the {channels} channels are live and distinct. {left_out[min(left_out)]}"
         )
-    elif _still(circuits, predictability):
+        obstacle += (
+            " If the circuits are synchronised or have run to their rails, lower the coupling." * bench
+        )
+    elif bench and excerpt.still():
         obstacle = (
             "Nothing oscillates: every channel shows only noise about a fixed level. Check the power, and "
             "lower the coupling, which can hold circuits still or at their rails."
         )
-    elif flows:
-        obstacle = _at_rails([circuits[k] for k in kept]) or _too_few_cycles(values, kept)
+    elif excerpt.smooth(usable):
+        # A regression can judge for itself whether a few cycles, or none, are enough.
+        obstacle = excerpt.clipping(usable) or (_too_few_cycles(values, kept) if bench or pairwise else None)
+        synchronised, same_oscillator = _in_step(excerpt.rows[usable]), _same_oscillator(excerpt.rows[usable])
     return Screening(
         channels=channels,
         signals=Signals(
@@ -106,9 +131,10 @@ def screen(
             inputs=None if inputs is None else as_inputs(inputs, samples),
             bench=bench,
         ),
-        left_out=left_out,
+        left_out=dict(sorted(left_out.items())),
         obstacle=obstacle,
-        synchronised=bool(flows) and len(kept) > 1 and _in_step(rows[kept]),
+        synchronised=synchronised,
+        same_oscillator=same_oscillator,
     )
 
 
@@ -136,64 +162,76 @@ def _predictability(row: Array) -> float:
     return float(np.sqrt(max(1 - left @ left / freedom / samples.var(), 0)))
 
 
-def _unusable(
-    circuits: tuple[CircuitHealth, ...], rows: Array, predictability: Array, pairwise: bool
-) -> dict[int, str]:
-    rms = np.array([circuit.rms_v for circuit in circuits])
-    usual_rms, usual_predictability = np.quantile([rms, predictability], 0.75, axis=1, method="higher")
-    correlation = rows @ rows.T
-    likeness = abs(correlation - np.diag(correlation.diagonal()))
-    left_out: dict[int, str] = {}
-    unexplained = correlation.copy()
-    for k, circuit in enumerate(circuits):
-        faults = [
-            finding
-            for finding in circuit.findings
-            if (finding.kind in ("dead", "copy") and finding.status == "fault")
-            or (finding.kind == "copy" and _differ_by_white_noise(rows[k], rows[likeness[k].argmax()]))
-        ]
-        # A faint channel may merely be in other units, but then it is as clean as the rest and its own.
-        noise_or_ghost = predictability[k] < 0.9 * usual_predictability or likeness[k].max() > 0.995
-        check = "Check its circuit's power and its lead to the card."
-        if correlation[k, k] == 0:
-            left_out[k] = f"{circuit.name} is constant at {circuit.mean_v:.3g}. {check}"
-        elif rms[k] < _STUCK * abs(circuit.mean_v) and predictability[k] < _NOISE:
-            left_out[k] = f"{circuit.name} is stuck at {circuit.mean_v:.3g}, as if at a rail. {check}"
-        elif unexplained[k, k] < _COPY or likeness[k, :k].max(initial=0) > 1 - _COPY:
-            source = int(likeness[k, :k].argmax())
-            what = (
-                "duplicates" if likeness[k, source] > 1 - _COPY else "is a mixture of other channels, chiefly"
-            )
-            left_out[k] = f"{circuit.name} {what} {circuits[source].name}. Check the list of channels."
-        elif rms[k] < _FAINT * usual_rms and noise_or_ghost:
-            left_out[k] = f"{circuit.name} is dead: {rms[k]:.2g} rms against {usual_rms:.2g}. {check}"
-        elif faults and likeness[k].max() <= 1 - _COPY:
-            left_out[k] = f"{circuit.name}: {faults[0]}"
-        elif not pairwise:
-            unexplained -= np.outer(unexplained[k], unexplained[k] / unexplained[k, k])
-    return left_out
+class _Excerpt:
+    """The middle of a recording with no constant channel, and each channel's health."""
+
+    def __init__(self, values: Array, circuits: tuple[CircuitHealth, ...], bench: bool) -> None:
+        length = max(_EXCERPT_VALUES // values.shape[1], 10_000)
+        self.rows = _standardised(values[max(0, (len(values) - length) // 2) :][:length])
+        self._circuits, self._bench = circuits, bench
+        self._predictability = np.array([_predictability(row) for row in self.rows])
+        self._rms, self._levels = np.array([(circuit.rms_v, circuit.mean_v) for circuit in circuits]).T
+
+    def unusable(self, pairwise: bool) -> dict[int, str]:
+        rows, circuits, rms, predictability = self.rows, self._circuits, self._rms, self._predictability
+        usual_rms, usual_predictability = np.quantile([rms, predictability], 0.75, axis=1, method="higher")
+        oscillators, check = self._bench or usual_predictability > _OSCILLATOR, _CHECK_LEAD * self._bench
+        correlation = rows @ rows.T
+        likeness = abs(correlation - np.diag(correlation.diagonal()))
+        left_out: dict[int, str] = {}
+        unexplained = correlation.copy()
+        for k, circuit in enumerate(circuits):
+            faults = [
+                finding
+                for finding in circuit.findings
+                if (finding.kind in ("dead", "copy") and finding.status == "fault")
+                or (finding.kind == "copy" and _differ_by_white_noise(rows[k], rows[likeness[k].argmax()]))
+            ]
+            # A faint channel may merely be in other units, but then it is as clean as the rest and its own.
+            noise_or_ghost = predictability[k] < 0.9 * usual_predictability or likeness[k].max() > 0.995
+            stuck = rms[k] < _STUCK * abs(circuit.mean_v) and predictability[k] < _NOISE
+            if correlation[k, k] == 0 or (oscillators and stuck):
+                left_out[k] = f"{circuit.name} is stuck at {circuit.mean_v:.3g}.{check}"
+            elif unexplained[k, k] < _COPY or likeness[k, :k].max(initial=0) > 1 - _COPY:
+                source = int(likeness[k, :k].argmax())
+                copy = likeness[k, source] > 1 - _COPY
+                what = "duplicates" if copy else "is a mixture of other channels, chiefly"
+                left_out[k] = f"{circuit.name} {what} {circuits[source].name}. Check the list of channels."
+            elif oscillators and rms[k] < _FAINT * usual_rms and noise_or_ghost:
+                left_out[k] = f"{circuit.name} is dead: {rms[k]:.2g} rms against {usual_rms:.2g}.{check}"
+            elif oscillators and faults and likeness[k].max() <= 1 - _COPY:
+                left_out[k] = f"{circuit.name}: {faults[0] if self._bench else faults[0].evidence}"
+            elif not pairwise:
+                unexplained -= np.outer(unexplained[k], unexplained[k] / unexplained[k, k])
+        return left_out
+
+    def still(self) -> bool:
+        """Whether the channels are noisy, and move far less than their levels differ."""
+        return bool(
+            self._rms.max() < 2 * _STUCK * np.ptp(self._levels) and np.median(self._predictability) < 0.85
+        )
+
+    def smooth(self, kept: NDArray[np.intp]) -> bool:
+        return bool(np.median(np.vecdot(self.rows[:, 1:], self.rows[:, :-1])[kept]) > _SMOOTH)
+
+    def clipping(self, kept: NDArray[np.intp]) -> str | None:
+        circuits = [self._circuits[k] for k in kept]
+        clipped = [circuit.name for circuit in circuits if any(f.kind == "clipped" for f in circuit.findings)]
+        if len(clipped) < len(circuits) / 4:
+            return None
+        what = f"{len(clipped)} of {len(circuits)} channels are clipped"
+        if not self._bench:
+            return f"{what}, such as {clipped[0]}. Record them over a wider range."
+        return (
+            f"{what} at their rails, such as {clipped[0]}. "
+            "Lower the coupling if the circuits have run away, or else widen the card's input range."
+        )
 
 
 def _differ_by_white_noise(row: Array, other: Array) -> bool:
     """Two circuits in step can be as alike as a copy, but their difference is smooth."""
     left = row - (row @ other) * other
     return bool(abs(left[1:] @ left[:-1]) < 0.05 * (left @ left))
-
-
-def _still(circuits: tuple[CircuitHealth, ...], predictability: Array) -> bool:
-    """Whether the channels are noisy, and move far less than their levels differ."""
-    moves, levels = np.array([(circuit.rms_v, circuit.mean_v) for circuit in circuits]).T
-    return bool(moves.max() < 2 * _STUCK * np.ptp(levels) and np.median(predictability) < 0.85)
-
-
-def _at_rails(circuits: list[CircuitHealth]) -> str | None:
-    clipped = [circuit.name for circuit in circuits if any(f.kind == "clipped" for f in circuit.findings)]
-    if len(clipped) < len(circuits) / 4:
-        return None
-    return (
-        f"{len(clipped)} of {len(circuits)} channels are clipped at their rails, such as {clipped[0]}. "
-        "Lower the coupling if the circuits have run away, or else widen the card's input range."
-    )
 
 
 def _too_few_cycles(values: Array, kept: NDArray[np.intp]) -> str | None:
@@ -211,7 +249,9 @@ def _too_few_cycles(values: Array, kept: NDArray[np.intp]) -> str | None:
 
 def _in_step(rows: Array) -> bool:
     """Whether the usual channel is all but a copy of the others' mean, give or take a small delay."""
-    left = []
+    # A common trend, as of phases that grow, is no synchrony.
+    ramp = _standardised(np.arange(rows.shape[1], dtype=float)[:, None])
+    rows, left = _standardised((rows - rows @ ramp.T * ramp).T), []
     total = rows.sum(axis=0)
     for row in rows[:: -(-len(rows) // 5)]:
         others = total - row
@@ -219,3 +259,21 @@ def _in_step(rows: Array) -> bool:
         products = shifted @ row[1:-1]
         left.append(1 - products @ np.linalg.lstsq(shifted @ shifted.T, products)[0])
     return bool(np.median(left) < _IN_STEP)
+
+
+def _same_oscillator(rows: Array) -> list[tuple[int, int]]:
+    """Return the pairs in which one channel integrates the other and no third, as y does x in a circuit."""
+    slopes = _standardised((rows[:, 2:] - rows[:, :-2]).T)
+    means = _standardised((rows[:, 2:] + 4 * rows[:, 1:-1] + rows[:, :-2]).T)
+    products, alike = slopes @ means.T, means @ means.T
+    own = products.diagonal()[:, None]
+    left = 1 - own**2 - (products - own * alike) ** 2 / np.maximum(1 - alike**2, _COPY)
+    best, second = np.sort(left, axis=1)[:, :2].T
+    found = np.flatnonzero((best < _INTEGRAL) & (second > 10 * best))
+    pairs = sorted(
+        {
+            (min(k, j), max(k, j))
+            for k, j in zip(found.tolist(), left[found].argmin(axis=1).tolist(), strict=True)
+        }
+    )
+    return pairs if len(pairs) >= len(rows) / 4 else []

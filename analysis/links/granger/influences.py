@@ -1,35 +1,42 @@
-"""Every channel's coefficients in every other's prediction, cleared of tones and crosstalk."""
+"""Every channel's delay equation, side by side. In each matrix, entry [i][j] is about j's effect on i."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from analysis.links.granger.columns import inverted, products
-from analysis.links.granger.crosstalk import fit_with_crosstalk
-from analysis.links.granger.regression import Sources
-from analysis.links.granger.tones import tone_columns
-from analysis.signals.sampling import Array, Progress
+from analysis.fitting.correlations import as_correlations
+from analysis.links.granger.columns import products
+from analysis.links.granger.delay_equation import Equation
+from analysis.links.granger.regression import Sources, as_deviations, chi_squares
+from analysis.links.granger.same_sample import correlation_errors, direct_correlations
+from analysis.signals.sampling import Array
+
+_DETERMINISTIC = 0.25
+"""The residuals' share of a signal's standard deviation."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Influences:
     coefficients: Array
-    """Targets x sources x columns of the route."""
+    """Of the recent past: targets x sources x columns of the coupling."""
     covariances: Array
     """Targets x sources x columns x columns."""
+    drifts: Array
+    lags: Array
+    term_deviations: Array
     rows: int
-    scales: Array
-    """What each channel was divided by."""
     noise: Array
     """The standard deviation of each channel's residuals."""
-    residual_correlations: Array
-    instantaneous: Array
-    """The partial correlations of the residuals, in standard errors."""
+    correlations: Array
+    """Of the innovations."""
+    same_sample: Array
+    """The partial correlations of the innovations."""
+    same_sample_errors: Array
+    shared: Array | float = 0.0
+    """How many standard errors a hidden drive gives each pair's correlation."""
     unique: Array
     """The standard deviation of the part of each channel's past that the others do not account for."""
-    error_correlations: Array | None
-    """Targets x sources x sources, for a route of one column."""
 
     @cached_property
     def precisions(self) -> Array:
@@ -39,40 +46,32 @@ class Influences:
         precisions[off] = np.linalg.inv(self.covariances[off])
         return precisions
 
+    @property
+    def deterministic(self) -> bool:
+        """Whether so little is left that much of it is the misfit of the model, and not noise."""
+        return bool(np.median(self.noise) < _DETERMINISTIC)
 
-def partial_correlations(correlations: Array) -> Array:
-    """Return the correlation of each pair given all other channels, with a zero diagonal."""
-    identity = np.eye(len(correlations))
-    return identity - _as_correlations(inverted(correlations + 1e-9 * identity))
+    @cached_property
+    def deviations(self) -> Array:
+        """How many standard errors from zero each source's recent past is."""
+        return as_deviations(chi_squares(self.coefficients, self.precisions), self.coefficients.shape[-1])
 
 
-def measure(sources: Sources, tones: list[list[float]], progress: Progress) -> Influences:
-    """Fit every channel, each with its own `tones`."""
+def gather(sources: Sources, equations: list[Equation]) -> Influences:
     rows = sources.rows
-    parts, inverses = [], []
-    for target, own_tones in enumerate(tones):
-        progress(target / len(tones))
-        fit = fit_with_crosstalk(sources, target, tone_columns(own_tones, rows.instants))
-        parts.append((fit.coefficients, fit.covariances, fit.residuals))
-        if sources.route.width == 1:
-            inverses.append(_as_correlations(fit.inverse))
-    coefficients, covariances, residuals = map(np.array, zip(*parts, strict=True))
-    covariance = products(residuals, residuals) / rows.count + 1e-12 * np.eye(len(residuals))
-    correlations = _as_correlations(covariance)
+    innovations = np.array([equation.innovations for equation in equations])
+    correlations = as_correlations(products(innovations, innovations) + 1e-12 * np.eye(len(equations)))
     return Influences(
-        coefficients=coefficients,
-        covariances=covariances,
+        coefficients=np.array([equation.coefficients for equation in equations]),
+        covariances=np.array([equation.covariances for equation in equations]),
+        drifts=np.array([equation.drifts for equation in equations]),
+        lags=np.array([equation.lags for equation in equations]),
+        term_deviations=np.array([equation.term_deviations for equation in equations])
+        * (1 - np.eye(len(equations))),
         rows=rows.count,
-        scales=rows.scales,
-        noise=np.sqrt(covariance.diagonal()),
-        residual_correlations=correlations,
-        instantaneous=partial_correlations(correlations) * np.sqrt(rows.count),
+        noise=np.array([equation.residuals.std() + 1e-6 for equation in equations], float),
+        correlations=correlations,
+        same_sample=direct_correlations(correlations, rows.count),
+        same_sample_errors=correlation_errors(innovations, correlations, rows.instants.shape),
         unique=sources.unique(),
-        error_correlations=np.array(inverses) if inverses else None,
     )
-
-
-def _as_correlations(covariance: Array) -> Array:
-    scale = np.sqrt(covariance.diagonal())
-    correlations: Array = covariance / np.outer(scale, scale)
-    return correlations

@@ -7,18 +7,18 @@ import numpy as np
 
 from analysis.links.granger.columns import cholesky, combine, inverted, products
 from analysis.links.granger.embedding import Rows
-from analysis.links.granger.own_model import OwnModel, Shape
+from analysis.links.granger.own_model import OwnModel, Polynomial
 
 # In standard deviations of the other residuals.
 _JUMP = 6.0
 _ROUNDS = 8
 
 
-def smooth_jumps(rows: Rows, shape: Shape) -> bool:
+def smooth_jumps(rows: Rows, form: Polynomial) -> bool:
     """Put a channel's own forecast in place of each future that is far from it. Say if there were any."""
     found = False
     for past, futures in zip(rows.past, rows.future, strict=True):
-        own = OwnModel(past, shape)
+        own = OwnModel(past, form)
         for future in futures:
             weights = own.weights(future[None])[0]
             for left in range(_ROUNDS, -1, -1):

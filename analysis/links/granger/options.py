@@ -21,9 +21,16 @@ class GrangerOptions:
     degree: int | None = field(
         default=None, metadata={"help": "The degree of the polynomial in a channel's own past."}
     )
+    max_lag: int | None = field(default=None, metadata={"help": "The longest lag to try, in samples."})
 
     def __post_init__(self) -> None:
-        limits = {"spacing": 100_000, "delays": MOST_DELAYS, "horizon": 1000, "degree": HIGHEST_DEGREE}
+        limits = {
+            "spacing": 100_000,
+            "delays": MOST_DELAYS,
+            "horizon": 1000,
+            "degree": HIGHEST_DEGREE,
+            "max_lag": 100_000,
+        }
         for name, most in limits.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, Integral) and 1 <= int(value) <= most):

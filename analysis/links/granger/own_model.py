@@ -1,4 +1,4 @@
-"""The polynomial that predicts a channel from its own past, and the choice of its shape."""
+"""The polynomial that predicts a channel from its own past, and the choice of its degree."""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _WINDOWS_AND_COORDINATES = ((1, 1), (2, 2), (3, 3), (4, 3), (4, 4))
 
 
 @dataclass(frozen=True)
-class Shape:
+class Polynomial:
     """A polynomial in the leading principal components of the latest `window` delays."""
 
     window: int
@@ -33,11 +33,11 @@ class Shape:
 class OwnModel:
     """The columns that stand for one channel's own past."""
 
-    def __init__(self, past: Columns, shape: Shape, extra: Columns | None = None) -> None:
-        self._delays, self._shape = len(past), shape
-        latest = past[: shape.window]
-        self._axes = whitening(products(latest, latest) / past.shape[1])[: shape.coordinates] / 2
-        self._terms = _terms(shape.coordinates, shape.degree)
+    def __init__(self, past: Columns, form: Polynomial, extra: Columns | None = None) -> None:
+        self._delays, self._form = len(past), form
+        latest = past[: form.window]
+        self._axes = whitening(products(latest, latest) / past.shape[1])[: form.coordinates] / 2
+        self._terms = _terms(form.coordinates, form.degree)
         end = len(past) + len(self._terms)
         self.columns = np.empty((end + (0 if extra is None else len(extra)), past.shape[1]), np.float32)
         """The delayed values, the polynomial's terms by rising degree, then any `extra` columns."""
@@ -59,14 +59,14 @@ class OwnModel:
 
     def slopes(self, weights: Array) -> Columns:
         """Return the derivative of the weighted columns by each delayed value, at each instant."""
-        derived = np.zeros((self._shape.coordinates, len(self._terms)))
+        derived = np.zeros((self._form.coordinates, len(self._terms)))
         for term, row in self._terms.items():
             for k, coordinate in enumerate(term):
                 derived[coordinate, self._terms[term[:k] + term[k + 1 :]]] += weights[self._delays + row]
         by_coordinate = combine(derived, self._polynomial)
         by_coordinate[np.abs(self._polynomial[1 : 1 + len(derived)]) == _BOUND / 2] = 0.0
         slopes = np.repeat(weights[: self._delays, None].astype(np.float32), self.columns.shape[1], axis=1)
-        slopes[: self._shape.window] += combine(self._axes.T, by_coordinate)
+        slopes[: self._form.window] += combine(self._axes.T, by_coordinate)
         return slopes
 
 
@@ -77,12 +77,12 @@ def _terms(coordinates: int, degree: int) -> dict[tuple[int, ...], int]:
     return {term: row for row, term in enumerate(chain.from_iterable(terms))}
 
 
-def choose_shape(rows: Rows, degree: int | None = None) -> Shape:
-    """Return the shape with the least Bayesian information criterion on a few channels."""
+def choose_polynomial(rows: Rows, degree: int | None = None) -> Polynomial:
+    """Return the polynomial with the least Bayesian information criterion on a few channels."""
     every = math.ceil(rows.count / _TRIAL_ROWS)
     delays = rows.past.shape[1]
     most_terms = min(_MOST_TERMS, rows.count // _ROWS_PER_TERM)
-    costs: dict[Shape, float] = {}
+    costs: dict[Polynomial, float] = {}
     for channel in spread(len(rows.past), _TRIAL_CHANNELS):
         past, future = rows.past[channel, :, ::every].copy(), rows.future[channel, :1, ::every].copy()
         for window, coordinates in _WINDOWS_AND_COORDINATES:
@@ -93,13 +93,11 @@ def choose_shape(rows: Rows, degree: int | None = None) -> Shape:
             terms = {power: n for power, n in terms.items() if n <= most_terms or window == power == 1}
             if window > delays or not terms:
                 continue
-            own = OwnModel(past, Shape(window, coordinates, max(terms)))
+            own = OwnModel(past, Polynomial(window, coordinates, max(terms)))
             explained = np.cumsum((products(future, own.columns) @ own.basis.T) ** 2)
             left = (products(future, future)[0] - explained) / future.size
             for power, n in terms.items():
                 misfit = future.size * math.log(max(left[delays + n - 1], RIDGE))
-                shape = Shape(window, coordinates, power)
-                costs[shape] = (
-                    costs.get(shape, 0.0) + misfit + (n - coordinates) * math.log(rows.count) / every
-                )
-    return min(costs, key=costs.__getitem__, default=Shape(1, 1, degree or 1))
+                form = Polynomial(window, coordinates, power)
+                costs[form] = costs.get(form, 0.0) + misfit + (n - coordinates) * math.log(rows.count) / every
+    return min(costs, key=costs.__getitem__, default=Polynomial(1, 1, degree or 1))

@@ -1,4 +1,4 @@
-"""Steady tones, through which channels that never met seem to know each other.
+"""Stage: steady tones and trends, through which channels that never met seem to know each other.
 
 Two oscillators at one steady frequency predict each other, because each averages out the other's noise. So
 do channels that share hum or a periodic drive. With the tone itself among its columns, a channel gains
@@ -13,6 +13,7 @@ from analysis.signals.sampling import Array
 
 # A tone's amplitude and phase may wander as a polynomial of this degree over the recording.
 _WANDER = 3
+_ROWS_PER_TREND = 250
 _MOST_SHARED = 3
 # Half-widths, in units of 1 / duration, of a line and of the surroundings that it must stand out of.
 _LINE, _SURROUNDINGS = 2, 20
@@ -58,8 +59,10 @@ def _is_line(power: NDArray[np.floating], peak: int, cell: float, surroundings: 
 
 
 def tone_columns(tones: list[float], instants: NDArray[np.intp]) -> Columns:
-    """Return the columns that span each of the `tones` as it wanders."""
+    """Return the columns that span a trend, and each of the `tones` as it wanders."""
     phases = (np.multiply.outer(tones, instants.ravel()) % (2 * np.pi)).astype(np.float32)
     envelopes = np.vander(np.linspace(-1, 1, instants.size), _WANDER + 1).T.astype(np.float32)
     columns: Columns = np.concatenate([np.cos(phases), np.sin(phases)])[:, None] * envelopes
-    return columns.reshape(-1, instants.size)
+    # A trend is a tone of no frequency. In a short recording it would only use up rows.
+    trend = envelopes[::-1][1 : 1 + instants.size // _ROWS_PER_TREND]
+    return np.vstack([trend, columns.reshape(-1, instants.size)])

@@ -58,7 +58,7 @@ def test_no_method_decides_on_hopeless_data(x, method):
         (x[:280], "too few"),
         (chain(1.0 / 3, skew_s=0.0)[:, :1] + 0.05 * x, "synchronised"),
     ]:
-        result = analysis.infer(spoilt, RATE_HZ, method)
+        result = analysis.infer(spoilt, RATE_HZ, method, bench=True)
         assert (result.verdict, result.links) == ("undetermined", [])
         assert words in result.reason
         assert np.isfinite(result.scores).all()
@@ -92,7 +92,7 @@ def test_maps_and_coarse_samples_are_no_noise_in_any_units(x, gains, offsets):
 @pytest.mark.parametrize("samples", [60, 8000])
 def test_noise_about_fixed_levels_does_not_oscillate(samples):
     noise = 0.01 * np.random.default_rng(0).standard_normal((samples, 5))
-    screening = screen(noise + np.array([0, 10, -10, 0, 0]), RATE_HZ)
+    screening = screen(noise + np.array([0, 10, -10, 0, 0]), RATE_HZ, bench=True)
     assert "Nothing oscillates" in screening.obstacle
     assert [k for k, why in screening.left_out.items() if "stuck" in why] == [1, 2]
 
@@ -116,7 +116,7 @@ def test_bad_input_gets_a_clear_error(x, change, words):
 
 @pytest.mark.parametrize("coupling", [1.1, 3.0])
 def test_a_bench_that_has_run_away_is_undetermined(coupling):
-    result = analysis.infer(chain(coupling), RATE_HZ)
+    result = analysis.infer(chain(coupling), RATE_HZ, bench=True)
     assert (result.verdict, result.links) == ("undetermined", [])
     assert "rails" in result.reason
 
@@ -124,3 +124,27 @@ def test_a_bench_that_has_run_away_is_undetermined(coupling):
 def test_a_circuit_in_step_with_its_neighbour_is_no_copy():
     x = simulate([(0, 1)], 0.1, samples=8000, seed=1, circuits=CircuitSettings(count=5, tolerance=0.003))
     assert screen(x[:, [0, 2, 3, 1, 4]], RATE_HZ).left_out == {}
+
+
+def test_signals_that_do_not_oscillate_are_analysed_whatever_their_levels():
+    noise = np.random.default_rng(0).standard_normal((1200, 4))
+    noise[1:, 1] += 0.5 * noise[:-1, 0]
+    for x in (noise, np.add(noise, [20, 1013, 300, 5000]), np.column_stack([noise, np.full(1200, 103)])):
+        result = analysis.infer(x, 100)
+        assert (result.links, list(result.left_out)) == ([(0, 1)], [4] * (x.shape[1] - 4))
+    assert screen(noise.cumsum(axis=0), 100).obstacle is None
+
+
+def test_advice_about_the_bench_is_for_a_bench(x):
+    spoilt = np.column_stack([np.clip(x, -1.5, 1.5), 0 * NOISE])
+    for bench in (False, True):
+        screening = screen(spoilt, RATE_HZ, bench=bench)
+        assert ("rails" in screening.obstacle, "card" in screening.left_out[5]) == (bench, bench)
+
+
+@pytest.mark.parametrize("method", ["auto", "cc"])
+def test_variables_of_the_same_circuits_are_said_to_be_so(method):
+    variables = [CircuitSettings(count=3, recorded=name) for name in "xy"]
+    both = [simulate([(0, 1)], 0.005, samples=8000, seed=1, circuits=circuits) for circuits in variables]
+    reason = analysis.infer(np.hstack(both), RATE_HZ, method).reason
+    assert "column 0 and column 3, look like variables of the same oscillator" in reason

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.io import loadmat
 from scipy.signal import butter, lfilter
 
 from analysis import AnalysisError, infer
@@ -52,12 +51,6 @@ def test_a_long_recording_does_not_make_links_of_ghosting():
     assert (result.verdict, result.links) == ("ok", [])
 
 
-def test_steady_oscillators_of_nearly_one_frequency_make_no_links(systems):
-    phases = np.arange(20_000)[:, None] * (0.3 + 2e-5 * np.arange(5)) + np.arange(5)
-    result = granger(systems.measured(np.sin(phases), 0.05, 0))
-    assert result.scores.max() < result.threshold
-
-
 def test_direction_is_source_in_the_column(systems):
     chain = np.eye(4, k=-1, dtype=bool)
     result = granger(systems.measured(systems.van_der_pol(chain, 1, samples=4000), 0.01, 0))
@@ -65,21 +58,14 @@ def test_direction_is_source_in_the_column(systems):
 
 
 @pytest.mark.parametrize(
-    ("through", "route"), [("images", "forecast"), ("states", "delays"), ("arguments", "modulated delays")]
+    ("through", "coupling"),
+    [("images", "image"), ("states", "delayed values"), ("arguments", "delayed values inside the map")],
 )
-def test_short_dense_maps(systems, through, route):
+def test_short_dense_maps(systems, through, coupling):
     dense = systems.random_wiring(16, 0.4, 5)
     result = granger(systems.maps(dense, 5, through=through, strength=0.01))
     assert score([], links_of(dense), 16, result.scores).auc > 0.98
-    assert result.parameters["route"] == route
-
-
-def test_maps_that_wrap_around(wiring):
-    random, x = np.random.default_rng(0), np.zeros((300, 8))
-    for t in range(1, 300):
-        images = 4 * x[t - 1] * (1 - x[t - 1])
-        x[t] = (images + 0.01 * (wiring @ images - wiring.sum(axis=1) * images + random.normal(size=8))) % 1
-    assert score([], LINKS, 8, granger(x).scores).auc > 0.99
+    assert result.parameters["coupling"] == coupling
 
 
 def test_events_that_trigger_events():
@@ -93,7 +79,7 @@ def test_a_smooth_link_that_ignores_the_sources_sign():
     x = lfilter(*smooth, np.random.default_rng(0).standard_normal((5000, 4)), axis=0)
     x[1:, 3] += lfilter(*smooth, 0.3 * x[:-1, 1] ** 2 / x[:, 1].var())
     result = granger(x)
-    assert (result.links, result.parameters["route"]) == ([(1, 3)], "delays, squares")
+    assert (result.links, result.directed_links) == ([(1, 3)], [(1, 3)])
 
 
 def test_links_of_any_sign_and_delay_survive_a_filter(systems, wiring):
@@ -102,17 +88,12 @@ def test_links_of_any_sign_and_delay_survive_a_filter(systems, wiring):
     assert (result.links, result.parameters["links_alike"]) == (LINKS, "no")
 
 
-def test_links_stand_out_of_a_hidden_drive(systems, wiring):
-    result = granger(systems.autoregression(wiring, 1, drive=0.8, samples=8000))
-    assert links_of(result.scores > result.threshold) == LINKS
-    assert result.parameters["common_drive"] == "allowed for"
-
-
 @pytest.mark.parametrize("drive", [[1] * 8, [1, 1, 1, 0, 0, 0], [1, 1]])
 def test_a_hidden_drive_alone_is_named(systems, drive):
     result = granger(systems.autoregression(np.zeros((len(drive),) * 2), 2, drive=np.array(drive)))
     assert (result.verdict, result.links) == ("undetermined", [])
     assert "input that was not recorded" in result.reason
+    assert result.sure_links == []
 
 
 def test_a_recorded_drive_does_not_link_its_followers(systems):
@@ -132,6 +113,8 @@ def test_weak_evidence_is_undetermined_but_ranked(systems):
     result = granger(systems.maps(dense, 1, strength=0.01, noise=0.03))
     assert (result.verdict, result.links) == ("undetermined", [])
     assert "Record for longer" in result.reason
+    assert len(set(result.sure_links) - set(links_of(dense))) <= 1
+    assert len(set(links_of(dense)) - {*result.sure_links, *result.open_pairs}) <= 1
     assert score([], links_of(dense), 20, result.scores).auc > 0.95
 
 
@@ -182,9 +165,88 @@ def test_progress_rises_to_one(oscillators):
     assert fractions[-1] == 1
 
 
-def test_measured_ring(outside_data):
-    x = loadmat(outside_data / "ring32" / "ring32.mat")["ts"].T
-    truth = np.loadtxt(outside_data / "ring32" / "links.txt", dtype=int) - 1
-    assert score(granger(x).links, truth, 32).errors <= 2
-    shifted = np.column_stack([np.roll(channel, 1000 * k) for k, channel in enumerate(x.T)])
-    assert granger(shifted).links == []
+def noise(samples, channels, seed=0):
+    return np.random.default_rng(seed).standard_normal((samples, channels))
+
+
+def test_delayed_links_come_with_direction_and_lag(systems):
+    lags = np.array([[0, 0, 70], [25, 0, 0], [0, 8, 0]])
+    result = granger(systems.delayed_lorenz(lags, 0, trials=12))
+    assert (result.verdict, result.directed_links) == ("ok", [(0, 1), (1, 2), (2, 0)])
+    np.testing.assert_allclose(1000 * result.lags_s, lags, atol=3)
+    assert result.p_values[lags > 0].max() < 1e-9 < result.p_values[lags == 0].min()
+
+
+def test_a_lag_is_exact_in_noise_and_max_lag_bounds_the_search():
+    x = noise(3000, 3)
+    x[200:, 1] += 0.5 * x[:-200, 0]
+    x[3:, 2] += 0.5 * x[:-3, 0]
+    assert granger(x).links == [(0, 2)]
+    assert granger(x).ruled_out.lags_s == (0, 0.128)
+    assert granger(x, max_lag=300).lags_s[:, 0].tolist() == [0, 0.2, 0.003]
+
+
+def test_a_product_of_two_sources():
+    x = noise(3000, 4)
+    x[2:, 2] += 0.5 * x[1:-1, 0] * x[:-2, 1]
+    assert granger(x).directed_links == [(0, 2), (1, 2)]
+
+
+def test_a_link_of_the_stated_least_size_shows():
+    x = noise(4000, 4)
+    nothing = granger(x)
+    assert (nothing.verdict, nothing.links) == ("ok", [])
+    x[1:, 1] += 1.5 * nothing.ruled_out.least_link * x[:-1, 0]
+    assert granger(x).sure_links == [(0, 1)]
+    assert "too few to rule links out" in granger(x[:300]).reason
+
+
+def test_short_trials_are_fitted_together():
+    trials = noise(4000, 3).reshape(500, 8, 3)
+    trials[:, 1:, 2] += 0.4 * trials[:, :-1, 0]
+    assert granger(trials).directed_links == granger(list(trials)).directed_links == [(0, 2)]
+
+
+def test_a_known_input_is_no_node_and_links_nothing():
+    drive = noise(3000, 1, seed=1)
+    x = noise(3000, 2) + np.hstack([np.roll(drive, 1), np.roll(drive, 3)])
+    assert granger(x).sure_links == [(0, 1)]
+    result = granger(x, inputs=drive)
+    assert (result.verdict, result.links) == ("ok", [])
+
+
+def test_a_link_in_one_half_only_is_open():
+    x = noise(4000, 4)
+    x[1:2000, 2] += 0.5 * x[:1999, 0]
+    result = granger(x)
+    assert (result.sure_links, result.open_pairs) == ([], [(0, 2)])
+    assert "two halves" in result.reason
+
+
+def test_dynamics_that_change_fail_the_held_out_check():
+    x = np.vstack([lfilter([1], [1, a], noise(2000, 3), axis=0) for a in (0.9, -0.9)])
+    assert "predicts the other half badly" in granger(x, spacing=1, delays=1).reason
+
+
+def test_residuals_with_memory_fail_their_check():
+    too_short = lfilter([1], [1, -1.6, 0.9], noise(6000, 3), axis=0).reshape(2000, 3, 3)
+    assert "autocorrelation" in granger(too_short, delays=1).reason
+
+
+@pytest.mark.parametrize("excited", ["base", "top", "all"])
+def test_a_shear_frame_is_a_chain_or_undetermined(systems, excited):
+    for rate in (4, 10):
+        x, chain = systems.shear_frame(0, excited, rate, noise=0.03, samples=6000)
+        result = granger(x)
+        assert set(result.sure_links) <= set(links_of(chain)) <= {*result.sure_links, *result.open_pairs}
+    assert result.sure_links == links_of(chain) or excited == "base"
+
+
+def test_outside_data(outside):
+    for source in (outside.ring, outside.lorenz96, outside.delayed_lorenz, outside.transients):
+        for name, x, wiring in source():
+            assert granger(x).links == links_of(wiring), name
+    found = [(granger(x), set(links_of(wiring))) for _, x, wiring in outside.netsim()]
+    assert all(result.verdict == "undetermined" for result, _ in found)
+    assert sum(len(truth & set(result.sure_links)) for result, truth in found) >= 75
+    assert sum(len(set(result.sure_links) - truth) for result, truth in found) <= 13

@@ -1,4 +1,4 @@
-"""An input that was not recorded and reaches many channels.
+"""Stage: a hidden drive, an input that was not recorded and reaches many channels.
 
 Every channel's past then tells a little about the input, so every channel helps to predict every other. The
 input also makes the residuals correlate, and the false coefficients follow the same pattern as those
@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.links.granger.influences import Influences, partial_correlations
+from analysis.fitting.correlations import partial_correlations
+from analysis.links.granger.influences import Influences
 from analysis.links.granger.regression import chi_squares
 from analysis.signals.sampling import Array
 
@@ -23,19 +24,25 @@ _MOST_DELAYED = 5.0
 _LEAST_HELP = 0.75
 
 
-def without_common_drive(influences: Influences) -> Influences | None:
+def without_hidden_drive(influences: Influences) -> Influences | None:
     """Return the influences less what a common input explains, or None if there is no sign of one."""
-    channels, rows = len(influences.noise), influences.rows
+    channels = len(influences.noise)
     if channels < _FEWEST_CHANNELS:
         return None
     off = ~np.eye(channels, dtype=bool)
-    loadings = _loadings(influences.residual_correlations)
-    aligned = (influences.instantaneous * np.sign(np.outer(loadings, loadings)))[off]
+    loadings = _loadings(influences.correlations)
+    modelled = np.where(off, np.outer(loadings, loadings), 1.0)
+    explained = partial_correlations(modelled)
+    aligned = (partial_correlations(influences.correlations) * np.sign(explained))[off] * np.sqrt(
+        influences.rows
+    )
     # An input reaches even the pairs that are least alike, while links leave those as noise, whose lower
     # quartile is -0.67 with a standard error of 1.36 / sqrt(pairs). The signs chosen add 2 / sqrt(channels).
-    if np.quantile(aligned, 0.25) + 0.67 < np.hypot(3 * 1.36 / np.sqrt(off.sum() / 2), 2 / np.sqrt(channels)):
+    chance = np.hypot(4 * 1.36 / np.sqrt(off.sum() / 2), 2 / np.sqrt(channels))
+    if np.quantile(aligned, 0.25) + 0.67 < max(
+        chance, 0.7 * np.median(np.abs(explained[off])) * np.sqrt(influences.rows)
+    ):
         return None
-    modelled = np.where(off, np.outer(loadings, loadings), 1.0)
     inverse = np.linalg.inv(modelled)
     noise = influences.noise
     pattern = -inverse / inverse.diagonal()[:, None] * np.outer(noise, 1 / noise) * off
@@ -52,9 +59,13 @@ def without_common_drive(influences: Influences) -> Influences | None:
     delayed = np.abs(pattern) * np.sqrt(precisions @ shape @ shape)
     if np.median(delayed[off]) > _MOST_DELAYED * np.median(aligned):
         return None
-    explained = partial_correlations(modelled) * np.sqrt(rows)
-    at_once = np.maximum(np.abs(influences.instantaneous - explained) - _MISFIT * np.abs(explained), 0)
-    cleared = replace(influences, instantaneous=at_once)
+    cleared = replace(
+        influences,
+        shared=np.abs(modelled) * np.sqrt(influences.rows),
+        same_sample=np.sign(explained)
+        * np.maximum(np.sign(explained) * (partial_correlations(influences.correlations) - explained), 0),
+        same_sample_errors=np.hypot(influences.same_sample_errors, _MISFIT * explained),
+    )
     before, after = (np.median(chi_squares(values, precisions)[off]) for values in (coefficients, left))
     if after > _LEAST_HELP * before:
         return cleared

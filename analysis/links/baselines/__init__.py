@@ -1,0 +1,1 @@
+"""Textbook linear methods, to compare with. They make no checks of their own model."""

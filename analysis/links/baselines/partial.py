@@ -1,0 +1,39 @@
+"""The method `partial`: partial correlation of each channel's first-order autoregressive residuals."""
+
+import numpy as np
+from scipy import special, stats
+
+from analysis.fitting.correlations import partial_correlations
+from analysis.links.baselines.options import BaselineOptions
+from analysis.links.results import Inference, too_few_samples
+from analysis.signals.joins import elapsed
+from analysis.signals.sampling import Progress, Signals
+
+
+def infer(signals: Signals, options: BaselineOptions, progress: Progress) -> Inference:
+    samples, channels = signals.x.shape
+    x = (
+        signals.x
+        if signals.inputs is None
+        else np.hstack([signals.x, signals.inputs[:, np.ptp(signals.inputs, axis=0) > 0]])
+    )
+    at = np.flatnonzero(elapsed(np.arange(samples), signals.joins))
+    freedom = len(at) - x.shape[1] - 2
+    if freedom < 1:
+        return too_few_samples("partial", samples, channels)
+    now, before = (values - values.mean(axis=0) for values in (x[at], x[at - 1]))
+    now -= before * (np.vecdot(now.T, before.T) / (np.vecdot(before.T, before.T) + 1e-300))
+    partial = partial_correlations(now.T @ now + 1e-300 * np.eye(x.shape[1]))[:channels, :channels]
+    scores = np.abs(np.arctanh(partial)) * np.sqrt(freedom) * (1 - np.eye(channels))
+    p_values = special.erfc(scores / np.sqrt(2))
+    pairs = np.column_stack(np.triu_indices(channels, 1))
+    found = stats.false_discovery_control(p_values[tuple(pairs.T)]) < options.alpha
+    progress(1.0)
+    return Inference(
+        method="partial",
+        verdict="ok",
+        scores=scores,
+        links=[(i, j) for i, j in pairs[found].tolist()],
+        p_values=p_values,
+        parameters={"alpha": options.alpha},
+    )
