@@ -53,11 +53,11 @@ def infer(
 
 def as_screened(result: Inference, screening: Screening) -> Inference:
     """Number a method's result by the caller's channels, and void its links where the data cannot decide."""
-    reason = screening.obstacle or _why_void(result, screening)
+    reason, void = _doubt(result, screening)
     positions = screening.signals.positions.tolist()
 
     def renumbered(links: list[Link]) -> list[Link]:
-        return [] if reason else [(positions[i], positions[j]) for i, j in links]
+        return [] if void else [(positions[i], positions[j]) for i, j in links]
 
     def spread(matrix: Array | None, fill: float = 0.0) -> Array | None:
         return None if matrix is None else screening.spread(matrix, fill)
@@ -66,11 +66,11 @@ def as_screened(result: Inference, screening: Screening) -> Inference:
         result,
         verdict="undetermined" if reason else result.verdict,
         reason=reason or result.reason,
-        links=renumbered(result.links),
+        links=[] if reason else renumbered(result.links),
         sure_links=renumbered(result.sure_links),
         open_pairs=renumbered(result.open_pairs),
         directed_links=renumbered(result.directed_links),
-        ruled_out=None if reason else result.ruled_out,
+        ruled_out=None if void else result.ruled_out,
         scores=screening.spread(result.scores),
         strengths=spread(result.strengths),
         errors=spread(result.errors),
@@ -80,17 +80,21 @@ def as_screened(result: Inference, screening: Screening) -> Inference:
     )
 
 
-def _why_void(result: Inference, screening: Screening) -> str | None:
+def _doubt(result: Inference, screening: Screening) -> tuple[str | None, bool]:
+    """Return what screening holds against the result, and whether that voids its sure links too."""
     signals, pairs, decided = screening.signals, screening.same_oscillator, result.verdict == "ok"
+    if screening.obstacle:
+        return screening.obstacle, True
     # The variables of a single system are a network like any other, if a method can fit them.
     if len(pairs) > 1 or (pairs and not decided):
         first, second = (signals.names[k] for k in pairs[0])
         return (
             f"Some channels, such as {first} and {second}, look like variables of the same oscillator, as "
             "x, y and z of one circuit are. Choose one variable of each oscillator."
-        )
+        ), not decided
     # A method that measures its errors can tell for itself how much the last differences still show.
-    if screening.synchronised and not (decided and result.errors is not None):
+    measured = result.errors is not None
+    if screening.synchronised and not (decided and measured):
         remedy = synchrony_remedy(signals.bench)
-        return f"The signals are synchronised, so a link looks like any other pair. {remedy}"
-    return None
+        return f"The signals are synchronised, so a link looks like any other pair. {remedy}", not measured
+    return None, False

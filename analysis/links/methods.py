@@ -41,6 +41,10 @@ _CARROLL = (
     "T. L. Carroll, A simple circuit for demonstrating regular and synchronized chaos, "
     "Am. J. Phys. 63, 377 (1995)"
 )
+_RAO = (
+    "C. R. Rao, Large sample tests of statistical hypotheses concerning several parameters with applications "
+    "to problems of estimation, Proc. Camb. Phil. Soc. 44, 50 (1948)"
+)
 _GRANGER = (
     "C. W. J. Granger, Investigating causal relations by econometric models and cross-spectral methods, "
     "Econometrica 37, 424 (1969)"
@@ -83,13 +87,15 @@ METHODS = {
         Method(
             name="circuit",
             summary="Fit of the circuit's own equation",
-            description="Eliminating y and z from the equations of the piecewise-linear Rössler circuit "
-            "(Carroll 1995) leaves a linear recurrence among four successive samples of x while the diode is "
-            "shut. It was fitted to those stretches of each circuit by generalised least squares, with the "
-            "other circuits' signals as inputs, allowing for measurement and dynamical noise, channel skew "
-            "and ghosting. Each input's coefficient is a link's strength. Pairs whose strength exceeded five "
-            "standard errors were taken as linked.",
-            citations=(_CARROLL,),
+            description="Eliminating two variables from the equations of the piecewise-linear Rössler "
+            "circuit (Carroll 1995) leaves a linear recurrence among successive samples of x or y while the "
+            "diode is shut. It was fitted to those stretches of each circuit by generalised least squares, "
+            "with the other circuits' signals and any recorded drives as inputs, allowing for measurement "
+            "and dynamical noise, an anti-alias filter, channel skew and ghosting. The recorded and the "
+            "coupled variable were chosen from the data. Each input's coefficient is a link's strength. With "
+            "more than 16 circuits, pairs that showed nothing in a score test (Rao 1948) were not fitted "
+            "further. Pairs whose strength exceeded five standard errors were taken as linked.",
+            citations=(_CARROLL, _RAO),
             options=CircuitOptions,
             module="analysis.links.circuit.method",
         ),
