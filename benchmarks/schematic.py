@@ -204,21 +204,21 @@ def record(bench, coupling, seconds, variable="x", rate_hz=20_000.0, filter_hz=N
 
 
 def lyapunov_per_s(bench, seconds):
-    """The largest exponent of each uncoupled circuit, from a copy of it that starts 20 mV away.
+    """The largest exponent of each uncoupled circuit, from a copy of it that starts 2 mV away.
 
-    Currents into the copy's three capacitors shrink its distance d at the rate s = 400 (d / 20 mV)^2 per
+    Currents into the copy's three capacitors shrink its distance d at the rate s = 400 (d / 2 mV)^2 per
     second, in every direction alike. So d stays small, and the exponent is the mean of s + d(ln d)/dt.
     """
     lines = []
     for i in range(bench.count):
-        lines += circuit_lines(bench, i, i, (1.0, 0.0)) + circuit_lines(bench, i, f"{i}b", (1.02, 0.0))
+        lines += circuit_lines(bench, i, i, (1.0, 0.0)) + circuit_lines(bench, i, f"{i}b", (1.002, 0.0))
         lines.append(f"Bd{i} far{i} 0 V=" + "+".join(f"v({v}{i}b,{v}{i})*v({v}{i}b,{v}{i})" for v in "xyz"))
         for v in "xyz":
-            current = f"{bench.parts(i)['C' + v] * 1e6:.6g}*v(far{i})*v({v}{i}b,{v}{i})"
+            current = f"{bench.parts(i)['C' + v] * 1e8:.6g}*v(far{i})*v({v}{i}b,{v}{i})"
             lines.append(f"B{v}{i} 0 s{v}{i}b I={current}")
     squares = run(finished(lines, [f"far{i}" for i in range(bench.count)], seconds))
     ends = np.log(squares[-2000:]).mean(axis=0) - np.log(squares[:2000]).mean(axis=0)
-    return 1e6 * squares.mean(axis=0) + ends / 2 / seconds
+    return 1e8 * squares.mean(axis=0) + ends / 2 / seconds
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from analysis.links.circuit.equation import MARGIN
 from analysis.links.circuit.readout import Readout, Spectrum
 from analysis.links.circuit.thresholds import DETUNING
-from analysis.signals.measurements import MAINS_HZ, Spectra
+from analysis.signals import interference
+from analysis.signals.measurements import Spectra
 from analysis.signals.sampling import Array, Signals
 from analysis.signals.skew import remove_skew
 
@@ -120,8 +121,8 @@ def make_traces(signals: Signals) -> Traces:
         series -= means[k]
         turns = [series[turn::averaged] for turn in range(averaged)]
         x[k], peaks = (np.mean(turns, axis=0), np.max(turns, axis=0)) if averaged > 1 else (series, series)
-        _mend_glitches(x[k])
-        wander = _wander(x[k], rate_hz, main_hz)
+        interference.mend_glitches(x[k])
+        wander = interference.wander(x[k], rate_hz, main_hz)
         x[k] -= wander
         highest[k], tops[k] = _highest(x[k], peaks - wander, omega), _top(x[k])
     for join in signals.joins:
@@ -180,31 +181,6 @@ def _frequencies_hz(values: Array, rate_hz: float) -> Array:
         if np.median(frequencies_hz) * length / rate_hz > _RESOLVED_CYCLES or length >= len(values):
             return np.maximum(frequencies_hz, rate_hz / len(values))
         length *= 8
-
-
-def _mend_glitches(series: Array) -> None:
-    """Put single samples that lie far off the curve through their neighbours back on it."""
-    off = np.convolve(series, np.array([1, -4, 6, -4, 1]) / 6, "same")
-    size = np.pad(abs(off[2:-2]), 2)
-    far = np.flatnonzero(size > 0.3 * series.std())
-    if far.size:
-        far = far[
-            (size[far] > 3 * np.quantile(size, 0.99)) & (size[far] > np.maximum(size[far - 1], size[far + 1]))
-        ]
-        series[far] -= off[far]
-
-
-def _wander(series: Array, rate_hz: float, main_hz: float) -> Array | float:
-    """Return the mains hum and the drift in `series`, which would move it against the diode's knee."""
-    spectrum = np.fft.rfft(series)
-    hz = np.fft.rfftfreq(len(series), 1 / rate_hz)
-    slow = hz < 0.25 * main_hz
-    size, hz = abs(spectrum[slow]), hz[slow]
-    # Higher up, a line may be the circuit's own: one that repeats every few cycles has subharmonics.
-    alien = (size > 6 * np.median(size)) & ((hz < 0.07 * main_hz) | (abs(hz - np.mean(MAINS_HZ)) < 15))
-    if np.linalg.norm(size[alien]) < 0.01 * series.std() * len(series):
-        return 0.0
-    return np.fft.irfft(spectrum[slow] * alien, len(series))
 
 
 def _polarity(values: Array) -> int:

@@ -1,0 +1,194 @@
+"""All circuits and their links: each circuit is fitted with the others' estimated paths as its sources."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.dynamics.twin.estimation import (
+    Estimate,
+    Pass,
+    Solution,
+    bounded,
+    fit_alone,
+    observe,
+    solve,
+    stepped,
+)
+from analysis.dynamics.twin.leads import Indices, Leads, Sources, source_columns
+from analysis.dynamics.twin.readout import Readout, trial_stretch
+from analysis.links.decision import THRESHOLD, decide
+from analysis.models.circuit import OMEGA, Coupled
+from analysis.models.wiring import Link, links_of
+from analysis.signals.sampling import Array, Progress
+
+BLOCKS = 25
+FITTED_BLOCKS = 20
+"""The rest of the recording is held out until the fit has settled and been judged."""
+_MOST_PASSES = 10
+_FIRST_STEPS = 12
+_FEWEST_FOR_INFLATION = 4
+_SETTLED = 3.0
+"""A pass that lowers chi-squared by less than this for each coefficient leaves only a linear step to take."""
+_BLIND = 2e-3
+"""Errors above this share of omega could hide a whole network."""
+_RESOLUTION = 5e-4
+"""Coupling below this share of omega is not told from the card's crosstalk or from the diode's true shape."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Couplings:
+    """What each circuit takes from each other one. Entry [i][j] is the influence of j on i."""
+
+    coupled: Coupled
+    strengths: Array
+    errors: Array
+    linked: NDArray[np.bool_]
+    open_pairs: list[Link]
+    strays: Array
+    stray_errors: Array
+    straying: NDArray[np.bool_]
+
+    def columns(self, i: int, *, every_pair: bool) -> Indices:
+        count = len(self.linked)
+        links, strays = source_columns(self.coupled, count), source_columns("stray", count)
+        return np.append(
+            links[np.arange(count) != i if every_pair else self.linked[i]], strays[self.straying[i]]
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkFit:
+    leads: list[Leads]
+    """With the delays that were estimated, where none were given."""
+    sources: Sources
+    estimates: list[Estimate]
+    """From all but the held-out samples."""
+    passes: list[Pass]
+    solutions: list[Solution]
+    """From all samples. While any pair is open, they keep a link for every pair."""
+    couplings: Couplings
+
+    @property
+    def coefficients(self) -> Array:
+        """Circuits x coefficients."""
+        return np.array(
+            [bounded(e, s.coefficients) for e, s in zip(self.estimates, self.solutions, strict=True)]
+        )
+
+
+def fit_network(
+    leads: list[Leads],
+    readout: Readout,
+    delays_known: bool,
+    mapped: Callable[..., Iterator[Any]],
+    progress: Progress,
+) -> NetworkFit:
+    """Where the delays are not known, one delay from each channel to the next is estimated from the links.
+
+    `mapped` is the `map` over the circuits.
+    """
+    count, rate_hz = len(leads), leads[0].rate_hz
+    scan = np.array([each.columns[0] for each in leads], float)
+    estimates, paths = [], []
+    for estimate, path in mapped(partial(_start, readout), leads):
+        progress(0.3 * len(paths) / count)
+        estimates.append(estimate.with_sources(count))
+        paths.append(path)
+    for turn in range(_MOST_PASSES):
+        sources = Sources.of(paths, np.array([each.delays_s[0] for each in leads]), rate_hz)
+        passes: list[Pass] = []
+        for found in mapped(partial(observe, sources=sources, blocks=BLOCKS), estimates, leads):
+            progress(1 - 0.7 * 0.6 ** (turn + len(passes) / count))
+            passes.append(found)
+        paths = [found.path for found in passes]
+        fitted = [found.first(FITTED_BLOCKS) for found in passes]
+        couplings = _couplings(estimates, fitted)
+        skew_s = 0.0 if delays_known else _skew_error_s(couplings, scan, rate_hz)
+        if skew_s:
+            leads = [replace(each, delays_s=each.delays_s + skew_s * each.columns) for each in leads]
+            couplings = replace(couplings, straying=np.zeros((count, count), bool))
+        # A link that is dropped too early spoils the paths, and does not come back.
+        solutions = [
+            solve(estimates[i], fitted[i], couplings.columns(i, every_pair=True)) for i in range(count)
+        ]
+        settled = all(abs(s.gain) < _SETTLED * np.count_nonzero(s.errors) for s in solutions)
+        if turn == _MOST_PASSES - 1 or (turn and settled and not skew_s):
+            break
+        estimates = [stepped(*each) for each in zip(estimates, fitted, solutions, strict=True)]
+    couplings = _couplings(estimates, passes)
+    return NetworkFit(
+        leads=leads,
+        sources=sources,
+        estimates=estimates,
+        passes=passes,
+        solutions=[
+            solve(estimates[i], passes[i], couplings.columns(i, every_pair=bool(couplings.open_pairs)))
+            for i in range(count)
+        ],
+        couplings=couplings,
+    )
+
+
+def _start(readout: Readout, leads: Leads) -> tuple[Estimate, Array]:
+    """Fit the first cycles of a circuit as if it were alone, and follow its whole path with that."""
+    estimate, _ = fit_alone(readout.first_estimate(leads), trial_stretch(leads), _FIRST_STEPS)
+    return estimate, observe(estimate, leads).path
+
+
+def _couplings(estimates: list[Estimate], passes: list[Pass]) -> Couplings:
+    """Try every pair, through x and through y, and keep what stands out of its error."""
+    count = len(estimates)
+
+    def with_all(*kinds: str) -> list[Solution]:
+        columns = np.array([source_columns(kind, count) for kind in kinds])
+        return [solve(estimates[i], passes[i], np.delete(columns, i, axis=1).ravel()) for i in range(count)]
+
+    gains = {kind: sum(solution.gain for solution in with_all(kind)) for kind in "xy"}
+    coupled: Coupled = "y" if gains["y"] > gains["x"] else "x"
+    solutions = with_all(coupled, "stray")
+    values, errors = np.array([s.coefficients for s in solutions]), np.array([s.errors for s in solutions])
+    links, strays = source_columns(coupled, count), source_columns("stray", count)
+    errors *= _inflation(values[:, strays], errors[:, strays])
+    floor, omega = _RESOLUTION / THRESHOLD, float(np.median([e.guess[OMEGA] for e in estimates]))
+    link_errors, stray_errors = np.hypot(errors[:, links], floor * omega), np.hypot(errors[:, strays], floor)
+    decision = decide(values[:, links], link_errors)
+    linked = decision.scores > THRESHOLD
+    blind = [] if linked.any() else links_of(link_errors > _BLIND * omega)
+    return Couplings(
+        coupled=coupled if linked.any() else "x",
+        strengths=values[:, links],
+        errors=link_errors,
+        linked=linked,
+        open_pairs=decision.open_pairs or blind,
+        strays=-values[:, strays],
+        stray_errors=stray_errors,
+        straying=abs(values[:, strays]) > THRESHOLD * stray_errors,
+    )
+
+
+def _inflation(strays: Array, errors: Array) -> float:
+    """By how much the errors are too small, judged by the stray capacitances, of which most are truly zero.
+
+    Near synchrony, the neighbours' spikes stand in for whatever the equations lack of a real diode.
+    """
+    if len(strays) < _FEWEST_FOR_INFLATION:
+        return 1.0
+    scores = abs(strays[errors > 0] / errors[errors > 0])
+    return max(1.0, float(np.quantile(scores, 0.683)))
+
+
+def _skew_error_s(couplings: Couplings, scan: Array, rate_hz: float) -> float:
+    """Return how much later than assumed each channel is read after the one before, or 0 if nothing shows.
+
+    A source that is taken e too late gives its link of strength k a false stray capacitance of k e.
+    """
+    lever = couplings.linked * couplings.strengths * (scan - scan[:, None]) / couplings.stray_errors
+    if not lever.any():
+        return 0.0
+    error_s = float(np.sum(lever * couplings.strays / couplings.stray_errors) / np.sum(lever**2))
+    longest_s = 1 / (rate_hz * np.ptp(scan))
+    return float(np.clip(error_s, -longest_s, longest_s)) if abs(error_s) * np.linalg.norm(lever) > 2 else 0.0

@@ -1,0 +1,54 @@
+import copy
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from analysis import Edge, Wiring, describe_dynamics, lyapunov
+from hardware_sim.circuits import Circuits
+from hardware_sim.offline import simulate
+from hardware_sim.settings import CircuitSettings, OwnParts
+
+RATE_HZ = 20_000.0
+CIRCUITS = CircuitSettings(
+    count=3, tolerance=0, own=tuple(OwnParts(circuit=k + 1, delta=d) for k, d in enumerate((9.2, 7.5, 9.2)))
+)
+
+
+def two_trajectories(circuit):
+    one = Circuits(CIRCUITS, 0)
+    other, growth = copy.deepcopy(one), []
+    other.state += 1e-9
+    for _ in range(60):
+        one.advance(4000, 200_000.0), other.advance(4000, 200_000.0)
+        gap = other.state - one.state
+        other.state = one.state + 1e-9 * gap / np.linalg.norm(gap, axis=0)
+        growth.append(np.log(np.linalg.norm(gap[:, circuit]) / 1e-9) / 0.02)
+    return np.mean(growth[1:])
+
+
+def test_the_equations_give_each_circuit_the_largest_exponent_of_what_drives_it():
+    x = simulate(Wiring(edges=[Edge(1, 2)]), 0.002, circuits=CIRCUITS, samples=15_000)
+    periodic, chaotic, driven = lyapunov(x, RATE_HZ, delays_s=np.arange(3) / (3 * RATE_HZ))
+    assert {periodic.method, chaotic.method, driven.method} == {"equations"}
+    assert abs(periodic.per_s) < 30
+    assert chaotic.per_s == pytest.approx(two_trajectories(1), rel=0.08)
+    assert 3 < chaotic.error_per_s < 30
+    assert driven == chaotic
+
+
+def test_other_signals_get_a_model_free_exponent_or_none():
+    random, time, logistic = np.random.default_rng(0), np.arange(6000), [0.3]
+    for _ in time[1:]:
+        logistic.append(4 * logistic[-1] * (1 - logistic[-1]))
+    noise = random.normal(size=len(time))
+    torus = np.sin(0.5 * time) + 0.6 * np.sin(0.809 * time) + 0.01 * noise
+    resonance = lfilter([1], [1, -2 * 0.995 * np.cos(0.5), 0.995**2], noise)
+    x = np.column_stack([logistic, torus, resonance, noise, 0 * noise])
+    chaos, regular, *untold = describe_dynamics(x, 10.0)
+    assert chaos.exponent.method == "rosenstein"
+    assert chaos.exponent.per_s == pytest.approx(10 * np.log(2), rel=0.1)
+    assert abs(regular.exponent.per_s) < 0.01
+    assert regular.frequency_hz == pytest.approx(5 / (2 * np.pi), rel=0.01)
+    assert [each.exponent for each in untold] == [None] * 3
+    assert [each.frequency_hz for each in untold[1:]] == [None] * 2
