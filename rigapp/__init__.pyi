@@ -38,9 +38,15 @@ from .studies.accuracy import accuracy as accuracy
 from .studies.archive import each_recording as each_recording
 from .studies.archive import recordings_in as recordings_in
 from .studies.channel_health import channel_health as channel_health
+from .studies.circuit_dynamics import dynamics as dynamics
 from .studies.comparison import compare as compare
 from .studies.layering import layers as layers
 from .studies.networks import infer as infer
 from .studies.synchronisation import synchrony as synchrony
 from .studies.table import STUDIES as STUDIES
 from .studies.tracking import track_links as track_links
+from .studies.twin.fitting import twin as twin
+from .studies.twin.master_stability import stability as stability
+from .studies.twin.prediction import predict as predict
+from .studies.twin.rig_file import load_twin as load_twin
+from .studies.twin.trimming import trim as trim

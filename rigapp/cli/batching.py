@@ -87,6 +87,7 @@ def run_batch(
     study: Callable[..., "Result"],
     *,
     briefly: bool = False,
+    takes_twin: bool = False,
     outputs: Sequence[Path] = (),
     outlet: "Callable[[int], Outlet] | None" = None,
 ) -> None:
@@ -117,7 +118,7 @@ def run_batch(
             outlets.append(JsonList(json_file))
         with batch.workers() as workers, progress_bar(title) as progress:
             for path, result in each_recording(
-                paths, study, reading=reading, workers=workers, progress=progress
+                paths, study, reading=reading, takes_twin=takes_twin, workers=workers, progress=progress
             ):
                 if alone and isinstance(result, Failure):
                     raise RigappError(result.message)

@@ -111,6 +111,7 @@ def add_command(study: Study) -> None:
             batch,
             study.title,
             run,
+            takes_twin=study.takes_twin,
             outputs=paths,
             outlet=outlet if out else None,
         )

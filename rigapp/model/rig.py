@@ -19,6 +19,7 @@ from rigapp.model.controls.output import OutputSection
 from rigapp.model.recording import Input
 from rigapp.model.rig_mistakes import first_mistake
 from rigapp.model.section import Circuit, Name, Section
+from rigapp.model.twin import TwinSection
 from rigapp.model.wiring import Links, WiringSection
 
 MAX_CIRCUITS = 256
@@ -181,6 +182,7 @@ class Rig(Section):
     wiring: WiringSection = WiringSection()
     instruments: InstrumentSection = InstrumentSection()
     simulator: SimulatorSection = SimulatorSection()
+    twin: TwinSection | None = None
 
     @property
     def starts_simulator(self) -> bool:

@@ -37,10 +37,14 @@ def each_recording(
     study: Callable[..., Result],
     *,
     reading: ReadOptions | None = None,
+    takes_twin: bool = False,
     workers: Workers | None = None,
     progress: Progress = no_progress,
 ) -> Iterator[tuple[Path, Result | Failure]]:
-    """Yield each path in order, with `study(recording, workers=..., progress=...)` or why that failed."""
+    """Yield each path in order, with `study(recording, workers=..., progress=...)` or why that failed.
+
+    A study that `takes_twin` is given a .toml file as its path.
+    """
     fractions: dict[int, float] = {}
     abandoned = False
 
@@ -51,10 +55,9 @@ def each_recording(
 
     def work(position: int) -> Result:
         source = sources[position]
-        recording = (
-            source if isinstance(source, Recording) else load(source, **vars(reading or ReadOptions()))
-        )
-        return study(recording, workers=pool, progress=partial(advance, position))
+        if not (isinstance(source, Recording) or (takes_twin and Path(source).suffix.lower() == ".toml")):
+            source = load(source, **vars(reading or ReadOptions()))
+        return study(source, workers=pool, progress=partial(advance, position))
 
     def tell(finished: int) -> None:
         progress((finished + sum(fractions.copy().values())) / len(sources))

@@ -1,8 +1,14 @@
 """Which channels of a recording are circuits, and which are drives."""
 
+import re
+from dataclasses import replace
+from typing import Literal, cast
+
 from rigapp.formats.options import ReadOptions
 from rigapp.formats.selection import select
-from rigapp.model.recording import Recording
+from rigapp.model.recording import Input, Recording
+
+Variable = Literal["x", "y", "z"]
 
 
 def circuits_of(recording: Recording) -> Recording:
@@ -14,6 +20,28 @@ def with_drives(recording: Recording) -> tuple[Recording, int]:
     """Return the channels of `circuits_of` and then the drives, and the number of drives."""
     drives = [k for k, each in enumerate(recording.inputs or ()) if each.variable == "drive"]
     return _only(recording, _circuit_channels(recording) + drives), len(drives)
+
+
+def circuit_variables(recording: Recording) -> tuple[Recording, list[tuple[Variable, int]]]:
+    """Drop the drives, and return each other channel's variable and its circuit's place in `circuits_of`.
+
+    Where the file does not say, channels that are all named as x1, y1, x2, ... are taken at their word.
+    """
+    named = [match for name in recording.channels if (match := re.fullmatch(r"([xyz])([0-9]{1,6})", name))]
+    if recording.inputs is None and len(named) == len(recording.channels):
+        recording = replace(recording, inputs=tuple(Input(cast(Variable, m[1]), int(m[2])) for m in named))
+    if recording.inputs is None:
+        return recording, [("x", k) for k in range(len(recording.channels))]
+    signals = _only(recording, [k for k, each in enumerate(recording.inputs) if each.variable != "drive"])
+    inputs = signals.inputs or ()
+    keys = [
+        name if each.circuit is None else each.circuit
+        for name, each in zip(signals.channels, inputs, strict=True)
+    ]
+    order = [keys[k] for k in _circuit_channels(signals)]
+    return signals, [
+        (cast(Variable, each.variable), order.index(key)) for each, key in zip(inputs, keys, strict=True)
+    ]
 
 
 def is_bench(recording: Recording) -> bool:

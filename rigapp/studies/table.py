@@ -40,6 +40,8 @@ class Study:
     """True if the function takes `truth`, the intended wiring."""
     steps: Literal["one", "all", "one or all"] = "all"
     """What the window analyses at a time."""
+    takes_twin: bool = False
+    """True if the function also takes the path of a twin's rig file in place of a recording."""
     in_report: bool = False
     description: str = ""
     """What the code does, in sentences for the report's methods paragraph."""
@@ -105,6 +107,54 @@ class InteractionOptions:
             raise RigappError("The method circuit fits signals, so it cannot go with --phases.")
         if self.harmonics is not None and not 1 <= self.harmonics <= MAX_HARMONICS:
             raise RigappError(f"harmonics must be from 1 to {MAX_HARMONICS}, not {self.harmonics}.")
+
+
+@dataclass(frozen=True)
+class DynamicsOptions:
+    exponents: Literal["auto", "model-free", "none"] = field(
+        default="auto",
+        metadata={"help": "auto takes them from the circuit's equations where these fit, at 2 s a step."},
+    )
+    draw: tuple[str, ...] = field(
+        default=(), metadata={"help": "The circuits that get a panel. If unset, the first twelve."}
+    )
+
+
+@dataclass(frozen=True)
+class TwinOptions:
+    coupling: float | None = field(
+        default=None, metadata={"help": "The K of the recording, where the file does not say it."}
+    )
+
+
+@dataclass(frozen=True)
+class WhatIfOptions(TwinOptions):
+    add: tuple[str, ...] = field(default=(), metadata={"help": "Links to add, as in 1-5,x2-x7."})
+    cut: tuple[str, ...] = field(default=(), metadata={"help": "Links to cut, as in 2-3."})
+    weight: tuple[str, ...] = field(default=(), metadata={"help": "Links' new weights, as in 1-2=0.5."})
+    detune: tuple[str, ...] = field(
+        default=(), metadata={"help": "Circuits to make faster or slower, as in 3=+2%."}
+    )
+
+
+@dataclass(frozen=True)
+class PredictionOptions(WhatIfOptions):
+    up_to: float | None = field(
+        default=None, metadata={"help": "The highest K. If unset, the sweep's, or else about 0.08."}
+    )
+    twin: str | None = field(
+        default=None, metadata={"help": "The twin's file to hold a sweep against. If unset, the sweep's own."}
+    )
+
+
+@dataclass(frozen=True)
+class TrimOptions(TwinOptions):
+    since: str | None = field(
+        default=None, metadata={"help": "An earlier twin's file or recording, to show the drift."}
+    )
+    tolerance_percent: float = field(
+        default=5.0, metadata={"help": "A stage that is farther from the bench's median is named."}
+    )
 
 
 STUDIES = {
@@ -174,6 +224,48 @@ STUDIES = {
             "rigapp.studies.interaction_types:interactions",
             InteractionOptions,
             steps="one or all",
+        ),
+        Study(
+            "dynamics",
+            "Dynamics",
+            "Frequencies, portraits, bifurcations and Lyapunov exponents.",
+            "rigapp.studies.circuit_dynamics:dynamics",
+            DynamicsOptions,
+            steps="one or all",
+        ),
+        Study(
+            "twin",
+            "Twin",
+            "Fit a twin of the bench. --out twin.toml writes it as a rig file that simulates the bench.",
+            "rigapp.studies.twin.fitting:twin",
+            TwinOptions,
+        ),
+        Study(
+            "predict",
+            "Prediction",
+            "Predict a twin's route to synchrony. Try changes, or hold a sweep against it. "
+            "FILE is a twin's .toml file or a recording.",
+            "rigapp.studies.twin.prediction:predict",
+            PredictionOptions,
+            takes_twin=True,
+        ),
+        Study(
+            "stability",
+            "Stability",
+            "Find the range of K that synchronises a twin. It comes from the master stability function. "
+            "FILE is a twin's .toml file or a recording.",
+            "rigapp.studies.twin.master_stability:stability",
+            WhatIfOptions,
+            takes_twin=True,
+        ),
+        Study(
+            "trim",
+            "Trimming",
+            "Tell which circuit is off or has drifted. It names the stage, and what would bring chaos. "
+            "FILE is a twin's .toml file or a recording.",
+            "rigapp.studies.twin.trimming:trim",
+            TrimOptions,
+            takes_twin=True,
         ),
     )
 }
