@@ -93,7 +93,7 @@ def fit_network(
     """
     count, rate_hz = len(leads), leads[0].rate_hz
     scan = np.array([each.columns[0] for each in leads], float)
-    estimates, paths = [], []
+    estimates, paths = list[Estimate](), list[Array]()
     for estimate, path in mapped(partial(_start, readout), leads):
         progress(0.3 * len(paths) / count)
         estimates.append(estimate.with_sources(count))
