@@ -80,18 +80,6 @@ def action_cost(action: PlainAction, rig: Rig) -> Cost:
     return Cost(0, banks * CHECK_PLAN.cost(rig).seconds, 0)
 
 
-def action_text(action: PlainAction) -> str:
-    if isinstance(action, RunAction):
-        return f"Run {action.run}"
-    if isinstance(action, WaitAction):
-        return f"Wait {action.wait_s:g} s"
-    return (
-        "Check the bench"
-        if isinstance(action, CheckAction)
-        else f"Rewire to {len(action.rewire.written)} links"
-    )
-
-
 def study_keywords(request: StudyRequest) -> dict[str, object]:
     """Return a study's options as its function takes them, or say which one is wrong."""
     if request.name not in STUDIES:

@@ -58,8 +58,8 @@ def campaign(
 
 def _operator() -> "Operator":
     from rigapp.bench.campaign import Operator
-    from rigapp.bench.campaign_plan import action_text
     from rigapp.bench.run_controls import Controls
+    from rigapp.model.campaign import action_text
 
     controls = Controls(on_event=lambda event: say(event.text) if event.kind in ("gap", "warning") else None)
     asking = False
@@ -86,7 +86,8 @@ def _operator() -> "Operator":
 
 
 def _print_actions(file: Path, fast: bool, as_json: bool) -> None:
-    from rigapp.bench.campaign_plan import action_cost, action_text, prepared
+    from rigapp.bench.campaign_plan import action_cost, prepared
+    from rigapp.model.campaign import action_text
     from rigapp.model.plan import Cost, duration_text, size_text
     from rigapp.storage.campaign_file import load_campaign
 

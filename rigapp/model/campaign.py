@@ -150,6 +150,18 @@ class CampaignState(Section):
         return len(self.outcomes) == len(self.actions)
 
 
+def action_text(action: PlainAction) -> str:
+    if isinstance(action, RunAction):
+        return f"Run {action.run}"
+    if isinstance(action, WaitAction):
+        return f"Wait {action.wait_s:g} s"
+    return (
+        "Check the bench"
+        if isinstance(action, CheckAction)
+        else f"Rewire to {len(action.rewire.written)} links"
+    )
+
+
 def _settings(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
     """TOML makes a table of the dot in a name such as drive.amplitude."""
     for key, values in table.items():

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from analysis.signals.sampling import Progress, no_progress, share
 from rigapp.bench.campaign import STOPPED, Operator, begin, carry_on, run_file
-from rigapp.bench.campaign_plan import action_text, prepared, study_keywords
+from rigapp.bench.campaign_plan import prepared, study_keywords
 from rigapp.bench.connection import Bench
 from rigapp.compute.batch import Workers, workers_or_default
 from rigapp.errors import EXPLAINED, explain
-from rigapp.model.campaign import Campaign, CampaignState, RunAction, StudyRequest
+from rigapp.model.campaign import Campaign, CampaignState, RunAction, StudyRequest, action_text
 from rigapp.model.recording import Recording
 from rigapp.output.own_files import refuse_others_file
 from rigapp.output.pages import Page, Section, figures_folder

@@ -40,7 +40,7 @@ class BenchFeed(Feed):
         )
         bench.block_s, bench.on_block = BLOCK_S, self._keep
         self._jobs: queue.SimpleQueue[tuple[Callable[[Bench], Any], Future[Any]]] = queue.SimpleQueue()
-        self._moved = False
+        self._moved, self._wired = False, bench.wiring
         self._thread.start()
 
     def submit(self, job: Callable[[Bench], Result]) -> Future[Result]:
@@ -93,3 +93,7 @@ class BenchFeed(Feed):
         self.tap, self.settings = self.bench.tap, self.bench.settings
         self.coupling = self.settings["coupling"] if self.settings else None
         self._moved |= self.settings is not None
+        if self.bench.wiring is not self._wired:
+            # A campaign has had the bench rewired.
+            self._wired = self.bench.wiring
+            self.wiring = self._wired and self.bench.rig.among_channels(self._wired)

@@ -2,12 +2,10 @@
 
 import dataclasses
 import importlib
-import threading
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 import rigapp
@@ -21,6 +19,7 @@ from rigapp.gui.live.plan_editor import PlanEditor
 from rigapp.gui.page import Shell
 from rigapp.gui.tasks import Cancelled
 from rigapp.gui.widgets.controls import button, card, choice, column, label, panel, row, set_tip
+from rigapp.gui.widgets.prompt import Prompt
 from rigapp.model.calibration import Source
 from rigapp.model.plan import parse_taps
 from rigapp.studies import wording
@@ -42,17 +41,14 @@ _SOURCES: dict[str, Source | None] = {
 }
 _MARKERS: tuple[Marker, ...] = ("circle", "square", "up", "diamond", "down")
 _NOTHING_YET = "Check the bench before a sweep."
-_POLL_S = 0.05
 
 
 class CheckPage(LivePage):
     title, hint = "Check", "Check the bench, find the taps worth a sweep, and calibrate"
-    _asked = Signal(str)
 
     def __init__(self, shell: Shell, connection: Connection, editor: PlanEditor) -> None:
         super().__init__(shell, connection)
         self._editor, self._taps = editor, ""
-        self._answered, self._aborted = threading.Event(), threading.Event()
         self.check_button = button("Check the bench", "Takes about 20 s (Ctrl+K)", self.check, "primary")
         self.scan_button = button("Quick scan", "Takes about 15 s", self.scan)
         self.use_button = button("Use in Sweep", "Make these taps the Sweep page's plan", self._use_taps)
@@ -63,10 +59,7 @@ class CheckPage(LivePage):
         self.bank = choice([], "The bank to calibrate")
         self.again = QCheckBox("Start anew")
         set_tip(self.again, "Drop the tables that were made before")
-        self.instruction = label(wrap=True)
-        self.go_on_button = button("Go on", "The meter is in place", self._go_on, "primary")
-        self.stop_button = button("Stop", "The tables made so far are kept", self._aborted.set)
-        self.prompt = card("Move the meter", self.instruction, row((self.go_on_button, 1), self.stop_button))
+        self.prompt = Prompt("Move the meter")
         self.verdict = label(role="title", wrap=True)
         self.remarks = QPlainTextEdit(
             readOnly=True, placeholderText="The verdict and what to do about it appear here."
@@ -86,8 +79,7 @@ class CheckPage(LivePage):
         left.setFixedWidth(300)
         results = column((row((self.table, 1), (self.plot, 1)), 3), (card("", self.verdict, self.remarks), 2))
         self.setLayout(row(left, (results, 1), margin=8))
-        self.prompt.hide()
-        self._asked.connect(self._show_prompt)
+        self.prompt.asked.connect(lambda _: shell.show_page(self.title))
         self.add_shortcut("Ctrl+K", "Check the bench", self.check_button.click)
         self.follow_feed()
 
@@ -136,32 +128,18 @@ class CheckPage(LivePage):
             return result
 
         def ended() -> None:
-            self.prompt.hide()
+            self.prompt.reset()
             if self.table.message:
                 self._clear(f"{title} stopped early.")
 
-        self._aborted.clear()
         with self.shell.banner.catching():
-            self.connection.on_bench(title, work, show, abort=self._aborted.set, ended=ended)
+            self.connection.on_bench(title, work, show, abort=self.prompt.refuse, ended=ended)
             self._clear(f"{title}…")
 
     def _ask(self, instruction: str) -> None:
         """Runs on the bench's thread."""
-        self._answered.clear()
-        self._asked.emit(instruction)
-        while not self._answered.wait(_POLL_S):
-            if self._aborted.is_set():
-                raise Cancelled
-
-    def _show_prompt(self, instruction: str) -> None:
-        self.instruction.setText(instruction)
-        self.prompt.show()
-        self.shell.show_page(self.title)
-        self.go_on_button.setFocus()
-
-    def _go_on(self) -> None:
-        self.prompt.hide()
-        self._answered.set()
+        if not self.prompt.ask(instruction):
+            raise Cancelled
 
     def _clear(self, message: str) -> None:
         self._taps = ""

@@ -40,7 +40,8 @@ class Connection(QObject):
         self.bench_feed: BenchFeed | None = None
         """The feed, if it is a bench."""
         self.rig: Rig | None = None
-        """The one that was last connected with."""
+        self.rig_file: Path | None = None
+        """What was last connected with, and its file if it has one and was not edited."""
         self.busy: str | None = None
         """The work that has the bench to itself."""
         self._opened: Feed | None = None
@@ -60,13 +61,13 @@ class Connection(QObject):
             else "Nothing is connected. Choose a card, the simulator or a replay under Connect."
         )
 
-    def open_bench(self, rig: Rig) -> None:
+    def open_bench(self, rig: Rig, file: Path | None = None) -> None:
         def connect() -> Feed:
             from rigapp.bench.live.bench_feed import BenchFeed
 
             return BenchFeed(rig)
 
-        self.rig = rig
+        self.rig, self.rig_file = rig, file
         self._switch("Starting the simulator" if rig.starts_simulator else "Connecting", connect, bench=True)
 
     def replay(self, path: Path) -> None:

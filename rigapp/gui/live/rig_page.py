@@ -147,7 +147,7 @@ class ConnectPage(LivePage):
         """Connect when a live page is first seen, so that someone who only reanalyses takes no card."""
         if self._may_connect and self._started:
             self._may_connect = False
-            self.connection.open_bench(self.rig)
+            self._connect()
 
     def teardown(self) -> None:
         self._may_connect = False
@@ -157,7 +157,7 @@ class ConnectPage(LivePage):
         with self.shell.banner.catching():
             self._use(make_rig(self.form.settings()))
             self._unread = {}
-            self.connection.open_bench(self.rig)
+            self._connect()
 
     def connect_with(self, path: Path) -> None:
         with self.shell.banner.catching():
@@ -203,6 +203,11 @@ class ConnectPage(LivePage):
         for control in (self.connect_button, self.first_day_button, self.replay_button):
             control.setEnabled(free)
         self.disconnect_button.setEnabled(free and self.connection.feed is not None)
+
+    def _connect(self) -> None:
+        self.connection.open_bench(
+            self.rig, self.path.absolute() if self.path and self.rig == self._saved else None
+        )
 
     def _use(self, rig: Rig) -> None:
         self.rig, bench_feed = rig, self.connection.bench_feed

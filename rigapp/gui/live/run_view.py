@@ -1,6 +1,7 @@
 """The run in hand: its progress, meters, controls, notes and events."""
 
 from datetime import datetime, timedelta
+from typing import Literal
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QProgressBar, QSpinBox
@@ -19,7 +20,7 @@ class RunView(QFrame):
         super().__init__()
         set_role(self, "card")
         self.controls: Controls | None = None
-        self._name = ""
+        self._name, self._kind = "", "other"
         self.state, self.finish = ElidedLabel(_IDLE, "heading"), label(role="muted")
         self.progress, self.buffer, self.disk = (
             QProgressBar(maximum=1000, value=0, textVisible=False) for _ in range(3)
@@ -57,11 +58,14 @@ class RunView(QFrame):
         self.note.returnPressed.connect(self._note)
         self.end("")
 
-    def begin(self, name: str, controls: Controls, *, stepped: bool) -> None:
-        self._name, self.controls = name, controls
-        self.events.appendPlainText(f"— {name} —")
-        self.abort.setText("Abort" if stepped else "Stop")
-        self._enable(running=True, stepped=stepped)
+    def begin(self, name: str, controls: Controls, *, kind: Literal["stepped", "free", "other"]) -> None:
+        """What is "other", such as a campaign's wait, takes no samples."""
+        self._name, self.controls, self._kind = name, controls, kind
+        self.state.setText(name)
+        self.abort.setText("Stop" if kind == "free" else "Abort")
+        self._enable(running=True, stepped=kind == "stepped")
+        if kind != "other":
+            self.events.appendPlainText(f"— {name} —")
 
     def end(self, outcome: str) -> None:
         self.controls = None
@@ -76,8 +80,10 @@ class RunView(QFrame):
         self.events.appendPlainText(f"{event.time:%H:%M:%S}  {event.kind}: {event.text}")
 
     def show_status(self, status: Status, rate_hz: float) -> None:
+        if self._kind == "other":
+            return
         place = f"{status.samples / rate_hz:.0f} s"
-        if self.pause.isEnabled() and status.step is not None and status.steps:
+        if self._kind == "stepped" and status.step is not None and status.steps:
             place = f"step {status.step + 1} of {status.steps}"
         self.state.setText(f"{self._name}: {status.state}, {place}")
         self.step.setMaximum(max(1, status.steps_done))

@@ -25,7 +25,7 @@ from rigapp.studies.steps import AtStep
 Spans = Mapping[str, tuple[float, float]]
 """The controls that a plan sweeps, with the least and the greatest setting of each."""
 
-_ANALYSED_SAMPLES = 30_000
+ANALYSED_SAMPLES = 30_000
 _MOST_WAITING = 30
 _TITLES = ("Route to synchrony", "Links")
 
@@ -67,7 +67,7 @@ class SweepCurves(QWidget):
         self.points: dict[int, Point] = {}
         self._waiting: deque[tuple[Take, Callable[[], Volts]]] = deque(maxlen=_MOST_WAITING)
         self._earlier: deque[tuple[Take, Callable[[], Volts]]] = deque()
-        self._follower = Follower(shell, "Sweep curves", 0, self._add, self.links.show_message)
+        self._follower = Follower(shell, "Sweep curves", 0, self._show, self.links.show_message)
         self._feed: Feed | None = None
         self._spans: Spans = {}
         self.clear("A point appears here after each step.")
@@ -85,14 +85,11 @@ class SweepCurves(QWidget):
         self.clear("A point appears here after each step.")
         self._feed, self._spans = feed, spans
         if earlier and earlier.log:
-            reads = (partial(step.read, 0, _ANALYSED_SAMPLES) for step in earlier.steps)
+            reads = (partial(step.read, 0, ANALYSED_SAMPLES) for step in earlier.steps)
             self._earlier.extend(zip(earlier.log.steps, reads, strict=True))
 
-    def keep(self, take: Take) -> None:
-        """Called on the reader's thread as a step ends, when the latest samples are that step's."""
-        if self._feed:
-            volts = self._feed.history.steady(min(take.samples, _ANALYSED_SAMPLES))
-            self._waiting.append((take, lambda: volts))
+    def add(self, take: Take, volts: Volts) -> None:
+        self._waiting.append((take, lambda: volts))
 
     def advance(self) -> None:
         if self._feed and (queue := self._waiting or self._earlier) and self._follower.ready():
@@ -102,7 +99,7 @@ class SweepCurves(QWidget):
                     partial(_with_step, self._feed, self._spans, dict(self.points), take, read)
                 )
 
-    def _add(self, grown: tuple[dict[int, Point], Plot | Map, Plot | Map]) -> None:
+    def _show(self, grown: tuple[dict[int, Point], Plot | Map, Plot | Map]) -> None:
         self.points, order, links = grown
         self.order.show_figure(order)
         self.links.show_figure(links)

@@ -38,10 +38,10 @@ def test_checking_scanning_and_calibrating(page, tmp_path):
 
     page.calibrate_button.click()
     page.until(page.prompt.isVisible)
-    page.go_on_button.click()
+    page.prompt.go_on.click()
     page.until(page.prompt.isVisible)
-    assert "x2" in page.instruction.text()
-    page.stop_button.click()
+    assert "x2" in page.prompt.request.text()
+    page.prompt.stop.click()
     page.until(page.calibrate_button.isEnabled)
     assert (page.table.message, page.prompt.isVisible()) == ("Calibrating stopped early.", False)
     assert list(load_calibration(tmp_path / "rig.calibration.json").tables) == ["x1"]
@@ -49,4 +49,4 @@ def test_checking_scanning_and_calibrating(page, tmp_path):
     # The window must also close while a prompt waits.
     page.calibrate_button.click()
     page.until(page.prompt.isVisible)
-    assert "x2" in page.instruction.text()
+    assert "x2" in page.prompt.request.text()

@@ -6,6 +6,7 @@ import rigapp
 from rigapp import Plan
 from rigapp.gui.application import live_pages
 from rigapp.gui.widgets import dialogs
+from rigapp.model.campaign import WaitAction
 from rigapp.storage.folders import user_folder
 from rigapp.storage.rig_file import load_rig
 
@@ -127,25 +128,40 @@ def test_a_lost_card_is_a_message_and_the_window_reconnects(served_rig, lab_with
     lab.until(lambda: lab.banner.text == "The signals are back.")
 
 
-def test_a_queue_runs_in_its_new_order_with_notes_and_curves(served_rig, lab_with):
+def test_the_queue_is_a_campaign_that_outlives_the_window_before_and_after_its_start(served_rig, lab_with):
     lab = lab_with(served_rig[0])
     page = lab.sweep
     lab.window.show_page("Sweep")
-    for name, plan in (("second", SHORT), ("first", Plan(couplings=[0.01], seconds=0.2))):
+    for name, plan in (("second", SHORT), ("first", Plan(couplings=[0.01], seconds=0.4))):
         page.name.setText(name)
         page.editor.set_plan(plan)
         lab.click(page.add_button)
-    assert "1 step, about" in page.editor.estimate.text()
     lab.click(page.queue.up)
+    page.queue.add(WaitAction(wait_s=3600))
+    lab.click(page.queue.up)
+    lab.window.close()
+
+    lab = lab_with()
+    page, listed = lab.sweep, lab.sweep.queue.list
+    assert [listed.item(k).text()[:10] for k in range(3)] == ["Run first:", "Wait 3600 ", "Run second"]
+    listed.setCurrentRow(1)
+    lab.click(page.queue.remove)
     lab.click(page.start_button)
     lab.qtbot.keyClicks(page.run.note, "<b>warm</b>\r")
-    lab.until(
-        lambda: "second" in page.run.state.text() and not page.run.controls and len(page.curves.points) == 2
-    )
-    first, second = saved_runs()
+    lab.until(lambda: "second" in page.run.state.text())
+    lab.window.close_without_asking()
+
+    lab = lab_with()
+    lab.until(lambda: "is unfinished" in lab.banner.text)
+    folder = lab.sweep.queue.begun
+    lab.click(lab.banner.offer_button)
+    lab.until(lambda: "is finished" in lab.sweep.run.state.text() and len(lab.sweep.curves.points) == 2)
+    first, second = (rigapp.load(folder / name) for name in ("first.h5", "second.h5"))
     assert [[step.tap for step in run.steps] for run in (first, second)] == [[20], [0, 15]]
     assert [event.text for event in first.log.of_kind("note")] == ["<b>warm</b>"]
-    assert [point.found for point in page.curves.points.values()] == [0, 18]
+    assert [point.found for point in lab.sweep.curves.points.values()] == [0, 18]
+    assert lab.sweep.queue.list.count() == 0
+    lab.until((folder / "report.html").exists)
 
 
 def test_pause_take_again_abort_and_resume(served_rig, lab_with):
@@ -337,4 +353,4 @@ def test_a_refused_plan_waits_in_the_queue_only_if_it_came_from_there(served_rig
         lab.click(page.add_button)
     lab.click(page.start_button)
     lab.until(lambda: lab.banner.kind == "error")
-    assert len(page.queue) == queued
+    assert page.queue.list.count() == queued
