@@ -143,14 +143,19 @@ class PredictionOptions(WhatIfOptions):
         default=None, metadata={"help": "The highest K. If unset, the sweep's, or else about 0.08."}
     )
     twin: str | None = field(
-        default=None, metadata={"help": "The twin's file to hold a sweep against. If unset, the sweep's own."}
+        default=None,
+        metadata={
+            "help": "The twin's file to hold a sweep against. If unset, the sweep's own.",
+            "file": True,
+        },
     )
 
 
 @dataclass(frozen=True)
 class TrimOptions(TwinOptions):
     since: str | None = field(
-        default=None, metadata={"help": "An earlier twin's file or recording, to show the drift."}
+        default=None,
+        metadata={"help": "An earlier twin's file or recording, to show the drift.", "file": True},
     )
     tolerance_percent: float = field(
         default=5.0, metadata={"help": "A stage that is farther from the bench's median is named."}

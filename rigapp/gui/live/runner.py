@@ -154,6 +154,7 @@ class Runner:
                 self.curves.clear("A recording at one setting has no steps.")
             else:
                 self.curves.begin(self._connection.feed, spans, earlier)
+                self.curves.predict(bench.rig, chosen)
 
         earlier = rigapp.load(path) if is_run(path) else None
         log = earlier.log if earlier else None

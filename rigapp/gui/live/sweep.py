@@ -92,6 +92,7 @@ class SweepPage(LivePage):
 
     def save_state(self) -> dict[str, Any]:
         state: dict[str, Any] = {"folder": str(self.folder), "name": self.name.text()}
+        state["twin"] = self.curves.twin_file and str(self.curves.twin_file)
         with suppress(RigappError):
             state["plan"] = dataclasses.asdict(self.editor.plan())
         return state
@@ -99,6 +100,7 @@ class SweepPage(LivePage):
     def restore_state(self, state: dict[str, Any]) -> None:
         with self.shell.banner.catching():
             self.queue.restore()
+        self.curves.set_twin(Path(state["twin"]) if state.get("twin") else None)
         self._set_folder(Path(state.get("folder", self.folder)))
         self.name.setText(state.get("name", self.name.text()))
         self.editor.set_plan(Plan(**state.get("plan", {})))

@@ -4,17 +4,22 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
 from analysis.signals.sampling import Progress
 from rigapp.bench.live.feed import Feed
+from rigapp.errors import RigappError
 from rigapp.gui.figures.matrix import MatrixView
 from rigapp.gui.figures.plot import PlotView
 from rigapp.gui.live.page import Follower, recording_of
 from rigapp.gui.page import Shell
-from rigapp.gui.widgets.controls import column
+from rigapp.gui.widgets import dialogs
+from rigapp.gui.widgets.controls import button, column
+from rigapp.model.controls.control import COUPLING
 from rigapp.model.log import Take
 from rigapp.model.plan import Plan
 from rigapp.model.recording import Recording, Volts
@@ -22,11 +27,15 @@ from rigapp.model.rig import Rig
 from rigapp.studies.presentation import ROLES, Axis, Map, Mark, Plot
 from rigapp.studies.steps import AtStep
 
+if TYPE_CHECKING:
+    from analysis.dynamics.twin.route import Route
+
 Spans = Mapping[str, tuple[float, float]]
 """The controls that a plan sweeps, with the least and the greatest setting of each."""
 
 ANALYSED_SAMPLES = 30_000
 _MOST_WAITING = 30
+_PREDICTING = "Predicting the sweep"
 _TITLES = ("Route to synchrony", "Links")
 
 
@@ -63,6 +72,17 @@ class SweepCurves(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
         self.order, self.links = map(_Growing, _TITLES)
+        self._shell = shell
+        self.twin_file: Path | None = None
+        self.twin_button = button("", "Draw a twin's prediction under the next sweep", role="quiet")
+        menu = QMenu(self)
+        menu.addAction("Choose a twin…", self._choose_twin)
+        menu.addAction("None, unless the rig is a twin", lambda: self.set_twin(None))
+        self.twin_button.setMenu(menu)
+        self.order.plot.tools.addWidget(self.twin_button)
+        self.set_twin(None)
+        self._route: Route | None = None
+        self._measured: Plot | Map | None = None
         self.setLayout(column((self.order, 1), (self.links, 1)))
         self.points: dict[int, Point] = {}
         self._waiting: deque[tuple[Take, Callable[[], Volts]]] = deque(maxlen=_MOST_WAITING)
@@ -73,8 +93,9 @@ class SweepCurves(QWidget):
         self.clear("A point appears here after each step.")
 
     def clear(self, message: str) -> None:
-        self._feed = None
+        self._feed = self._route = self._measured = None
         self._follower.drop()
+        self._shell.tasks.cancel(_PREDICTING)
         for kept in (self._waiting, self._earlier, self.points):
             kept.clear()
         for view in (self.order, self.links):
@@ -88,6 +109,33 @@ class SweepCurves(QWidget):
             reads = (partial(step.read, 0, ANALYSED_SAMPLES) for step in earlier.steps)
             self._earlier.extend(zip(earlier.log.steps, reads, strict=True))
 
+    def set_twin(self, file: Path | None) -> None:
+        self.twin_file = file
+        self.twin_button.setText(f"Twin: {file.stem[:20]}".replace("&", "&&") if file else "Twin…")
+
+    def predict(self, rig: Rig, plan: Plan) -> None:
+        """Draw the band of the chosen twin, or of the rig if it is one, where only the coupling is swept."""
+
+        def work(progress: Progress) -> "Route":
+            from rigapp.studies.twin.prediction import route_up_to
+            from rigapp.studies.twin.rig_file import load_twin
+
+            twin, circuits = load_twin(source), len(rig.circuit_names)
+            if len(twin.names) != circuits:
+                raise RigappError(
+                    f"No band is drawn: the twin has {len(twin.names)} circuits, and the bench {circuits}."
+                )
+            samples = min(plan.step_samples(rig.card.rate_hz) or ANALYSED_SAMPLES, ANALYSED_SAMPLES)
+            return route_up_to(twin, highest, samples / rig.card.rate_hz, progress)
+
+        def take(route: "Route") -> None:
+            self._route = route
+            self._show_order()
+
+        if (self.twin_file or rig.twin) and list(self._spans) == [COUPLING]:
+            source, highest = self.twin_file or rig, self._spans[COUPLING][1]
+            self._shell.tasks.start(_PREDICTING, work, take, key=_PREDICTING, quiet=True)
+
     def add(self, take: Take, volts: Volts) -> None:
         self._waiting.append((take, lambda: volts))
 
@@ -100,9 +148,26 @@ class SweepCurves(QWidget):
                 )
 
     def _show(self, grown: tuple[dict[int, Point], Plot | Map, Plot | Map]) -> None:
-        self.points, order, links = grown
-        self.order.show_figure(order)
+        self.points, self._measured, links = grown
         self.links.show_figure(links)
+        self._show_order()
+
+    def _show_order(self) -> None:
+        figure, route = self._measured, self._route
+        if route and isinstance(figure, Plot):
+            from rigapp.studies.twin.prediction import band, measured_curves
+
+            steps = [(point.coupling or 0, point.order_parameter) for point in self.points.values()]
+            marked = measured_curves(route, *np.transpose(steps).tolist())
+            own = [replace(curve, colour=colour) for curve, colour in figure.coloured()]
+            outside = [curve for curve in marked if curve.colour == "red"]
+            figure = replace(figure, curves=[band(route, "the twin's prediction", "green"), *own, *outside])
+        if figure:
+            self.order.show_figure(figure)
+
+    def _choose_twin(self) -> None:
+        if file := dialogs.file_to_open(self, "Choose a twin", "Twins (*.toml)"):
+            self.set_twin(file)
 
 
 def spans_of(plan: Plan, rig: Rig) -> Spans:

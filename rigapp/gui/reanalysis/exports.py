@@ -64,6 +64,12 @@ class ExportMenu(QMenu):
 
         self._save(_Export("", "-report.html", write))
 
+    def write_rig(self) -> None:
+        """Save the twin of the view in front."""
+        for export in self._exports():
+            if export.ending.endswith(".toml"):
+                self._save(export)
+
     def _exports(self) -> Iterator[_Export]:
         view, opened = self._current(), self._choices.opened
         if isinstance(view, StudyView):

@@ -107,13 +107,21 @@ class Workspace(QWidget):
         self.export_menu = ExportMenu(self, choices, lambda: self.view)
         export = button("Export", "Write the report, these results or the samples to a file")
         export.setMenu(self.export_menu)
+        self.save_rig = button(
+            "Save as a rig…",
+            "Write this twin, and then connect with it",
+            self.export_menu.write_rig,
+            "primary",
+        )
         self.copy = button(
             "Copy command", "The command line that gives this (Ctrl+Shift+C)", self.copy_command
         )
         cards = card("", self.file_card), self._settings_card, card("Channels and spans", self.omissions)
         side = scrolling(panel(column(*cards, None)))
         side.setFixedWidth(_SIDE_WIDTH)
-        main = column(row((panel(column(self.step_bar)), 1), self.copy, export), (self._stack, 1))
+        main = column(
+            row((panel(column(self.step_bar)), 1), self.save_rig, self.copy, export), (self._stack, 1)
+        )
         layout = column(self.tabs, (row(side, (main, 1)), 1))
         layout.setSpacing(2)
         self.setLayout(layout)
@@ -160,6 +168,7 @@ class Workspace(QWidget):
         if not self.isVisible():
             return
         made_before, view = len(self.views), self.view
+        self.save_rig.hide()
         self.file_card.refresh()
         self.omissions.refresh()
         self.step_bar.refresh(view.steps)
@@ -181,6 +190,7 @@ class Workspace(QWidget):
             self._meet(NotReady("This cannot be analysed", str(error)))
         else:
             self._patience.stop()
+            self.save_rig.setVisible(isinstance(view, StudyView) and ".toml" in view.result().files())
             self._stack.setCurrentWidget(view)
 
     def copy_command(self) -> None:

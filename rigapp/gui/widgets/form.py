@@ -10,10 +10,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QLineEdit, QStyle, QWidget
 
 from rigapp.errors import EXPLAINED, RigappError
 from rigapp.gui.theme import set_role
+from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, choice, column, label, row, set_tip
 
 Options = TypeVar("Options")
@@ -117,6 +118,16 @@ class Entry:
             self.edited = self.editor.editingFinished
         set_tip(self.editor, tip)
 
+    def offer_files(self) -> None:
+        def choose() -> None:
+            if path := dialogs.file_to_open(line, self.name):
+                line.setText(str(path))
+                self.edited.emit()
+
+        line = typing.cast(QLineEdit, self.editor)
+        folder = line.style().standardIcon(QStyle.StandardPixmap.SP_DirOpenIcon)
+        line.addAction(folder, QLineEdit.ActionPosition.TrailingPosition).triggered.connect(choose)
+
     def set(self, value: Any) -> None:
         with QSignalBlocker(self.editor):
             if isinstance(self.editor, QCheckBox):
@@ -180,6 +191,8 @@ class OptionsForm(QWidget):
             tip = field.metadata.get("help", "")
             entry = self.entries[field.name] = Entry(caption(field.name), hints[field.name], tip)
             entry.edited.connect(self.changed)
+            if field.metadata.get("file"):
+                entry.offer_files()
             layout.addRow(label(caption(field.name), tip=tip), entry.editor)
             if field.default is not dataclasses.MISSING:
                 self._defaults[field.name] = field.default

@@ -3,12 +3,15 @@ import pytest
 from PySide6.QtCore import Qt
 
 import rigapp
+from hardware_sim.faults import Fault
 from rigapp import Plan
+from rigapp.gui import application
 from rigapp.gui.application import live_pages
 from rigapp.gui.widgets import dialogs
 from rigapp.model.campaign import WaitAction
 from rigapp.storage.folders import user_folder
 from rigapp.storage.rig_file import load_rig
+from rigapp.studies.table import STUDIES
 
 PATIENCE_MS = 90_000
 SHORT = Plan(taps=[0, 15], samples=8000)
@@ -118,8 +121,6 @@ def test_looking_at_the_simulated_rig_and_breaking_it(lab_with):
 
 
 def test_a_lost_card_is_a_message_and_the_window_reconnects(served_rig, lab_with):
-    from hardware_sim.faults import Fault
-
     lab = lab_with(served_rig[0])
     lab.set_tap(9)
     lab.simulator.inject(Fault("unplugged"))
@@ -316,6 +317,37 @@ def test_the_first_day_check_asks_and_writes_its_file_though_no_card_connects(
     [path] = user_folder("data").glob("first-day-*.json")
     assert "port0/line0" in told[0]
     assert all(words in told[1] for words in ("FAILED", "Dev9", str(path)))
+
+
+def test_a_twin_is_saved_opened_as_a_rig_and_marks_the_steps_that_leave_its_band(
+    qtbot, write_run, tmp_path, monkeypatch
+):
+    window = application.make_window()
+    window.show_page("Recordings")
+    window.show()
+    try:
+        lab, page = Lab(qtbot, window), window.pages["Reanalyse"]
+        window.shell.open_recording(write_run(tmp_path / "run.h5", 0.004, samples=12_000))
+        lab.until(lambda: page.workspace)
+        page.workspace.show_view(STUDIES["twin"].title)
+        monkeypatch.setattr(dialogs, "file_to_save", lambda *_, **__: tmp_path / "twin.toml")
+        lab.until(page.workspace.save_rig.isVisible)
+        lab.click(page.workspace.save_rig)
+        lab.until(lambda: "twin.toml" in lab.banner.text)
+        lab.click(lab.banner.offer_button)
+        lab.until(lambda: lab.connection.feed and not lab.connection.busy)
+        assert (window.shell.source.text, lab.connection.feed.channels) == ("SIMULATED", list("abcde"))
+        for link in ((3, 4), (4, 5)):
+            lab.simulator.inject(Fault("cut-link", *link))
+        window.show_page("Sweep")
+        lab.sweep.editor.set_plan(Plan(couplings=[0, 0.04], samples=6000))
+        lab.click(lab.sweep.start_button)
+        plot = lab.sweep.curves.order.plot
+        lab.until(lambda: len(lab.sweep.curves.points) == 2 and plot.item.curves[0].band)
+        assert plot.item.curves[-1].label == "outside the band"
+        assert plot.item.curves[-1].x[-1] == pytest.approx(0.04, abs=1e-3)
+    finally:
+        window.close_without_asking()
 
 
 def test_a_rig_file_with_a_mistake_is_not_replaced_by_the_simulator(tmp_path, lab_with):
