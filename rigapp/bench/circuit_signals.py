@@ -22,7 +22,7 @@ def circuit_health(bench: Bench, volts: Volts, settings: Mapping[str, float]) ->
         bench.rate_hz,
         range_v=bench.facts.range_v,
         names=rig.circuit_names,
-        uncoupled=bool(settings) and _running_free(bench, settings),
+        uncoupled=running_free(bench, settings),
         speeds=rig.circuits.speeds,
     )
 
@@ -58,10 +58,10 @@ def faulty(verdicts: Health, kinds: Sequence[str]) -> list[int]:
     ]
 
 
-def _running_free(bench: Bench, settings: Mapping[str, float]) -> bool:
+def running_free(bench: Bench, settings: Mapping[str, float]) -> bool:
     """Whether no control can excuse a circuit that is periodic, or that is another's twin."""
     couplings = set(bench.rig.layer_controls.values())
-    return all(
+    return bool(settings) and all(
         abs(settings[name]) <= _NO_COUPLING * max(control.law or [0])
         if name in couplings
         else settings[name] == control.setting(control.park)

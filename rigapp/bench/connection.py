@@ -182,7 +182,11 @@ class Bench:
         target = {**(self.positions or self.parked), **positions}
         for name, position in positions.items():
             self.controls[name].driver.check(position)
-        while self.positions != target:
+        for attempts_left in reversed(range(ATTEMPTS + 1)):
+            if self.positions == target:
+                return
+            if not attempts_left:
+                raise OverrunError(self.lapse.reason)
             before, self.positions = self.positions or {}, None
             moved = [each for name, each in self.controls.items() if target[name] != before.get(name)]
             # Outputs come first: they are quick, and a failure of a bank must not keep them from 0 V.
@@ -345,7 +349,7 @@ class Bench:
         self._counted = time.monotonic(), time.time(), count
         uncounted_s = away_s - (count - before) / self.rate_hz
         if not self.fast and away_s > _AWAY_S and uncounted_s > _UNCOUNTED_S:
-            raise OverrunError(f"The card took no samples for {uncounted_s:.0f} s, as when the PC sleeps.")
+            raise OverrunError(f"The bench went unwatched for {away_s:.0f} s, as when the PC sleeps.")
         return count
 
     def _after(self, seconds: float) -> int:

@@ -25,6 +25,7 @@ from analysis.models.wiring import MAIN_LAYER
 from analysis.signals.sampling import Array
 from rigapp.bench.circuit_signals import circuit_links, strength_per_coupling
 from rigapp.bench.connection import Bench
+from rigapp.errors import explain
 from rigapp.model.calibration import circuit_laws
 from rigapp.model.controls.control import COUPLING
 from rigapp.model.log import RunLog, Take
@@ -77,6 +78,14 @@ class ReadBack:
         self._thread.join()
 
     def _serve(self) -> None:
+        try:
+            self._judge_until_closed()
+        except Exception as error:
+            # The samples matter more than their check. A failed disk is the run's to tell.
+            with suppress(OSError):
+                self._warn(f"From here on, labels are not held against the signals. {explain(error)}")
+
+    def _judge_until_closed(self) -> None:
         passed_over: deque[_Job] = deque(maxlen=_WAITING_STEPS)
         for turn in itertools.count():
             if job := self._waiting.get():
@@ -93,8 +102,8 @@ class ReadBack:
     def _measure(self, take: Take, counts: NDArray[np.int16], doubt: Doubt) -> None:
         if len(self._bench.rig.circuit_channels) < 2 or len(counts) < _LEAST_CYCLES * self._samples_per_cycle:
             return
-        # A failed fit says nothing of the label, and a failed disk is the run's to tell.
-        with suppress(AnalysisError, OSError):
+        # Signals that cannot be fitted say nothing of the label.
+        with suppress(AnalysisError):
             links = circuit_links(self._bench, self._log.card.volts(counts), "circuit")
             insort(self._measured, _Measured(take, links, doubt), key=lambda step: step.take.number)
             self._judge_links()
@@ -106,9 +115,8 @@ class ReadBack:
             if (output := rig.outputs.get(name)) and (
                 wrong := output.discrepancy(name, take.settings, card.volts(counts)[:, channel], card.rate_hz)
             ):
-                with suppress(OSError):
-                    doubt(name, wrong)
-                    self._warn_once(take, wrong, name)
+                doubt(name, wrong)
+                self._warn_once(take, wrong, name)
 
     def _judge_links(self) -> None:
         wrong: dict[int, list[WrongLabel]] = {}

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from analysis.models.wiring import Wiring
 from analysis.signals.health import Health, worst
-from rigapp.bench.circuit_signals import circuit_health, faulty
+from rigapp.bench.circuit_signals import circuit_health, faulty, running_free
 from rigapp.bench.connection import Bench
 from rigapp.bench.read_back import ReadBack
 from rigapp.model.controls.control import COUPLING, Positions
@@ -106,7 +106,7 @@ class Recorder:
         self._lock = threading.Lock()
         self._takes = len(log.takes)
         self._latest: deque[NDArray[np.int16]] = deque()
-        self._complaint = ""
+        self._told_faults: set[tuple[str, str]] = set()
         self.holds_samples = any(take.samples for take in log.takes)
 
     def close(self) -> None:
@@ -174,12 +174,19 @@ class Recorder:
             written.amend(health=found)
         if 2 * len(faulty(found, ["dead"])) > len(found.circuits):
             written.doubt("health", "Most circuits were dead, as on a bench with no power.")
-        self._warn_of_change(found)
+        self._warn_of_news(found, written.take)
         if written.take.settings:
             self._read_back.submit(written.take, counts, written.doubt)
 
-    def _warn_of_change(self, found: Health) -> None:
-        unhealthy = ", ".join(circuit.name for circuit in found.circuits if circuit.status == "fault")
-        if unhealthy and unhealthy != self._complaint:
-            self.tell("warning", f"Unhealthy signals: {found.summary()}. `rigapp check` gives the evidence.")
-        self._complaint = unhealthy
+    def _warn_of_news(self, found: Health, take: Take) -> None:
+        """Each circuit's fault is told once in a run. Every step stores its own."""
+        faults = {(c.name, f.kind) for c in found.circuits for f in c.findings if f.status == "fault"}
+        if faults <= self._told_faults:
+            return
+        self._told_faults |= faults
+        # A strong coupling can stop a sound circuit (amplitude death), or drive it to a limit.
+        caused = (
+            "" if running_free(self._bench, take.settings) else "The settings may do this by themselves. "
+        )
+        text = f"Unhealthy signals at step {take.step + 1}: {found.summary()}. {caused}"
+        self.tell("warning", f"{text}`rigapp check` gives the evidence.")

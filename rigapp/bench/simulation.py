@@ -84,7 +84,7 @@ def _banks(rig: Rig) -> Iterator[Bank]:
             if bank.sets == "three-body"
             else "coupling",
             layers=tuple(layer for layer, control in rig.layer_controls.items() if control == name),
-            circuits=bank.circuits and _from_zero(bank.circuits),
+            circuits=tuple(rig.chips(name)),
         )
 
 

@@ -46,7 +46,7 @@ class Plan:
     taps: Sequence[int] | None = None
     couplings: Sequence[float] | None = None
     """Values of K. Each is taken at the nearest tap."""
-    settings: Mapping[str, Sequence[float] | float] = field(default_factory=dict)
+    settings: Mapping[str, Sequence[float] | float] = field(default_factory=dict, hash=False)
     """Values of any control, by name. The first changes slowest, and `taps` or `couplings` fastest."""
     grid: Grid = "raster"
     """How several controls combine. A snake takes every other row backwards. A path moves them together."""

@@ -60,7 +60,7 @@ class CardSection(Section):
     )
     silent_below_v: NonNegativeFloat = Field(
         default=0.15,
-        description="If every signal stays under this, the bench has lost its power. 0 turns the watch off.",
+        description="If most signals stay under this, hum aside, the power is lost. 0 turns the watch off.",
     )
     reconnect_s: NonNegativeFloat = Field(
         default=60.0, description="How long a run waits for a lost card or for power, before it stops."
@@ -146,7 +146,7 @@ class SimulatorSection(Links):
     """The simulated bench, which a real one ignores. Links given here are wired in place of the intended."""
 
     seed: int = Field(default=0, ge=0, lt=2**32, description="Fixes the parts and the noise.")
-    card: CardName = Field(default="USB-6363", description="USB-6363, USB-6341 or USB-6211.")
+    card: CardName = Field(default="USB-6363", description="Such as USB-6363, USB-6341 or USB-6211.")
     supply: SupplyModel = Field(default="E3631A", description="E3631A or DP832.")
     topology: Topology = Field(
         default="random", description="With no links given: random, ring, small-world or scale-free."
@@ -261,6 +261,14 @@ class Rig(Section):
         """Between circuits, numbered from 0."""
         main = self.wiring.edges(MAIN_LAYER)
         return None if main is None and not self.wiring.layers else self.with_layers(main or ())
+
+    def chips(self, bank: str) -> list[int]:
+        """The circuits, from 0, that have a potentiometer in the bank."""
+        if circuits := getattr(self.control_sections[bank], "circuits", None):
+            return [circuit - 1 for circuit in circuits]
+        edges = self.with_layers(()).edges if bank != COUPLING else ()
+        ends = {edge.target for edge in edges if self.layer_controls[edge.layer] == bank}
+        return sorted(ends or range(len(self.circuit_channels)))
 
     def with_layers(self, main: Iterable[Edge]) -> Wiring:
         """Return the whole wiring, given the links that are in no further layer."""

@@ -9,7 +9,7 @@ from typing import get_args
 
 from analysis.signals.sampling import Progress, no_progress
 from drivers.potentiometers import TOP_TAP
-from rigapp.bench.checks.tap_tables import Ask, chips_of, tables_from_fit, tables_from_meter
+from rigapp.bench.checks.tap_tables import Ask, tables_from_fit, tables_from_meter
 from rigapp.bench.checks.wording import calibration_lines, calibration_verdict, keep
 from rigapp.bench.connection import Bench
 from rigapp.errors import RigappError
@@ -65,7 +65,7 @@ def calibrate(
     banks = [name for name, each in bench.controls.items() if len(each.law or ()) == TOP_TAP + 1]
     if control not in banks:
         raise RigappError(f"{control} is no bank of potentiometers. This rig has {', '.join(banks)}.")
-    names, simulated = chips_of(bench, control), bench.facts.simulated
+    names, simulated = [rig.circuit_names[circuit] for circuit in rig.chips(control)], bench.facts.simulated
     named = rig.coupling.calibration
     # A rig that has no file has no folder of its own either.
     file = Path(path or named or user_folder("data") / f"{origin(simulated)}.calibration.json")

@@ -18,7 +18,7 @@ from rigapp.bench.circuit_signals import circuit_links
 from rigapp.bench.connection import Bench
 from rigapp.model.controls.output import OutputSection
 from rigapp.model.controls.switch import SwitchSection
-from rigapp.studies.wording import named_links
+from rigapp.studies.wording import counted, named_links
 
 _CYCLES = 800
 # Weak enough to keep the circuits apart, and strong enough for every link to show.
@@ -77,7 +77,7 @@ def _coupling_bank(bench: Bench, name: str, progress: Progress) -> ControlCheck:
         Finding(f.kind, f.status, f"{name}: {f.evidence}", f.remedy) for f in bank.findings + of_circuits
     ]
     following = sum(response.verdict == "follows" for response in bank.responses)
-    evidence = " ".join(bank.unverified) or f"{following} potentiometers follow the tap."
+    evidence = " ".join(bank.unverified) or f"The tap is followed by {counted(following, 'potentiometer')}."
     failed = any(finding.status == "fault" for finding in findings)
     return ControlCheck(
         name=name,
@@ -123,7 +123,9 @@ def _relay(bench: Bench, name: str) -> ControlCheck:
             links = named_links(wrong, rig.circuit_names)
             evidence = f"With {name} {word}, these links are {'missing' if state else 'there'}: {links}."
             return _fault(name, evidence, f"Check its line and its relays, and controls.{name}.inverted.")
-    return ControlCheck(name=name, verdict="follows", evidence=f"It connects and parts {len(own)} links.")
+    return ControlCheck(
+        name=name, verdict="follows", evidence=f"It connects and parts {counted(len(own), 'link')}."
+    )
 
 
 def _reset(bench: Bench, name: str) -> ControlCheck:

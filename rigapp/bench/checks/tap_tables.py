@@ -33,12 +33,6 @@ _PREPARE = {
 }
 
 
-def chips_of(bench: Bench, bank: str) -> list[str]:
-    """The circuits that have a potentiometer in the bank."""
-    names, circuits = bench.rig.circuit_names, getattr(bench.rig.control_sections[bank], "circuits", None)
-    return [names[circuit - 1] for circuit in circuits] if circuits else names
-
-
 def tables_from_fit(
     bench: Bench, bank: str, wanted: Sequence[str], progress: Progress
 ) -> Generator[tuple[str, TapTable | Finding], None, None]:
@@ -92,6 +86,7 @@ def tables_from_meter(
         raise RigappError(
             "Someone has to move the meter's leads. Give `ask`, a function that waits for that."
         )
+    chips = [bench.rig.circuit_names[circuit] for circuit in bench.rig.chips(bank)]
     ask = ask or (lambda instruction: None)
     curves = {name: table.readings for name, table in known.items() if table.source == quantity}
     with (
@@ -106,7 +101,7 @@ def tables_from_meter(
             whose = name if bank == COUPLING else f"{name} in the bank {bank}"
             ask(f"{_PREPARE[quantity].format(whose)} Clip the meter to its wiper and its low end.")
             if bench.simulator:
-                bench.simulator.move_probe(chips_of(bench, bank).index(name), bank)
+                bench.simulator.move_probe(chips.index(name), bank)
             readings = _read_curve(bench, bank, meter, advance)
             curves.pop(name, None)
             if twin := next((other for other, curve in curves.items() if _same(curve, readings)), None):

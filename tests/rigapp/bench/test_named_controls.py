@@ -55,7 +55,7 @@ def test_a_grid_survives_a_lost_card_and_a_resume_with_every_label_true(bench_wi
         path, Plan(settings=settings, taps=[8, 20], grid="snake", samples=4000), rig=bench, controls=controls
     )
     parked = bench.simulator.state()
-    assert (parked.wipers, parked.relays) == ({"coupling": [0] * 4, "inter": [0] * 4}, {"relay": False})
+    assert (parked.wipers, parked.relays) == ({"coupling": [0] * 4, "inter": [0] * 3}, {"relay": False})
     assert bench.capture(500)[:, 5].std() < 0.03
     statuses = []
     controls = Controls(on_step=note_truth, on_status=statuses.append)
@@ -203,3 +203,12 @@ def test_the_manuals_new_kind_of_control_is_homed_set_and_parked(bench_with, tmp
         {"gain": "dB"},
     )
     assert ", ".join(sent) == "home, tap 49, tap 99, home, tap 49, tap 99, home, tap 0"
+
+
+def test_a_bank_for_one_link_has_two_chips_with_tables_of_their_own(bench_with, tmp_path):
+    bank = {"kind": "potentiometers", "up_down": "port0/line2", "increment": "port0/line3"}
+    wiring = {"links": [[1, 2]], "layers": {"one": {"links": [[2, 3]]}}}
+    bench = bench_with(card={"inputs": [0, 1, 2]}, controls={"one": bank}, wiring=wiring)
+    run = rigapp.calibrate(bench, tmp_path / "tables.json", control="one")
+    assert (list(run.calibration.other_banks["one"]), run.calibration.tables) == (["x2", "x3"], {})
+    assert run.tables["x3"].couplings[50] == pytest.approx(0.05 * 50 / 99, rel=0.01)
