@@ -71,13 +71,15 @@ def first_estimate(traces: Traces, progress: Progress) -> Estimate:
     return replace(start, candidates=candidates | _promising(rows))
 
 
-def settle(traces: Traces, estimate: Estimate, progress: Progress, *, rough: bool = False) -> Fit:
+def settle(
+    traces: Traces, estimate: Estimate, progress: Progress, terms: Terms | None = None, *, rough: bool = False
+) -> Fit:
     """Take steps until they are small. Most fits take one, so `progress` follows the first."""
-    fit = step(traces, estimate, progress, rough=rough)
+    fit = step(traces, estimate, progress, terms, rough=rough)
     for _ in range(_MOST_PASSES - 1):
         if fit.settled:
             break
-        fit = step(traces, fit.improved, lambda _: progress(1.0), rough=rough)
+        fit = step(traces, fit.improved, lambda _: progress(1.0), terms, rough=rough)
     return fit
 
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from analysis.links.circuit.coupling import Coupling, carrying_y, coupling_of
-from analysis.links.circuit.fitting import Estimate, Fit, settle, step
+from analysis.links.circuit.fitting import Estimate, Fit, Terms, settle, step
+from analysis.links.circuit.hidden_ghosts import hidden_ghosts
 from analysis.links.circuit.model_check import Accepted, Rejected, check_model
 from analysis.links.circuit.options import CircuitOptions
 from analysis.links.circuit.outside_drive import allow_for_outside_drive
@@ -28,15 +29,12 @@ def infer(signals: Signals, options: CircuitOptions, progress: Progress) -> Infe
 
 def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Inference:
     """Finish the fit that the check of the model began, and judge it."""
-    traces = accepted.traces
-    fit = _fit_all_samples(traces, accepted.estimate, progress)
-    coupling = coupling_of(traces, fit)
-    if coupling.through_y.any() and not coupling.variables == traces.readout.variable == "y":
-        # A y that is worked out from x rests at first on the strengths and poles of the wrong model.
-        for _ in range(2 if traces.readout.variable == "x" else 1):
-            traces, estimate = carrying_y(traces, fit, coupling.through_y, accepted.b)
-            fit = _fit_all_samples(traces, estimate, lambda _: progress(1.0))
-    fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0))
+    traces, fit, coupling = _fit_with_coupling(accepted, accepted.estimate, progress)
+    ghosts = None
+    if found := hidden_ghosts(traces, fit, _finished(progress)):
+        estimate, ghosts = found
+        traces, fit, coupling = _fit_with_coupling(accepted, estimate, _finished(progress), ghosts)
+    fit, driven = allow_for_outside_drive(traces, fit, _finished(progress), ghosts)
     judgement = judge(traces, fit, driven, signals)
     decision, reason = judgement.decision, judgement.reason
     ruled_out = None
@@ -99,9 +97,28 @@ def estimates(
     return found
 
 
-def _fit_all_samples(traces: Traces, estimate: Estimate, progress: Progress) -> Fit:
-    if traces.samples <= 2 * _SETTLING_SAMPLES:
-        return settle(traces, estimate, progress)
+def _finished(progress: Progress) -> Progress:
+    """For the passes that most fits do not need. They can still be cancelled."""
+    return lambda _: progress(1.0)
+
+
+def _fit_with_coupling(
+    accepted: Accepted, estimate: Estimate, progress: Progress, terms: Terms | None = None
+) -> tuple[Traces, Fit, Coupling]:
+    traces = accepted.traces
+    fit = _fit_all_samples(traces, estimate, progress, terms)
+    coupling = coupling_of(traces, fit)
+    if coupling.through_y.any() and not coupling.variables == traces.readout.variable == "y":
+        # A y that is worked out from x rests at first on the strengths and poles of the wrong model.
+        for _ in range(2 if traces.readout.variable == "x" else 1):
+            traces, estimate = carrying_y(traces, fit, coupling.through_y, accepted.b)
+            fit = _fit_all_samples(traces, estimate, _finished(progress), terms)
+    return traces, fit, coupling
+
+
+def _fit_all_samples(traces: Traces, estimate: Estimate, progress: Progress, terms: Terms | None) -> Fit:
+    if terms or traces.samples <= 2 * _SETTLING_SAMPLES:
+        return settle(traces, estimate, progress, terms)
     fit = settle(traces.middle(_SETTLING_SAMPLES), estimate, lambda _: progress(0.0), rough=True)
     return step(traces, fit.improved, progress)
 

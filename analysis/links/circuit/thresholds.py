@@ -42,6 +42,10 @@ OUTLIER = 8.0
 """A stretch with this many times the usual squared residual holds a glitch, and is dropped."""
 GHOST_SCORE = 4.5
 """Noise alone gives a channel a false source of ghosting in under one fit in 1,000."""
+ONE_SIDED_SCORE = 3.0
+"""A link this one-sided from the circuit scanned before is tried as a ghost of its y."""
+HIDDEN_GHOST_SCORE = 12.0
+"""If one circuit's scores this, all are fitted anew. A ghost of 0.3 % scores 15 to 25, and synchrony 9."""
 LINK_PHASE_SPREAD = 0.03
 """In radians. Parts that differ by 10 % in b leave each link such a phase of its own."""
 COMMON_PHASE_SPREAD = 0.2
@@ -65,6 +69,10 @@ LEAK_ERROR = 2.5
 """The error allowed for strength that noise hands to a similar channel, in units of its first-order size."""
 DILUTION_ERROR = 1.2
 """The same for the strength that a link loses by it."""
+STAGE_GAIN_ERROR = 0.06
+"""A strength read from the variable that does not couple carries the ratio of two circuits' stage gains."""
+SHARED_ERROR = 0.5
+"""The correlation of the errors of fits to x and to y, which share the dynamics' noise but not the card's."""
 
 # The screen of a wide bench.
 

@@ -1,4 +1,5 @@
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -160,6 +161,16 @@ def test_a_recorded_drive_is_a_known_input():
     known, unknown = (analysis.infer(recorded[:, :8], RATE_HZ, inputs=u) for u in (recorded[:, 8], None))
     assert known.links == LINKS
     assert known.errors[:4].mean() < 0.5 * unknown.errors[:4].mean()
+
+
+@pytest.mark.parametrize("scanned", ["xy", "xyz"])
+def test_the_ghost_of_a_y_or_z_that_is_scanned_too_is_no_link(scanned):
+    leads = [Lead(pin, *lead) for pin, lead in enumerate(product(range(8), scanned))]
+    card, circuits = ConverterSettings(ghosting=0.01), CircuitSettings(count=8)
+    recorded = simulate(LINKS, 0.001, samples=15_000, circuits=circuits, converter=card, leads=leads)
+    result = analysis.infer(recorded[:, :: len(scanned)], RATE_HZ)
+    assert result.links == LINKS
+    assert np.median(abs(result.strengths - 10 * LINKED)[np.roll(np.eye(8, dtype=bool), -1, axis=1)]) < 0.7
 
 
 def test_short_trials_are_fitted_together():

@@ -1,0 +1,69 @@
+"""One result from the fits to x and to y of the same circuits at the same time.
+
+The card's noise differs between the two, so together they show weaker links. z adds nothing here: between the
+spikes it only decays, and the recurrence removes that exactly.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analysis.links.circuit.thresholds import SHARED_ERROR, STAGE_GAIN_ERROR
+from analysis.links.decision import LEAST_SHOWN, decide, p_values
+from analysis.links.results import Inference, RuledOut
+from analysis.models.wiring import adjacency
+from analysis.signals.sampling import Array
+
+
+def combine_fits(from_x: Inference, from_y: Inference) -> Inference:
+    """Weigh the two by their errors. If only one is a circuit fit of all the circuits, return that one."""
+    measured = [each for fit in (from_x, from_y) if (each := _measured(fit))]
+    if len(measured) < 2 or from_x.left_out.keys() != from_y.left_out.keys():
+        return from_y if _measured(from_y) and not _measured(from_x) else from_x
+    (x_strengths, x_errors, x_doubt), (y_strengths, y_errors, y_doubt) = measured
+    x_share = y_doubt**2 / np.maximum(x_doubt**2 + y_doubt**2, 1e-300)
+    strengths = x_share * x_strengths + (1 - x_share) * y_strengths
+    x_part, y_part = x_share * x_errors, (1 - x_share) * y_errors
+    errors = np.sqrt(x_part**2 + y_part**2 + 2 * SHARED_ERROR * x_part * y_part)
+    decision = decide(strengths, np.where(errors > 0, errors, np.inf))
+
+    # Each fit knows best when its errors cannot be trusted, so a link must be sure in one of them.
+    shown = {*from_x.sure_links, *from_y.sure_links}
+    sure = sorted(shown & set(decision.links))
+    undecided = (
+        set(from_x.open_pairs) & set(from_y.open_pairs) if sure else {*from_x.open_pairs, *from_y.open_pairs}
+    )
+    open_pairs = sorted({*undecided, *decision.open_pairs, *decision.links, *shown} - set(sure))
+    ruled_out = (errors > 0) & ~adjacency([*sure, *open_pairs], len(errors))
+    reason = None
+    if open_pairs:
+        reason = f"The fits to x and to y together leave {len(open_pairs)} of the pairs open. "
+        reason += (
+            from_x.reason or from_y.reason or "They disagree, so check which channel is which circuit's."
+        )
+    bound = from_x.ruled_out or from_y.ruled_out or RuledOut(least_link=0.0, unit="/s")
+    return replace(
+        from_x,
+        verdict="undetermined" if reason else "ok",
+        reason=reason,
+        scores=decision.scores,
+        links=[] if reason else sure,
+        sure_links=sure,
+        open_pairs=open_pairs,
+        directed_links=decision.directed_links,
+        ruled_out=replace(bound, least_link=LEAST_SHOWN * float(np.median(errors[ruled_out])))
+        if ruled_out.any()
+        else None,
+        p_values=p_values(strengths, errors),
+        strengths=strengths,
+        errors=errors,
+        parameters={**from_x.parameters, "also_fitted": "y"},
+    )
+
+
+def _measured(fit: Inference) -> tuple[Array, Array, Array] | None:
+    """Return the strengths, their errors, and those errors with the gains of the stage in between."""
+    if fit.method != "circuit" or fit.strengths is None or fit.errors is None:
+        return None
+    indirect = fit.parameters["recorded"] != fit.parameters["coupled"]
+    return fit.strengths, fit.errors, np.hypot(fit.errors, indirect * STAGE_GAIN_ERROR * fit.strengths)
