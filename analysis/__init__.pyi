@@ -21,6 +21,7 @@ from .higher_order.inference import interactions as interactions
 from .higher_order.inference import signal_interactions as signal_interactions
 from .higher_order.results import Interactions as Interactions
 from .links.changes import track_links as track_links
+from .links.circuit.combining import combine_fits as combine_fits
 from .links.inference import infer as infer
 from .links.labels import check_labels as check_labels
 from .links.methods import METHODS as METHODS

@@ -8,14 +8,13 @@ fields all have a default and a `metadata["help"]`.
 from dataclasses import dataclass
 
 from analysis.links.baselines.options import BaselineOptions
-from analysis.links.circuit.options import CircuitOptions
 from analysis.links.granger.options import GrangerOptions
 from analysis.links.similarity.options import CcOptions, MiopOptions, MiOptions
 
 
 @dataclass(frozen=True)
-class AutoOptions:
-    """`auto` takes every setting from the data."""
+class NoOptions:
+    """For a method that takes every setting from the data."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +80,7 @@ METHODS = {
             summary="The circuit fit where its model holds, otherwise Granger",
             description="The circuit's equation was fitted where it described the signals. "
             "Otherwise the model-free method was used.",
-            options=AutoOptions,
+            options=NoOptions,
             module="analysis.links.auto",
         ),
         Method(
@@ -96,7 +95,7 @@ METHODS = {
             "more than 16 circuits, pairs that showed nothing in a score test (Rao 1948) were not fitted "
             "further. Pairs whose strength exceeded five standard errors were taken as linked.",
             citations=(_CARROLL, _RAO),
-            options=CircuitOptions,
+            options=NoOptions,
             module="analysis.links.circuit.method",
         ),
         Method(

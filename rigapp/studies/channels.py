@@ -22,6 +22,18 @@ def with_drives(recording: Recording) -> tuple[Recording, int]:
     return _only(recording, _circuit_channels(recording) + drives), len(drives)
 
 
+def with_y(recording: Recording) -> Recording | None:
+    """Return the channels of `with_drives` and then each circuit's y, if every circuit has both x and y."""
+    inputs, circuits = recording.inputs or (), _circuit_channels(recording)
+    y_of = {
+        each.circuit: k for k, each in enumerate(inputs) if each.variable == "y" and each.circuit is not None
+    }
+    if not y_of or not all(inputs[k].variable == "x" and inputs[k].circuit in y_of for k in circuits):
+        return None
+    drives = [k for k, each in enumerate(inputs) if each.variable == "drive"]
+    return _only(recording, circuits + drives + [y_of[inputs[k].circuit or 0] for k in circuits])
+
+
 def circuit_variables(recording: Recording) -> tuple[Recording, list[tuple[Variable, int]]]:
     """Drop the drives, and return each other channel's variable and its circuit's place in `circuits_of`.
 

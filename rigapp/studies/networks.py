@@ -11,6 +11,7 @@ import numpy as np
 
 from analysis.errors import AnalysisError
 from analysis.links import inference
+from analysis.links.circuit.combining import combine_fits
 from analysis.links.methods import METHODS
 from analysis.links.pooling import Pooled, pool
 from analysis.links.results import Inference
@@ -23,7 +24,7 @@ from rigapp.compute.blocks import block_samples, blocks, each_block, some_usable
 from rigapp.errors import RigappError
 from rigapp.model.recording import Recording, Volts
 from rigapp.model.scope import WHOLE, Scope
-from rigapp.studies.channels import circuits_of, is_bench, with_drives
+from rigapp.studies.channels import circuits_of, is_bench, with_drives, with_y
 from rigapp.studies.network_results import NetworkStudy, StepNetwork
 from rigapp.studies.results import about, failed_steps
 from rigapp.studies.steps import place
@@ -86,8 +87,10 @@ def inference_of(
     """Return the channels to read, and `analysis.infer` with all that it may know: never the wiring."""
     signals, drives = with_drives(recording)
     circuits = circuits_of(recording)
-    return signals, partial(
-        _infer,
+    both = with_y(recording) if method in ("auto", "circuit") else None
+    y_delays_s = both.delays_s[-len(circuits.channels) :] if both and both.delays_s else None
+    return both or signals, partial(
+        partial(_infer_with_y, y_delays_s=y_delays_s) if both else _infer,
         drives=drives,
         rate_hz=recording.rate_hz,
         method=method,
@@ -212,6 +215,17 @@ def _infer(*trials: Volts, drives: int, progress: Progress = no_progress, **sett
     count = trials[0].shape[1] - drives
     x, inputs = [each[:, :count] for each in trials], [each[:, count:] for each in trials]
     return inference.infer(x, inputs=inputs if drives else None, progress=progress, **settings)
+
+
+def _infer_with_y(*trials: Volts, y_delays_s: tuple[float, ...] | None, **settings: Any) -> Inference:
+    """After the channels that `_infer` takes comes each circuit's y."""
+    count = len(settings["names"])
+    from_x = _infer(*(each[:, :-count] for each in trials), **settings)
+    if from_x.method != "circuit":
+        return from_x
+    settings |= {"method": "circuit", "delays_s": y_delays_s, "progress": no_progress}
+    y_first = (np.hstack([each[:, -count:], each[:, count:-count]]) for each in trials)
+    return combine_fits(from_x, _infer(*y_first, **settings))
 
 
 def _setting(recording: Recording, position: int) -> object:

@@ -16,10 +16,10 @@ from analysis.signals.sampling import Array
 
 
 def combine_fits(from_x: Inference, from_y: Inference) -> Inference:
-    """Weigh the two by their errors. If only one is a circuit fit of all the circuits, return that one."""
+    """Weigh the two by their errors. Unless both are circuit fits of the same circuits, return `from_x`."""
     measured = [each for fit in (from_x, from_y) if (each := _measured(fit))]
     if len(measured) < 2 or from_x.left_out.keys() != from_y.left_out.keys():
-        return from_y if _measured(from_y) and not _measured(from_x) else from_x
+        return from_x
     (x_strengths, x_errors, x_doubt), (y_strengths, y_errors, y_doubt) = measured
     x_share = y_doubt**2 / np.maximum(x_doubt**2 + y_doubt**2, 1e-300)
     strengths = x_share * x_strengths + (1 - x_share) * y_strengths

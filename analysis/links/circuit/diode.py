@@ -30,7 +30,7 @@ _MOST_EMPHASIS = 5.0
 _KNOTS = np.array([0.2, 0.35, 0.47, 0.57, 0.65, 0.71, 0.76, 0.8, 0.84, 0.88, 0.92, 0.96])
 """Where the hinges bend, as shares of the way from the mean of x to its highest peaks."""
 
-_SEARCH_CHANNELS = 3
+_SEARCH_CHANNELS = 5
 _SEARCH_SAMPLES = 704
 _SEARCH_KNOTS = np.array([0.62, 0.74, 0.83, 0.91])
 _SEARCH_CORNERS = (0.9, 1.1, 1.35, 1.65, 2.1, 2.8)
@@ -59,10 +59,9 @@ def best_readout(traces: Traces) -> Readout | None:
     signals = _piece(traces, _SEARCH_SAMPLES).signals
 
     def explained(readout: Readout) -> Array:
-        shares = [
-            _explained_by_a_hinge(_WeakForm(signals[k], readout, traces.omegas[k])) for k in few.tolist()
-        ]
-        return np.asarray(np.median(shares, axis=0))
+        forms = (_WeakForm(signals[k], readout, traces.omegas[k]) for k in few.tolist())
+        # Circuits that their links damp show little, so only the two best count.
+        return np.asarray(np.sort([_explained_by_a_hinge(form) for form in forms], axis=0)[-2:].mean(axis=0))
 
     if explained(traces.readout)[0] > thresholds.PLAINLY_X:
         return traces.readout
@@ -70,8 +69,8 @@ def best_readout(traces: Traces) -> Readout | None:
     low_passes = [None, *(LowPass(corner * omega) for corner in _SEARCH_CORNERS)]
     readouts = [Readout(*each) for each in product(_VARIABLES, low_passes)]
     shares = np.array([explained(readout) for readout in readouts])
-    costs = np.array([thresholds.FILTER_EVIDENCE if readout.low_pass else 1 for readout in readouts])
-    best, turned = divmod(int(((1 - shares) * costs[:, None]).argmin()), 2)
+    handicaps = np.array([[thresholds.FILTER_EVIDENCE * bool(readout.low_pass)] for readout in readouts])
+    best, turned = divmod(int((shares - handicaps).argmax()), 2)
     if shares[best, turned] < thresholds.WORTH_TRYING:
         return None
     return replace(readouts[best], polarity=traces.readout.polarity * (-1 if turned else 1))
@@ -99,7 +98,7 @@ class _WeakForm:
     """One channel's spectrum in the band that is fitted, and what hinges in its x would add to it."""
 
     def __init__(self, series: Array, readout: Readout, omega: float) -> None:
-        self.readout, self.omega = readout, omega
+        self.omega = omega
         x = series if readout.direct else filtered(series, partial(readout.inverse, omega=omega))
         series, x = series[_EDGE:-_EDGE], x[_EDGE:-_EDGE]
         # Interpolated, so that a hinge's corner does not alias.
@@ -157,7 +156,6 @@ def _learn(form: _WeakForm, force: Spectrum, equation: Equation, top: float) -> 
     (by_level, by_slope), explained = fit(curve @ levels, curve @ slopes)
     b = float(-by_level / by_slope) if by_slope else 0.0
     size = float(np.sqrt(abs(gram[0, 0])) / (np.linalg.norm(spectrum) * omega**2 * equation.a3 or 1))
-    least = thresholds.LEAST_EXPLAINED if form.readout.direct else thresholds.LEAST_EXPLAINED_INDIRECTLY
     return Diode(
         knee=float(knots[best]),
         slope=float(slope),
@@ -165,7 +163,7 @@ def _learn(form: _WeakForm, force: Spectrum, equation: Equation, top: float) -> 
         explained=explained,
         residual=size,
         plausible=bool(
-            explained > least
+            explained > thresholds.LEAST_EXPLAINED
             and slope > 0
             and best > 0
             and 0 < b < thresholds.MOST_B * omega

@@ -1,6 +1,6 @@
 """Keeping the ghost of a circuit's y or z from passing for a link from that circuit.
 
-Where the card also scans y or z, the channel read before an x may be one of those, which the fit is not given.
+Where the card also scans y or z, the channel read before an x may be one of those, and the fit lacks it.
 But y follows from x by (D - b) y = w x, and z is a sum of x, y and dx/dt, so two further columns hold both.
 """
 

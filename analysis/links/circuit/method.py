@@ -8,19 +8,19 @@ from analysis.links.circuit.coupling import Coupling, carrying_y, coupling_of
 from analysis.links.circuit.fitting import Estimate, Fit, Terms, settle, step
 from analysis.links.circuit.hidden_ghosts import hidden_ghosts
 from analysis.links.circuit.model_check import Accepted, Rejected, check_model
-from analysis.links.circuit.options import CircuitOptions
 from analysis.links.circuit.outside_drive import allow_for_outside_drive
 from analysis.links.circuit.thresholds import RESOLUTION
 from analysis.links.circuit.traces import Traces
 from analysis.links.circuit.verdict import judge
 from analysis.links.decision import THRESHOLD, decide
+from analysis.links.methods import NoOptions
 from analysis.links.results import Inference, RuledOut
 from analysis.signals.sampling import Array, Progress, Signals
 
 _SETTLING_SAMPLES = 40_000
 
 
-def infer(signals: Signals, options: CircuitOptions, progress: Progress) -> Inference:
+def infer(signals: Signals, options: NoOptions, progress: Progress) -> Inference:
     checked = check_model(signals, progress)
     if isinstance(checked, Accepted):
         return conclude(checked, signals, progress)

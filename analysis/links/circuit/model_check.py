@@ -61,7 +61,9 @@ def check_model(signals: Signals, progress: Progress, *, give_up_early: bool = F
     if readout is None or readout == traces.readout:
         return _check(traces, progress)
     checked = _strictly(_check(traces.read_as(readout), progress))
-    return checked if isinstance(checked, Accepted) else _strictly(_check(traces, progress))
+    if isinstance(checked, Rejected) and isinstance(as_x := _strictly(_check(traces, progress)), Accepted):
+        return as_x
+    return checked
 
 
 def _strictly(checked: Accepted | Rejected) -> Accepted | Rejected:

@@ -8,15 +8,13 @@ A score is an estimate over its standard error. Rates are shares of the circuits
 FEWEST_SAMPLES = 256
 """About 15 cycles. Fewer hold too few spikes to show a diode."""
 LEAST_EXPLAINED = 0.55
-"""The share of the linear equation's residual that a diode must explain. Circuits give over 0.9."""
-LEAST_EXPLAINED_INDIRECTLY = 0.75
-"""The same for y or a filtered signal. It is the best of many readouts, so chance explains more."""
+"""The share of the linear equation's residual that a diode must explain. Large spikes give over 0.9."""
 PLAINLY_X = 0.9
 """A diode that explains so much of unfiltered x leaves no other readout worth trying."""
-WORTH_TRYING = 0.4
+WORTH_TRYING = 0.3
 """The search for the readout is crude, so one that explains this much is already given a full fit."""
-FILTER_EVIDENCE = 1.6
-"""A filter must leave so many times less unexplained. Undoing one that is not there also sharpens a spike."""
+FILTER_EVIDENCE = 0.08
+"""A filter must explain this much more. Undoing one that is not there sharpens a spike, and gains 0.03."""
 MOST_FORCING = 0.004
 """Unexplained, in a radian, over the amplitude. Circuits show 0.0005, and filtered smooth Rösslers 0.01."""
 MOST_B = 0.7

@@ -12,7 +12,7 @@ from analysis.links.circuit.traces import Traces
 from analysis.links.decision import DIRECTION, LEAST_SHOWN, THRESHOLD, Decision, decide, p_values
 from analysis.models.wiring import Link, adjacency, links_of
 from analysis.signals.sampling import Array, Signals
-from analysis.signals.screening import SYNCHRONY_REMEDY
+from analysis.signals.screening import synchrony_remedy
 
 _TOO_WEAK_REMEDY = "Raise the coupling, or record for longer."
 
@@ -48,7 +48,8 @@ def judge(traces: Traces, fit: Fit, driven: list[int], signals: Signals) -> Judg
 
     reason, doubted = _fault(links, signals)
     if links.noise_share > thresholds.MOST_NOISE_SHARE:
-        reason = f"The circuits are nearly synchronised, and differ by little but noise. {SYNCHRONY_REMEDY}"
+        reason = "The circuits are nearly synchronised, and differ by little but noise. "
+        reason += synchrony_remedy(signals.bench)
         shown = _scores(links) > DIRECTION
         undecided = ~(shown & shown.T & (best_scores > thresholds.SYNCHRONISED_SCORE))
     elif reason is None and undecided.any():
@@ -123,7 +124,7 @@ def _cause(
         )
     strong = decision.typical > thresholds.STRONG * np.median(traces.omegas)
     if strong and links.noise_share > thresholds.ALIKE_NOISE_SHARE:
-        return f"the circuits are nearly synchronised. {SYNCHRONY_REMEDY}"
+        return f"the circuits are nearly synchronised. {synchrony_remedy(signals.bench)}"
     return f"the signals are too short or too noisy for so weak a coupling. {_TOO_WEAK_REMEDY}"
 
 

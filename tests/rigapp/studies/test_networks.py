@@ -9,6 +9,9 @@ import pytest
 
 import rigapp
 from analysis.models.wiring import Edge, Wiring
+from hardware_sim.cabling import Lead
+from hardware_sim.offline import simulate
+from hardware_sim.settings import CircuitSettings
 from rigapp import Scope, Span, analysis
 from rigapp.formats.series import InMemory
 from rigapp.model.recording import Input, Recording, Step
@@ -157,6 +160,23 @@ def test_a_drive_is_an_input_and_other_data_get_no_advice_on_wires():
     study = rigapp.infer(recording, truth=[(0, 2)])
     assert (study.channels, study.sure_links) == (recording.channels[:3], [(0, 1)])
     assert not re.search(r"\b(tap|wire|rail)s?\b", " ".join(describe(study)))
+
+
+def test_the_y_of_every_circuit_is_fitted_beside_its_x():
+    links, order = [(0, 1), (1, 2), (2, 3)], [(k, variable) for k in range(4) for variable in "yx"]
+    leads = [Lead(pin, *each) for pin, each in enumerate(order)]
+    volts = simulate(links, 0.005, samples=6000, circuits=CircuitSettings(count=4), leads=leads)
+    recording = Recording(
+        path=Path("both"),
+        channels=[f"{variable}{k}" for k, variable in order],
+        rate_hz=20_000.0,
+        delays_s=tuple(np.arange(8) / 160_000),
+        inputs=tuple(Input(variable, k) for k, variable in order),
+        steps=[Step(samples=len(volts), source=InMemory(volts))],
+    )
+    step, alone = rigapp.infer(recording).steps[0], analysis.infer(volts[:, 1::2], 20_000)
+    assert (step.links, step.parameters["also_fitted"]) == (links, "y")
+    assert step.errors.mean() < 0.9 * alone.errors.mean()
 
 
 def test_direction_lag_and_odd_names_reach_the_text_the_figure_and_the_exports(tmp_path):

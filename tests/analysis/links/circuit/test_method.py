@@ -266,6 +266,27 @@ def test_tells_what_is_recorded_and_what_couples(recorded, coupled, filter_hz, s
     assert "driven_from_outside" not in found
 
 
+def test_auto_asks_granger_where_the_fit_to_noisy_filtered_y_leaves_pairs_open():
+    design = CircuitSettings(count=8, tolerance=0.1, coupled="y", recorded="y", filter_hz=1500.0)
+    x = simulate(LINKS, 0.1, rate_hz=30e3, circuits=design, converter=ConverterSettings(noise_v=0.04), seed=5)
+    result = analysis.infer(x, 30e3)
+    assert (result.method, result.links) == ("granger", LINKS)
+    assert "read as filtered y" in result.choice
+
+
+def test_y_beside_x_decides_what_x_alone_cannot():
+    leads = [Lead(pin, circuit, variable) for pin, (variable, circuit) in enumerate(product("xy", range(8)))]
+    design, card = CircuitSettings(count=8, tolerance=0.1), ConverterSettings(noise_v=0.04)
+    both = simulate(LINKS, 0.0014, samples=3000, circuits=design, converter=card, leads=leads, seed=5)
+    from_x, from_y = (analysis.infer(each, RATE_HZ) for each in np.hsplit(both, 2))
+    combined = analysis.combine_fits(from_x, from_y)
+    assert (from_x.verdict, combined.links) == ("undetermined", LINKS)
+    assert combined.errors.mean() < min(from_x.errors.mean(), from_y.errors.mean())
+    # The same y under other circuits' names shows other links.
+    swapped = analysis.infer(both[:, 8:][:, ::-1], RATE_HZ)
+    assert analysis.combine_fits(from_y, swapped).verdict == "undetermined"
+
+
 def test_z_is_refused_with_the_remedy():
     result = analysis.infer(bench(0.005, recorded="z", tolerance=0.01), RATE_HZ, "circuit")
     assert result.verdict == "undetermined"
