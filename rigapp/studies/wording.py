@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-Table = tuple[list[str], list[list[object]]]
-"""The titles of the columns, and the rows."""
-
 
 def number(value: object) -> str:
     """Three significant digits of a float, a dash for None, and anything else as it is."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rigapp.errors import explain
 from rigapp.storage.logbook import SavedCheck, save_check
 from rigapp.studies.documents import jsonable
-from rigapp.studies.wording import Table, aligned, counted, named_links, number, origin
+from rigapp.studies.wording import aligned, counted, named_links, number, origin
 
 if TYPE_CHECKING:
     from analysis.signals.health import Finding
@@ -40,7 +40,7 @@ def check_lines(check: BenchCheck) -> Iterator[str]:
     yield from ("", *aligned(*check_table(check)), "", *check_remarks(check), "", check_verdict(check))
 
 
-def check_table(check: BenchCheck) -> Table:
+def check_table(check: BenchCheck) -> tuple[list[str], list[list[object]]]:
     return ["circuit", "verdict", "Hz", "amplitude V", "rms V", "potentiometer"], [
         [c.name, c.status, c.frequency_hz, c.amplitude_v, c.rms_v, _wiper(c)] for c in check.circuits
     ]
@@ -86,7 +86,7 @@ def calibration_lines(run: CalibrationRun) -> Iterator[str]:
     yield from (*calibration_remarks(run), calibration_verdict(run))
 
 
-def calibration_table(run: CalibrationRun) -> Table:
+def calibration_table(run: CalibrationRun) -> tuple[list[str], list[list[object]]]:
     setting = "K" if run.control == "coupling" else run.control
     return ["circuit", "source", "readings", *(f"{setting} at {tap}" for tap in (0, 50, 99)), "made"], [
         [
@@ -124,7 +124,7 @@ def scan_lines(scan: QuickScan) -> Iterator[str]:
         yield f"Sweep them with: --taps {scan.taps}"
 
 
-def scan_table(scan: QuickScan) -> Table:
+def scan_table(scan: QuickScan) -> tuple[list[str], list[list[object]]]:
     return ["tap", "K", "order parameter", "phase locking", "error V"], [
         [p.tap, p.coupling, p.order_parameter, p.phase_locking, p.error_v] for p in scan.points
     ]

@@ -22,7 +22,6 @@ from rigapp.gui.widgets.controls import button, card, choice, column, label, pan
 from rigapp.gui.widgets.prompt import Prompt
 from rigapp.model.calibration import Source
 from rigapp.model.plan import parse_taps
-from rigapp.studies import wording
 from rigapp.studies.presentation import Axis, Curve, Marker, Plot, Table
 
 if TYPE_CHECKING:
@@ -149,7 +148,9 @@ class CheckPage(LivePage):
         self.table.show_message(message)
         self.plot.show_message(message, "Against the tap")
 
-    def _show(self, table: wording.Table, verdict: str, remarks: Iterable[str]) -> None:
+    def _show(
+        self, table: tuple[list[str], list[list[object]]], verdict: str, remarks: Iterable[str]
+    ) -> None:
         self.table.show_item(Table(header=table[0], rows=table[1]))
         self.verdict.setText(verdict)
         self.remarks.setPlainText("\n".join(remarks))
