@@ -121,7 +121,8 @@ def add_command(study: Study) -> None:
 
     decorated = (_takes_truth if study.scored else _takes_no_truth)(takes_options(study)(command))
     decorated = reads_data(in_batches(option_group("drawing", _FIGURE_OPTIONS, given)(decorated)))
-    commands.command(study.name, help=study.summary)(decorated)
+    usage = " FILE is a twin's .toml file or a recording." * study.takes_twin
+    commands.command(study.name, help=study.summary + usage)(decorated)
 
 
 for _study in STUDIES.values():

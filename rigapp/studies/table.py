@@ -38,7 +38,7 @@ class Study:
     """With "any", the function also takes a `method` of links and its options. Otherwise only those of mi."""
     scored: bool = False
     """True if the function takes `truth`, the intended wiring."""
-    steps: Literal["one", "all", "one or all"] = "all"
+    steps: Literal["one", "all", "one or all", "all, one in detail"] = "all"
     """What the window analyses at a time."""
     takes_twin: bool = False
     """True if the function also takes the path of a twin's rig file in place of a recording."""
@@ -188,6 +188,7 @@ STUDIES = {
             "Measure synchrony against any control, and hysteresis.",
             "rigapp.studies.synchronisation:synchrony",
             SynchronyOptions,
+            steps="all, one in detail",
             in_report=True,
             description="Phases were taken from the Hilbert transform of each signal less its mean. "
             "They give the order parameter of Kuramoto (1984) and each pair's phase-locking value. The "
@@ -241,15 +242,14 @@ STUDIES = {
         Study(
             "twin",
             "Twin",
-            "Fit a twin of the bench. --out twin.toml writes it as a rig file that simulates the bench.",
+            "Fit a twin of the bench. Saved as twin.toml, it is a rig file that simulates the bench.",
             "rigapp.studies.twin.fitting:twin",
             TwinOptions,
         ),
         Study(
             "predict",
             "Prediction",
-            "Predict a twin's route to synchrony. Try changes, or hold a sweep against it. "
-            "FILE is a twin's .toml file or a recording.",
+            "Predict a twin's route to synchrony. Try changes, or hold a sweep against it.",
             "rigapp.studies.twin.prediction:predict",
             PredictionOptions,
             takes_twin=True,
@@ -257,8 +257,7 @@ STUDIES = {
         Study(
             "stability",
             "Stability",
-            "Find the range of K that synchronises a twin. It comes from the master stability function. "
-            "FILE is a twin's .toml file or a recording.",
+            "Find the range of K that synchronises a twin. It comes from the master stability function.",
             "rigapp.studies.twin.master_stability:stability",
             WhatIfOptions,
             takes_twin=True,
@@ -266,8 +265,7 @@ STUDIES = {
         Study(
             "trim",
             "Trimming",
-            "Tell which circuit is off or has drifted. It names the stage, and what would bring chaos. "
-            "FILE is a twin's .toml file or a recording.",
+            "Tell which circuit is off or has drifted. It names the stage, and what would bring chaos.",
             "rigapp.studies.twin.trimming:trim",
             TrimOptions,
             takes_twin=True,

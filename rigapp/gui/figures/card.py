@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolTip, QWi
 from rigapp.gui import theme
 from rigapp.gui.figures.export import ExportDialog, save_numbers
 from rigapp.gui.widgets.controls import ElidedLabel, as_tip, button, column, label, row, set_tip
-from rigapp.studies.presentation import Panel, Rows, Table
+from rigapp.studies.presentation import Panel, Panels, Rows, Table
 
 Shown = TypeVar("Shown", bound=Panel | Table)
 
@@ -23,6 +23,8 @@ class Card(QFrame, Generic[Shown]):
         theme.set_role(self, "card")
         self.canvas = canvas
         self.item: Shown | None = None
+        self.whole: Panels | None = None
+        """The figure that the item is one panel of, which can be exported too."""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._title = ElidedLabel(title, "heading")
         self._message = label(role="muted", wrap=True)
@@ -85,7 +87,7 @@ class Card(QFrame, Generic[Shown]):
         if isinstance(item, Table):
             save_numbers(self, self.title, self.numbers())
         elif item:
-            ExportDialog(self, self.title, item, self.numbers()).open()
+            ExportDialog(self, self.title, item, self.numbers(), self.whole).open()
 
     def _turn_to(self, message: str) -> None:
         self._message.setText(message)

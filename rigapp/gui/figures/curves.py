@@ -70,7 +70,7 @@ class Scale:
         first, last = int(np.floor(np.log10(self._floor))), int(np.ceil(self.span()[1]))
         decades = range(first, last + 1, 1 + (last - first) // 8)
         values = [
-            step * 10.0**decade for decade in decades for step in ((1, 3) if last - first < 4 else (1,))
+            step * 10.0**decade for decade in decades for step in ((1, 3) if last - first < 5 else (1,))
         ]
         return [(float(self.place(v)), f"{v:g}") for v in (0, *values) if not 0 < v < self._floor]
 
@@ -84,9 +84,11 @@ class _Line(pg.PlotCurveItem):
 
 class _Cloud(_Line):
     def paint(self, painter: QPainter, *_: object) -> None:
-        x, y = self.getData()
+        # Qt draws a point as a short line, which the plot's own transform would stretch.
+        points = painter.transform().map(_polygon(*self.getData()))
+        painter.resetTransform()
         painter.setPen(self.opts["pen"])
-        painter.drawPoints(_polygon(x, y))
+        painter.drawPoints(points)
 
 
 def look_of(curve: Curve, colour: Colour) -> tuple[object, ...]:

@@ -16,22 +16,24 @@ from rigapp.gui.settings import Settings
 from rigapp.gui.tasks import Tasks
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, column, label, row, set_tip
-from rigapp.studies.presentation import Figure, Map, Plot, Rows
+from rigapp.studies.presentation import Figure, Map, Panels, Plot, Rows
 
 Numbers = tuple[Sequence[str], Rows]
 _KINDS = "Vector (*.pdf);;Vector (*.svg);;Image (*.png)"
-_PREVIEW = (780, 480)
+_PREVIEW = (860, 480)
 
 
 class ExportDialog(QDialog):
     """Holds the figure as it was when the dialog opened, however a live view moves on."""
 
-    def __init__(self, parent: QWidget, title: str, figure: Figure, numbers: Numbers) -> None:
+    def __init__(
+        self, parent: QWidget, title: str, figure: Figure, numbers: Numbers, whole: Panels | None
+    ) -> None:
         super().__init__(parent.window())
         self.setWindowTitle(f"Export: {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._title, self._figure, self._image = title, figure, QImage()
-        self._settings = Settings()
+        self._whole, self._settings = whole, Settings()
         self.tasks = Tasks(self, lambda error: self.preview.setText(explain(error)))
         self.preview = label("Drawing…", "muted", wrap=True)
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -49,13 +51,21 @@ class ExportDialog(QDialog):
         self.titled = QCheckBox("Title")
         self.titled.setChecked(True)
         self.titled.toggled.connect(self._redraw)
+        self.all_panels = QCheckBox("All panels")
+        self.all_panels.toggled.connect(self._redraw)
         for box in (self.width_mm, self.font_pt):
             box.setKeyboardTracking(False)
             box.valueChanged.connect(self._redraw)
         self.copy = button(
             "Copy image", "To the clipboard", lambda: QApplication.clipboard().setImage(self._image)
         )
-        self.numbers = button("Numbers…", "Save them as CSV", lambda: save_numbers(self, title, numbers))
+        self.numbers = button(
+            "Numbers…",
+            "Save them as CSV",
+            lambda: save_numbers(
+                self, title, whole.numbers() if whole and self.all_panels.isChecked() else numbers
+            ),
+        )
         self.save = button("Save…", "As PDF, SVG or PNG", self._save, "primary")
         for each in (self.copy, self.numbers, self.save):
             each.setAutoDefault(False)
@@ -67,15 +77,22 @@ class ExportDialog(QDialog):
             self.log_x,
             self.log_y,
             self.titled,
+            self.all_panels,
         )
         self.setLayout(
             column(self.preview, row(*choices, None, self.copy, self.numbers, self.save), margin=10)
         )
+        self.all_panels.setVisible(whole is not None)
         self.finished.connect(self.tasks.close)
         self._redraw()
 
     def _chosen(self) -> Figure:
-        return replace(self._figure, title=self._title * self.titled.isChecked())
+        figure = (
+            self._whole
+            if self._whole and self.all_panels.isChecked()
+            else replace(self._figure, title=self._title)
+        )
+        return figure if self.titled.isChecked() else replace(figure, title="")
 
     def _style(self) -> dict[str, Any]:
         style: dict[str, Any] = {"width_mm": self.width_mm.value(), "font_pt": self.font_pt.value()}

@@ -2,12 +2,13 @@
 
 import html
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QPushButton, QSplitter, QTabBar, QTextBrowser, QWidget
 
 from rigapp.gui import theme
@@ -16,7 +17,7 @@ from rigapp.gui.figures.graph import GraphView
 from rigapp.gui.figures.matrix import MatrixView
 from rigapp.gui.figures.plot import PlotView
 from rigapp.gui.figures.table import TableView
-from rigapp.gui.widgets.controls import GAP, as_tip, button, column
+from rigapp.gui.widgets.controls import GAP, as_tip, button, choice, column, row
 from rigapp.studies.presentation import Figure, Graph, Map, Matrix, Panel, Panels, Plot, Presentation, Table
 
 _VIEWS: dict[type, type[PlotView | MatrixView | GraphView | TableView]] = {
@@ -72,6 +73,14 @@ class Words(QTextBrowser):
         self.verticalScrollBar().setValue(scrolled)
 
 
+@dataclass(frozen=True)
+class _Part:
+    """What one card shows, and the figure of several panels that it belongs to."""
+
+    item: Panel | Table | None
+    whole: Panels | None = None
+
+
 class Panes(QWidget):
     """Up to six cards at a time, whose borders can be dragged. A card stays with its item's name."""
 
@@ -81,16 +90,21 @@ class Panes(QWidget):
         self.pages.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.pages.currentChanged.connect(self._fill)
         self.cards: dict[str, Any] = {}
-        self._items: list[dict[str, Panel | Table | None]] = [{}]
+        self._pages: list[dict[str, _Part]] = [{}]
+        self._presented: tuple[Presentation, Sequence[str] | None] = Presentation(headline=""), None
+        self.panel = choice([], "The circuit or run that the figures show")
+        self.panel.setSizeAdjustPolicy(self.panel.SizeAdjustPolicy.AdjustToContents)
+        self.panel.activated.connect(lambda _: self.present(*self._presented))
         self._arranged: list[Card[Any]] = []
         self._enlarge: list[QPushButton] = []
         self._rows = [_splitter(Qt.Orientation.Horizontal) for _ in range(2)]
         self._column = _splitter(Qt.Orientation.Vertical, self.words, *self._rows)
         self._column.setStretchFactor(0, 0)
-        layout = column((self._column, 1), self.pages)
-        layout.setSpacing(0)
+        layout = column((self._column, 1), row(self.pages, None, self.panel))
+        layout.setSpacing(3)
         self.setLayout(layout)
         self.pages.hide()
+        self.panel.hide()
 
     def add_card(self, name: str, card: Card[Any]) -> None:
         """Give the item of that name this card, which the caller can listen to."""
@@ -103,36 +117,58 @@ class Panes(QWidget):
 
     def present(self, shown: Presentation, names: Sequence[str] | None = None) -> None:
         """Show all items, or those named. A name with no item shows its added card as it stands."""
+        self._presented = shown, names
         self.words.say(shown)
-        items: dict[str, Panel | Table | None] = dict(_single(shown.items))
+        self._offer_panels([panel.title for group in _foldable(shown.items) for panel in group.panels])
+        parts = _parts(shown.items, self.panel.currentText())
         if names is not None:
-            items = {name: items.get(name) for name in names if name in items or name in self.cards}
-        listed, pages = list(items.items()), math.ceil(len(items) / max(_CARDS_IN_ROWS)) or 1
-        each = math.ceil(len(items) / pages)
-        self._items = [dict(listed[page * each : (page + 1) * each]) for page in range(pages)]
-        self.pages.blockSignals(True)
+            parts = {
+                name: parts.get(name, _Part(None)) for name in names if name in parts or name in self.cards
+            }
+        listed, pages = list(parts.items()), math.ceil(len(parts) / max(_CARDS_IN_ROWS)) or 1
+        each = math.ceil(len(parts) / pages)
+        self._pages = [dict(listed[page * each : (page + 1) * each]) for page in range(pages)]
+        with QSignalBlocker(self.pages):
+            self._name_pages()
+        self._fill()
+
+    def _offer_panels(self, titles: list[str]) -> None:
+        if (titles := list(dict.fromkeys(titles))) != [
+            self.panel.itemText(k) for k in range(self.panel.count())
+        ]:
+            self.panel.clear()
+            self.panel.addItems(titles)
+        self.panel.setVisible(bool(titles))
+
+    def _name_pages(self) -> None:
+        pages = len(self._pages)
         while self.pages.count() > pages:
             self.pages.removeTab(pages)
-        for page, on_page in enumerate(self._items):
+        for page, parts in enumerate(self._pages):
             titles = [
-                (item and item.title) or name.replace("_", " ").capitalize() for name, item in on_page.items()
+                (part.item and part.item.title) or name.replace("_", " ").capitalize()
+                for name, part in parts.items()
             ]
             if page == self.pages.count():
                 self.pages.addTab("")
-            self.pages.setTabText(page, ", ".join(titles)[: 130 // pages].replace("&", "&&") + "…")
+            self.pages.setTabText(
+                page,
+                textwrap.shorten(", ".join(titles), max(120 // pages, 12), placeholder="…").replace(
+                    "&", "&&"
+                ),
+            )
             self.pages.setTabToolTip(page, as_tip("\n".join(titles)))
-        self.pages.blockSignals(False)
         self.pages.setVisible(pages > 1)
-        self._fill()
 
     def _fill(self) -> None:
-        items = self._items[self.pages.currentIndex()]
-        for name, item in items.items():
-            if item and not isinstance(self.cards.get(name), _VIEWS[type(item)]):
-                self.add_card(name, _VIEWS[type(item)]())
-            if item:
+        parts = self._pages[self.pages.currentIndex()]
+        for name, part in parts.items():
+            if item := part.item:
+                if not isinstance(self.cards.get(name), _VIEWS[type(item)]):
+                    self.add_card(name, _VIEWS[type(item)]())
+                self.cards[name].whole = part.whole
                 self.cards[name].show_item(item)
-        if (cards := [self.cards[name] for name in items]) != self._arranged:
+        if (cards := [self.cards[name] for name in parts]) != self._arranged:
             self._arrange(cards)
 
     def _arrange(self, cards: list[Card[Any]]) -> None:
@@ -159,22 +195,37 @@ class Panes(QWidget):
             line.setVisible(any(card.parent() is line and not card.isHidden() for card in self._arranged))
 
 
-def _single(items: Sequence[Table | Figure]) -> Iterator[tuple[str, Panel | Table]]:
-    """Each panel gets a card of its own."""
+def _foldable(items: Sequence[Table | Figure]) -> list[Panels]:
+    """Where the cards would fill more than two pages, the figures with a panel for each circuit or run."""
+    groups = [item for item in items if isinstance(item, Panels)]
+    cards = len(items) + sum(len(group.panels) - 1 for group in groups)
+    named = [
+        group for group in groups if len(group.panels) > 2 and all(panel.title for panel in group.panels)
+    ]
+    return named if cards > 2 * max(_CARDS_IN_ROWS) else []
+
+
+def _parts(items: Sequence[Table | Figure], chosen: str) -> dict[str, _Part]:
+    """Each panel gets a card of its own, or of a folded figure only the panel with the `chosen` title."""
+    parts, folded = {}, [id(group) for group in _foldable(items)]
     for place, item in enumerate(items):
+        name = item.name or str(place)
         if not isinstance(item, Panels):
-            yield item.name or str(place), item
-            continue
-        for number, panel in enumerate(item.panels):
-            title = (
-                ": ".join(filter(None, (panel.title, item.title)))
-                if panel.title
-                else _quantity(panel) or item.title
-            )
-            yield (
-                panel.name or f"{item.name} {number}",
-                replace(panel, title=title, caption=panel.caption or item.caption),
-            )
+            parts[name] = _Part(item)
+        elif id(item) in folded:
+            parts[name] = _part_of(item, max(item.panels, key=lambda panel: panel.title == chosen))
+        else:
+            for number, panel in enumerate(item.panels):
+                free = panel.name and panel.name not in parts
+                parts[panel.name if free else f"{name} {number}"] = _part_of(item, panel)
+    return parts
+
+
+def _part_of(whole: Panels, panel: Panel) -> _Part:
+    titles = (panel.title, whole.title) if panel.title else (_quantity(panel) or whole.title,)
+    return _Part(
+        replace(panel, title=": ".join(filter(None, titles)), caption=panel.caption or whole.caption), whole
+    )
 
 
 def _quantity(panel: Panel) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, QMenu, QWidget
 
 from analysis.models.wiring import Wiring
@@ -43,6 +43,8 @@ _CAMPAIGN_FILES = "Campaign files (*.toml)"
 
 class CampaignQueue(QWidget):
     """Lists what remains of the campaign that was `begun`, and under it the `draft` of the next."""
+
+    changed = Signal()
 
     def __init__(self, shell: Shell, connection: Connection) -> None:
         super().__init__()
@@ -124,6 +126,7 @@ class CampaignQueue(QWidget):
         for place, action in enumerate(self.draft.action):
             # A drag copies an item's data through Qt, which a number survives.
             QListWidgetItem(self._text(action), self.list).setData(_PLACE, place)
+        self.changed.emit()
 
     def _text(self, action: Action) -> str:
         if isinstance(action, LoopAction):
@@ -174,7 +177,7 @@ class CampaignQueue(QWidget):
             with self._shell.banner.catching():
                 campaign = load_campaign(path)
                 self._change([*self.draft.action, *campaign.action], campaign)
-                if rig := campaign.rig:
+                if (rig := campaign.rig) and rig.resolve() != self._connection.rig_file:
                     offer = "Connect with it", lambda: self._shell.open_rig(rig)
                     self._shell.banner.warning(
                         f"The queue runs on the connected bench. This campaign is for {rig}.", offer

@@ -206,7 +206,7 @@ class ConnectPage(LivePage):
 
     def _connect(self) -> None:
         self.connection.open_bench(
-            self.rig, self.path.absolute() if self.path and self.rig == self._saved else None
+            self.rig, self.path.resolve() if self.path and self.rig == self._saved else None
         )
 
     def _use(self, rig: Rig) -> None:

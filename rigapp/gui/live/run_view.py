@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Literal
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QPlainTextEdit, QProgressBar, QSpinBox
 
 from rigapp.bench.run_controls import Controls, Status
@@ -16,6 +16,9 @@ _IDLE = "No run is going. Make a plan, and press Start."
 
 
 class RunView(QFrame):
+    noted_later = Signal(str)
+    """A note that was typed after the run had ended."""
+
     def __init__(self) -> None:
         super().__init__()
         set_role(self, "card")
@@ -71,6 +74,7 @@ class RunView(QFrame):
         self.controls = None
         self.state.setText(outcome or _IDLE)
         self.finish.clear()
+        self.progress.reset()
         self._enable(running=False, stepped=False)
         with QSignalBlocker(self.pause):
             self.pause.setChecked(False)
@@ -97,8 +101,8 @@ class RunView(QFrame):
             self.finish.setText(f"{duration_text(status.remaining_s)} left, done at {done_at:%H:%M}")
 
     def _enable(self, *, running: bool, stepped: bool) -> None:
-        for control in (self.abort, self.note):
-            control.setEnabled(running)
+        self.abort.setEnabled(running)
+        self.note.setEnabled(bool(self._name))
         for steering in (self.pause, self.step, self.again):
             steering.setEnabled(stepped)
 
@@ -116,6 +120,10 @@ class RunView(QFrame):
             self.controls.take_again(self.step.value() - 1)
 
     def _note(self) -> None:
-        if self.controls and self.note.text().strip():
-            self.controls.note(self.note.text())
-            self.note.clear()
+        if not (text := self.note.text().strip()):
+            return
+        if self.controls:
+            self.controls.note(text)
+        else:
+            self.noted_later.emit(text)
+        self.note.clear()

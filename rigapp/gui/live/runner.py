@@ -12,6 +12,7 @@ from PySide6.QtGui import QDesktopServices
 import rigapp
 from analysis.signals.sampling import Progress
 from rigapp.bench.run_controls import Controls
+from rigapp.errors import RigappError
 from rigapp.gui.live.campaign_queue import CampaignQueue
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.run_view import RunView
@@ -20,7 +21,7 @@ from rigapp.gui.page import Shell
 from rigapp.gui.widgets.messages import Offer
 from rigapp.gui.widgets.prompt import Prompt
 from rigapp.model.campaign import Campaign, CampaignState, PlainAction, RunAction, action_text
-from rigapp.model.log import Event, Take
+from rigapp.model.log import Event, Take, now
 from rigapp.model.plan import Plan
 from rigapp.model.recording import Recording
 from rigapp.studies.wording import counted
@@ -37,6 +38,8 @@ class Runner:
         self.view, self.curves, self.queue = RunView(), SweepCurves(shell), CampaignQueue(shell, connection)
         self.prompt = Prompt("Rewire the bench")
         self.view.abort.clicked.connect(self.prompt.refuse)
+        self.view.noted_later.connect(self._note_later)
+        self._last_run: Path | None = None
         self._news: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         """What the bench's thread wants shown, in the order in which it happened."""
 
@@ -147,6 +150,7 @@ class Runner:
         from rigapp.storage.opening import is_run
 
         def show(chosen: Plan, spans: Spans) -> None:
+            self._last_run = path
             self.view.begin(path.name, controls, kind="free" if chosen.free else "stepped")
             for event in log.events if log else ():
                 self.view.show_event(event)
@@ -172,6 +176,21 @@ class Runner:
         self.view.show_event(event)
         if event.kind == "warning":
             self._shell.banner.warning(event.text)
+
+    def _note_later(self, text: str) -> None:
+        def show(_: object) -> None:
+            self.view.show_event(Event(kind="note", time=now(), text=text, take=0))
+
+        def keep(error: Exception) -> None:
+            self.view.note.setText(text)
+            self._shell.banner.error(error)
+
+        if path := self._last_run:
+            self._shell.tasks.start(
+                "Adding the note", lambda _: rigapp.add_note(path, text), show, failed=keep
+            )
+        else:
+            keep(RigappError("There is no run to add the note to."))
 
     def _end(self, outcome: str) -> None:
         self.prompt.reset()

@@ -19,7 +19,17 @@ from rigapp.gui.live.runner import Runner
 from rigapp.gui.live.traces import Traces
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.controls import ElidedLabel, button, card, column, label, panel, row, set_tip
+from rigapp.gui.widgets.controls import (
+    ElidedLabel,
+    button,
+    card,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    set_tip,
+)
 from rigapp.model.plan import Plan
 from rigapp.model.rig import Rig
 from rigapp.storage.campaign_file import STATE_FILE
@@ -56,7 +66,8 @@ class SweepPage(LivePage):
         self.destination = ElidedLabel(role="muted", cut=Qt.TextElideMode.ElideMiddle)
         self.name = QLineEdit("run")
         set_tip(self.name, "The file is named by this and the time, and is never overwritten")
-        self.name.textChanged.connect(lambda: self._set_folder(self.folder))
+        for changed in (self.name.textChanged, self.queue.changed):
+            changed.connect(lambda: self._set_folder(self.folder))
         self.folder_button = button("Folder…", "Choose where runs are saved", self._choose_folder)
         self.start_button = button(
             "Start", "Run the queue, or else this plan (Ctrl+R)", self.start_runs, "primary"
@@ -77,7 +88,7 @@ class SweepPage(LivePage):
             row((self.start_button, 1), self.add_button, self.resume_button),
         )
         by_hand = card("By hand", row((self.record_button, 1), (self.recent_button, 1)))
-        left = panel(column(planning, (card("", self.queue), 1), by_hand))
+        left = scrolling(panel(column(planning, (card("", self.queue), 1), by_hand)))
         left.setFixedWidth(_LEFT_WIDTH)
         results = row((self.curves, 1), (column((self.traces, 1), self.run), 1))
         self.setLayout(row(left, (column(self.bar, self.runner.prompt, (results, 1)), 1), margin=8))
@@ -183,6 +194,8 @@ class SweepPage(LivePage):
     def _set_folder(self, folder: Path) -> None:
         self.folder = folder
         where = f"Saved as {folder / self.name.text()}-<time>.h5"
+        if self.queue.list.count():
+            where = f"The queue is saved in {self.queue.begun or f'{folder / self.queue.draft.title}-<time>'}"
         self.destination.setText(where)
         set_tip(self.destination, where)
 

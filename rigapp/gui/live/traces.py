@@ -172,7 +172,7 @@ class Traces(PlotView):
             self._height = Axis("Signal", "V", limits=(-reach_v, reach_v))
         else:
             self._height = Axis(
-                f"Signal ({self._pitch_v:g} V from one trace to the next)",
+                f"Signal ({self._pitch_v:g} V a division)",
                 limits=(0.5 - len(self._shown), 0.5),
                 ticks={-lane: names[k] for lane, k in enumerate(self._shown)},
             )

@@ -50,7 +50,7 @@ class StudyView(View):
     def __init__(self, choices: Choices, study: Study) -> None:
         super().__init__(choices)
         self.study, self.uses_method = study, study.link_method == "any"
-        self.steps = "one or all" if study.steps == "one or all" else "one"
+        self.steps = "one" if study.steps == "all, one in detail" else study.steps
         self.settings: StudySettings = StudySettings(study, self.set_by_dragging)
         self.settings.changed.connect(choices.changed)
         self.panes = Panes()
@@ -61,7 +61,7 @@ class StudyView(View):
     @property
     def step(self) -> int | None:
         """The step that is analysed, or None for all."""
-        if self.study.steps == "all" or self.steps == "all":
+        if self.study.steps == "all, one in detail" or self.steps == "all":
             return None
         return self.choices.step if self.study.steps == "one" else self.choices.chosen_step
 
@@ -79,7 +79,7 @@ class StudyView(View):
     def presentation(self) -> Presentation:
         """Made in the background, since that takes a while for a grid of thousands of steps."""
         result, against = self.result(), self.settings.against
-        step = self.choices.step if self.study.steps == "all" else None
+        step = self.choices.step if self.study.steps == "all, one in detail" else None
         return self._presentation.answer(
             (self.step, self.keywords(), step, against),
             "Drawing",

@@ -19,7 +19,7 @@ from rigapp.gui.widgets.controls import button, choice, column, label, row, set_
 
 Options = TypeVar("Options")
 
-_UNITS = {"hz": "Hz", "s": "s", "ms": "ms", "v": "V", "ohm": "Ω", "rad": "rad"}
+_UNITS = {"hz": "Hz", "s": "s", "ms": "ms", "v": "V", "ohm": "Ω", "rad": "rad", "percent": "%"}
 _SYMBOLS = {"fdr": "FDR", "n": "n"}
 _UNSET = "automatic"
 _WORDS = {"None": _UNSET, "True": "yes", "False": "no"}
@@ -114,7 +114,10 @@ class Entry:
             self.editor = choice(_WORDS.get(str(each), str(each)) for each in self._choices)
             self.edited = self.editor.currentIndexChanged
         else:
-            self.editor = QLineEdit(placeholderText=_UNSET * self._optional)
+            example = re.search(r"as in (\S+?)\.?(?: |$)", tip)
+            self.editor = QLineEdit(
+                placeholderText=f"such as {example[1]}" if example else _UNSET * self._optional
+            )
             self.edited = self.editor.editingFinished
         set_tip(self.editor, tip)
 

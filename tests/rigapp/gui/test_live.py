@@ -187,6 +187,9 @@ def test_pause_take_again_abort_and_resume(served_rig, lab_with):
     assert [take.step for take in run.log.takes] == [0, 0, 1, 2]
     lab.until(lambda: len(page.curves.points) == 3)
     assert page.run.events.toPlainText().count("Stopped by the user") == 2
+    lab.qtbot.keyClicks(page.run.note, "afterwards\r")
+    lab.until(lambda: "afterwards" in page.run.events.toPlainText())
+    assert [event.text for event in saved_runs()[0].log.of_kind("note")] == ["afterwards"]
 
 
 def test_recording_by_hand_leaves_the_coupling_and_a_replay_shows_it(served_rig, lab_with):

@@ -92,6 +92,13 @@ def test_curves_bars_and_bands_are_painted_where_their_latest_data_lie(qtbot, lo
     assert (view.point_at(10, 0).x() > view.view.width() / 2) == log
 
 
+def test_a_cloud_of_points_on_a_short_axis_is_not_smeared(qtbot):
+    cloud = Curve(np.repeat([0, 0.01], 1000), np.tile(np.linspace(0, 1, 1000), 2), line=None, colour="red")
+    view = shown(qtbot, PlotView(), replace(PLOT, curves=[cloud]))
+    painted = [colour_at(view.view, view.point_at(x, 0.5)) == theme.colour("red") for x in (0, 0.002, 0.01)]
+    assert painted == [True, False, True]
+
+
 def test_a_click_on_the_matrix_names_its_pair_except_on_the_diagonal(qtbot):
     view, pairs = shown(qtbot, MatrixView(), MATRIX), []
     view.pair_clicked.connect(lambda *pair: pairs.append(pair))
@@ -137,6 +144,15 @@ def test_a_presentation_of_many_items_has_pages_and_its_warnings_first(qtbot):
     assert [card.isVisible() for card in panes.cards.values()] == [True] * 4
     panes.pages.setCurrentIndex(1)
     assert [card.isVisible() for card in panes.cards.values()] == [False] * 4 + [True] * 4
+
+
+def test_figures_with_a_panel_for_each_of_many_circuits_show_the_chosen_one(qtbot):
+    panes, panels = shown(qtbot, Panes()), [replace(PLOT, name=f"x{k}", title=f"x{k}") for k in range(7)]
+    panes.present(
+        Presentation(headline="", items=[Panels(name=each, title=each, panels=panels) for each in "ab"])
+    )
+    qtbot.keyClick(panes.panel, Qt.Key.Key_Down)
+    assert [card.title for card in panes.cards.values()] == ["x1: a", "x1: b"]
 
 
 @dataclass(frozen=True, kw_only=True)
