@@ -17,9 +17,8 @@ from rigapp.gui.figures.table import Formats, RowTable
 from rigapp.gui.page import Page, Shell
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import GAP, button, card, column, label, panel, row, set_tip
-from rigapp.gui.widgets.logbook import NoteEntry
+from rigapp.gui.widgets.logbook import NoteEntry, channels_text, length_text
 from rigapp.gui.widgets.messages import Notice
-from rigapp.gui.widgets.quantities import channels_text, length_text
 from rigapp.model.plan import size_text
 from rigapp.storage import catalogue
 from rigapp.storage.catalogue import Entry

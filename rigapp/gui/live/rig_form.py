@@ -51,6 +51,15 @@ _CAPTIONS = {
     "calibration": "Calibration file",
     "speeds": "Relative speeds",
     "meter": "Multimeter's VISA address",
+    "InstrumentSection.supply": "Supply's VISA address",
+    "meter_serial": "Multimeter on RS-232",
+    "supply_serial": "Supply on RS-232",
+    "OutputSection.channel": "Analog output",
+    "OutputSection.rate_hz": "Update rate (S/s)",
+    "OutputSection.circuits": "Wired into circuits",
+    "OutputSection.recorded": "Recorded on an input",
+    "SwitchSection.circuits": "Circuits that it resets",
+    "through": "Through the variable",
     "supply_v": "Supply voltage (± V)",
     "link_count": "Number of links",
     "three_body_ratio": "Three-body ratio K₃ / K",
@@ -64,6 +73,10 @@ _CAPTIONS = {
     "limit_v": "Limit (± V)",
     "reset_s": "Reset pulse (s)",
 }
+
+
+def _caption(kind: type, key: str) -> str:
+    return _CAPTIONS.get(f"{kind.__name__}.{key}") or _CAPTIONS.get(key) or caption(key)
 
 
 def _declared(kind: Any) -> Iterator[tuple[str, Any, str, Any]]:
@@ -94,11 +107,11 @@ class SectionForm(QWidget):
         for key, annotation, tip, default in _declared(kind):
             if key in (*_NOT_IN_FORM, *skip):
                 continue
-            words, tip = _CAPTIONS.get(key) or caption(key), f"{tip}\nIn the rig file: {key}".strip()
+            words, tip = _caption(kind, key), f"{tip}\nIn the rig file: {key}".strip()
             if dataclasses.is_dataclass(default) or isinstance(default, BaseModel):
                 group = self._groups[key] = SectionForm(type(default))
                 group.changed.connect(self.changed)
-                layout.addRow(label(caption(key), "heading", tip=tip))
+                layout.addRow(label(words, "heading", tip=tip))
                 layout.addRow(group)
                 continue
             entry = self.entries[key] = Entry(words, annotation, tip)

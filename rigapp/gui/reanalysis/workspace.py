@@ -18,12 +18,11 @@ from rigapp.gui.page import Shell
 from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.computation import NotReady, Waiting
 from rigapp.gui.reanalysis.exports import ExportMenu
-from rigapp.gui.reanalysis.file_card import FileCard
 from rigapp.gui.reanalysis.links_in_time import LinksInTimeView
 from rigapp.gui.reanalysis.logbook import LogbookView
 from rigapp.gui.reanalysis.network import LinksByStepView, NetworkView
-from rigapp.gui.reanalysis.omissions import Omissions
 from rigapp.gui.reanalysis.open_recording import OpenRecording
+from rigapp.gui.reanalysis.side_panel import FileCard, Omissions
 from rigapp.gui.reanalysis.signals import SignalsView
 from rigapp.gui.reanalysis.step_bar import StepBar
 from rigapp.gui.reanalysis.view import StudyView, View

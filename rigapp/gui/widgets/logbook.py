@@ -1,14 +1,17 @@
-"""The lines in which a note and tags are written, for any recording and at any time."""
+"""A recording in words: its size, and the lines in which notes and tags are added at any time."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 import rigapp
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets.controls import column, set_tip
+from rigapp.model.plan import duration_text
+from rigapp.studies.wording import counted
 
 
 class NoteEntry(QWidget):
@@ -50,3 +53,11 @@ class NoteEntry(QWidget):
             self.written.emit()
 
         self._shell.tasks.start("Writing in the logbook", lambda _: write(), done)
+
+
+def length_text(seconds: float) -> str:
+    return str(pg.siFormat(seconds, suffix="s")) if seconds < 10 else duration_text(seconds)
+
+
+def channels_text(channels: int, rate_hz: float) -> str:
+    return f"{counted(channels, 'channel')} at {pg.siFormat(rate_hz, precision=6, suffix='S/s')}"

@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
+import rigapp
 from analysis.links.methods import METHODS
 from rigapp.errors import RigappError
 from rigapp.gui import theme
@@ -16,8 +17,10 @@ from rigapp.gui.figures.graph import GraphView
 from rigapp.gui.figures.matrix import MatrixView
 from rigapp.gui.figures.panes import Panes
 from rigapp.gui.figures.plot import PlotView
+from rigapp.gui.live.rig_form import RigForm
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.form import OptionsForm, caption
+from rigapp.storage.rig_file import load_rig, make_rig
 from rigapp.studies.presentation import (
     ROLES,
     Axis,
@@ -205,3 +208,13 @@ def test_text_has_the_contrast_that_wcag_asks_for(colours):
     for pair in [(ink, ground) for ink in inks for ground in grounds] + [(colours.on_accent, colours.accent)]:
         dark, light = sorted(map(luminance, pair))
         assert (light + 0.05) / (dark + 0.05) >= 4.5, pair
+
+
+@pytest.mark.parametrize("example", ["multiplex", "explosive", "forcing", "bifurcation", "wirings"])
+def test_the_rig_form_gives_back_the_rig_that_it_shows(qtbot, tmp_path, example):
+    rigapp.write_example(example, tmp_path / "rig.toml")
+    with (tmp_path / "rig.toml").open("a") as file:
+        file.write("\n[instruments.meter_serial]\nbaud = 4800\n")
+    rig, form = load_rig(tmp_path / "rig.toml"), shown(qtbot, RigForm())
+    form.show_settings(rig.model_dump())
+    assert make_rig(form.settings()) == rig
