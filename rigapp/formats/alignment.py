@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rigapp.errors import RigappError
-from rigapp.formats import labels
 from rigapp.formats.options import refuse_if_too_large
-from rigapp.formats.series import Series
 from rigapp.formats.time_columns import Column
 from rigapp.model.recording import Volts
 
@@ -16,7 +14,7 @@ _NEGLIGIBLE = 1e-3
 
 
 def align(
-    series: Series, signals: Sequence[Column], clocks: Mapping[int, Column], stretch: range, rate_hz: float
+    signals: Sequence[Column], clocks: Mapping[int, Column], stretch: range, rate_hz: float
 ) -> tuple[list[int], Volts]:
     """Return each channel's rows before all have begun, and the fraction of a sample by which it is late.
 
@@ -26,7 +24,7 @@ def align(
     if clocks:
         starts = np.array([_lag(clocks[each.index], clocks[signals[0].index], stretch) for each in signals])
     if np.ptp(starts) < _NEGLIGIBLE:
-        starts_s = np.array([series.starts_s.get(each.index, 0.0) for each in signals])
+        starts_s = np.array([each.heading.start_s for each in signals])
         starts = (starts_s - starts_s.min()) * rate_hz
     # The channels of one scan of a multiplexer stay in one row.
     skipped = (starts.max() - starts).round() * (np.ptp(starts) > 1 - _NEGLIGIBLE)
@@ -41,12 +39,12 @@ def align(
 
 
 def _seconds(clock: Column, stretch: range) -> Volts:
-    return clock.values[stretch.start : stretch.stop] * (labels.seconds_in(clock.unit) or 1.0)
+    return clock.values[stretch.start : stretch.stop] * clock.unit_s
 
 
 def _lag(clock: Column, reference: Column, stretch: range) -> float:
     """In samples."""
-    step_s = reference.usual_step * (labels.seconds_in(reference.unit) or 1.0)
+    step_s = reference.usual_step * reference.unit_s
     lags = (_seconds(clock, stretch) - _seconds(reference, stretch)) / (step_s or 1.0)
     lags = lags[np.isfinite(lags)]
     if not len(lags) or np.ptp(np.quantile(lags, [0.01, 0.99])) > 0.9:
@@ -57,9 +55,7 @@ def _lag(clock: Column, reference: Column, stretch: range) -> float:
     return float(np.median(lags))
 
 
-def resampled(
-    series: Series, signals: Sequence[Column], clocks: Sequence[Column], stretch: range, rate_hz: float
-) -> Volts:
+def resampled(signals: Sequence[Column], clocks: Sequence[Column], stretch: range, rate_hz: float) -> Volts:
     """Interpolate each signal over the time that all share. Unlike a spline, PCHIP does not ring."""
     from scipy.interpolate import PchipInterpolator
 
@@ -74,7 +70,7 @@ def resampled(
             raise RigappError(
                 f"Channel {signal.name} lacks a value, or its time does not rise. Mend the file."
             )
-        start_s = shared * series.starts_s.get(signal.index, 0.0)
+        start_s = shared * signal.heading.start_s
         curves.append(PchipInterpolator(start_s + times_s[later > 0], values[later > 0]))
     first_s, last_s = max(curve.x[0] for curve in curves), min(curve.x[-1] for curve in curves)
     samples = int((last_s - first_s) * rate_hz + _NEGLIGIBLE) + 1

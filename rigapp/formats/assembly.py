@@ -1,7 +1,7 @@
 """Make a recording of the columns that a reader found: steps, channels in volts, and a rate."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import pairwise
@@ -23,6 +23,10 @@ log = logging.getLogger(__name__)
 
 _CELLS_CHECKED_AT_ONCE = 2**21
 """Of a file that stays on disk, this much is checked on opening and the rest as it is read."""
+_EMPTY_LINES = (
+    "Its rows are joined across empty lines, such as line {}. These may stand for lost samples, "
+    "or part captures. If they part captures, write '# capture' in each."
+)
 
 
 @dataclass(frozen=True)
@@ -77,15 +81,15 @@ class _Table:
 
 
 def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
-    refuse_if_too_wide(len(series.names))
-    if not series.samples or not series.names:
+    refuse_if_too_wide(len(series.headings))
+    if not series.samples or not series.headings:
         raise RigappError("It holds no samples. Check that it is the right file, and was saved whole.")
     for warning in series.warnings:
         log.warning("%s: %s", path, warning)
     rows = options.rows_of(series.samples)
     at_once = isinstance(series.source, InMemory) or options.resample_hz
-    seen = rows if at_once else rows[: _CELLS_CHECKED_AT_ONCE // len(series.names)]
-    refuse_if_too_large(8 * len(seen) * len(series.names))
+    seen = rows if at_once else rows[: _CELLS_CHECKED_AT_ONCE // len(series.headings)]
+    refuse_if_too_large(8 * len(seen) * len(series.headings))
     values = series.source(seen.start, seen.stop)
     whole = len(seen) == len(rows)
 
@@ -102,15 +106,15 @@ def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
     signals = [replace(signals[k], name=all_channels[k]) for k in chosen]
     clock = clocks.get(signals[0].index, axes[0] if axes else None)
     stretches = _stretches(series, rows, marks, clock if whole else None)
+    if series.empty_line and not clock:
+        log.warning("%s: %s", path, _EMPTY_LINES.format(series.empty_line))
     if len(stretches) > 1 and not marks and not series.trials:
         log.warning("%s: It holds %d separate captures, which are read as steps.", path, len(stretches))
 
     table = _Table(series, rows, values, signals, clock, clocks, stretches)
-    if options.resample_hz and not clock:
-        raise RigappError("It has no time column to resample by. Leave out --resample.")
     bare = (
-        _resampled(path, table, clock, options.resample_hz)
-        if clock and options.resample_hz
+        _resampled(path, table, options.resample_hz)
+        if options.resample_hz
         else _as_sampled(path, table, options)
     )
 
@@ -124,12 +128,13 @@ def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
     return recording if options.channels is None else Selection(**vars(recording), all_channels=all_channels)
 
 
-def _resampled(path: Path, table: _Table, clock: Column, rate_hz: float) -> Recording:
+def _resampled(path: Path, table: _Table, rate_hz: float) -> Recording:
+    if not (clock := table.clock):
+        raise RigappError("It has no time column to resample by. Leave out --resample.")
     _refuse_holes(table, {})
     clocks = [table.own_clocks.get(column.index, clock) for column in table.signals]
     parts = [
-        table.volts * alignment.resampled(table.series, table.signals, clocks, each, rate_hz)
-        for each in table.stretches
+        table.volts * alignment.resampled(table.signals, clocks, each, rate_hz) for each in table.stretches
     ]
     return Recording(
         path=path,
@@ -143,12 +148,11 @@ def _resampled(path: Path, table: _Table, clock: Column, rate_hz: float) -> Reco
 def _as_sampled(path: Path, table: _Table, options: ReadOptions) -> Recording:
     series, rows, clock, seen = table.series, table.rows, table.clock, len(table.values)
     kept, names = [column.index for column in table.signals], [column.name for column in table.signals]
-    found = timing.stated_timing(series, dict(zip(kept, names, strict=True)))
+    found = timing.stated_timing(series, table.signals)
     # Channels that begin at different times may end in different rows.
-    staggered = table.own_clocks or len({series.starts_s.get(k, 0.0) for k in kept}) > 1
-    ends = [_end(table, k) if staggered else len(rows) for k in kept]
-    needed = {k: (f"Channel {name}", end) for k, name, end in zip(kept, names, ends, strict=True)}
-    _refuse_holes(table, ({clock.index: ("The time column", ends[0])} if clock else {}) | needed)
+    staggered = table.own_clocks or len({column.heading.start_s for column in table.signals}) > 1
+    ends = [_end(column, rows) if staggered else len(rows) for column in table.signals]
+    _refuse_holes(table, ({clock: ends[0]} if clock else {}) | dict(zip(table.signals, ends, strict=True)))
     if clock:
         timed = [range(each.start, min(each.stop, seen, ends[0])) for each in table.stretches]
         found = timing.clock_timing(series, rows, clock, timed, found)
@@ -157,16 +161,13 @@ def _as_sampled(path: Path, table: _Table, options: ReadOptions) -> Recording:
     steps, delays = [], np.zeros(len(kept))
     for stretch in table.stretches:
         clocks = table.own_clocks if stretch.start < seen else {}
-        skipped, delays = alignment.align(series, table.signals, clocks, stretch, rate_hz)
-        samples = (
-            min(min(stretch.stop, end) - skip for end, skip in zip(ends, skipped, strict=True))
-            - stretch.start
-        )
+        skipped, delays = alignment.align(table.signals, clocks, stretch, rate_hz)
+        samples = int((np.minimum(ends, stretch.stop) - skipped).min()) - stretch.start
         # Each step holds only its own rows, so that sending it to a worker does not send the file.
         held = InMemory(table.values[stretch.start : stretch.stop])
         source, first_row = (held, 0) if seen == len(rows) else (series.source, rows.start + stretch.start)
         channels = _Channels(path, source, first_row, skipped, kept, names, table.volts)
-        start_s = series.starts_s.get(kept[0], 0.0) + (rows.start + stretch.start + skipped[0]) / rate_hz
+        start_s = table.signals[0].heading.start_s + (rows.start + stretch.start + skipped[0]) / rate_hz
         started = series.origin and series.origin + timedelta(seconds=start_s)
         steps.append(Step(samples=max(samples, 0), source=channels, started=started))
     if (shared := sum(step.samples for step in steps)) < len(rows):
@@ -191,14 +192,11 @@ def _marked(step: Step, marks: dict[str, Column], row: int) -> Step:
 def _columns(path: Path, series: Series, values: Volts, filled: NDArray[np.bool_]) -> list[Column]:
     """The columns that hold numbers."""
     columns, empty = [], []
-    for k, (label, given_unit) in enumerate(zip(series.names, series.units, strict=True)):
-        name, unit = (
-            (label, "")
-            if labels.marks_steps(label) and not label.endswith(" (V)")
-            else labels.split_unit(label)
-        )
+    for k, heading in enumerate(series.headings):
+        is_mark = labels.marks_steps(heading.name) and not heading.name.endswith(" (V)")
+        name, unit = (heading.name, "") if is_mark else labels.split_unit(heading.name)
         if filled[k]:
-            columns.append(Column(k, name, unit or given_unit, values[:, k]))
+            columns.append(Column(k, name, unit or heading.unit, values[:, k], heading))
         elif name and not labels.marks_steps(name) and not labels.names_time(name):
             empty.append(name)
     if empty:
@@ -226,11 +224,8 @@ def _stretches(series: Series, rows: range, marks: dict[str, Column], clock: Col
     """A step begins where a setting changes, time starts again, or a header breaks into time."""
     breaks = [row - rows.start for row in series.breaks if row in rows[1:]]
     if clock and breaks and not series.trials:
-        breaks = [
-            row
-            for row in breaks
-            if not 0.5 < np.diff(clock.values[row - 1 : row + 1]).sum() / (clock.usual_step or 1) < 1.5
-        ]
+        steps = np.diff(clock.values) / (clock.usual_step or 1)
+        breaks = [row for row in breaks if not 0.5 < steps[row - 1] < 1.5]
     restarts = clock.restarts() if clock else []
     starts = {0, *breaks, *restarts, *(row for column in marks.values() for row in _changes(column))}
     return [range(start, stop) for start, stop in pairwise([*sorted(starts), len(rows)])]
@@ -241,53 +236,43 @@ def _value(marks: dict[str, Column], name: str, row: int) -> float | None:
     return float(marks[name].values[row]) if known else None
 
 
-def _end(table: _Table, column: int) -> int:
+def _end(column: Column, rows: range) -> int:
     """How many of the rows come before the end of a column."""
-    rows = table.rows
-    if len(table.values) == len(rows):
-        return len(rows) - int(present(table.values[::-1, column]).argmax())
-    return min(table.series.lengths.get(column, rows.stop), rows.stop) - rows.start
+    if len(column.values) == len(rows):
+        return len(rows) - int(present(column.values[::-1]).argmax())
+    return min(column.heading.length or rows.stop, rows.stop) - rows.start
 
 
-def _refuse_holes(table: _Table, needed: Mapping[int, tuple[str, int]]) -> None:
-    """`needed` gives the words for each column that must be whole, and its number of rows."""
-    series, rows, there = table.series, table.rows, present(table.values)
-    columns = {k: words for k, (words, _) in needed.items()}
-    for k, (_, end) in needed.items():
-        there[end:, k] = True
-    broken = [row for row in series.broken_rows if row in rows]
-    short = {
-        k: length
-        for k, length in series.lengths.items()
-        if k in columns and length < rows.start + needed[k][1]
-    }
-    if short and not broken:
-        column = min(short, key=short.__getitem__)
-        raise RigappError(
-            f"{columns[column]} has {short[column]} samples, where others have {series.samples}. The file "
-            f"may be cut off. Read what all have with --rows 1:{short[column]}, or choose with --channels."
-        )
-    holed = [] if there.all() else [k for k in columns if not there[:, k].all()]
-    holes = (rows.start + np.flatnonzero(~there[:, holed].all(axis=1))).tolist()
-    if not broken and not holes:
+def _refuse_holes(table: _Table, needed: Mapping[Column, int]) -> None:
+    """Refuse a broken row, or a column that lacks a value in as many rows as are needed of it."""
+    series, rows, missing = table.series, table.rows, ~present(table.values)
+    words = {each: "The time column" if each is table.clock else f"Channel {each.name}" for each in needed}
+    broken = sorted(row for row in series.broken_rows if row in rows)
+    for column, end in sorted(needed.items(), key=lambda each: each[0].heading.length or 0):
+        missing[end:, column.index] = False
+        if not broken and (length := column.heading.length) and length < rows.start + end:
+            raise RigappError(
+                f"{words[column]} has {length} samples, where others have {series.samples}. The file may "
+                f"be cut off. Read what all have with --rows 1:{length}, or choose with --channels."
+            )
+    holed = [each for each in needed if missing[:, each.index].any()] if missing.any() else []
+    if not broken and not holed:
         return
-    stretch = _longest_stretch(sorted({*broken, *holes}), rows)
-    remedies = [f"read the longest unbroken stretch with --rows {stretch}"] if stretch else []
+    holes = (rows.start + np.flatnonzero(missing[:, [each.index for each in holed]].any(axis=1))).tolist()
+    bounds = pairwise([rows.start - 1, *sorted({*broken, *holes}), rows.stop])
+    before, after = max(bounds, key=lambda pair: pair[1] - pair[0])
+    remedies = ["Mend the file"]
+    if after - before > 1:
+        remedies.append(f"read the longest unbroken stretch with --rows {before + 2}:{after}")
     if broken:
-        cause = series.broken_rows[min(broken)]
-    else:
-        column = next(k for k in holed if not there[holes[0] - rows.start, k])
-        text = series.unreadable.get((holes[0], column), "")
-        cause = f"{columns[column]} has a missing value in {series.place(holes[0])}"
-        cause += f", where {text!r} is not a finite number" if text else ""
-        cause += f" ({len(holes)} rows have missing values)." if len(holes) > 1 else "."
-        if len(holed) < len(columns) and columns[column].startswith("Channel"):
-            remedies.append("leave the channel out with --channels")
-        if "," in text or text.count(".") > 1:
-            remedies.append("give the decimal mark with --decimal")
-    raise RigappError(f"{cause} {', or '.join(['Mend the file', *remedies])}.")
-
-
-def _longest_stretch(bad: Iterable[int], rows: range) -> str | None:
-    before, after = max(pairwise([rows.start - 1, *bad, rows.stop]), key=lambda pair: pair[1] - pair[0])
-    return f"{before + 2}:{after}" if after - before > 1 else None
+        raise RigappError(f"{series.broken_rows[broken[0]]} {', or '.join(remedies)}.")
+    column = next(each for each in holed if missing[holes[0] - rows.start, each.index])
+    text = series.unreadable.get((holes[0], column.index), "")
+    cause = f"{words[column]} has a missing value in {series.place(holes[0])}"
+    cause += f", where {text!r} is not a finite number" if text else ""
+    cause += f" ({len(holes)} rows have missing values)" if len(holes) > 1 else ""
+    if table.clock not in holed and len(holed) < len(table.signals):
+        remedies.append("leave the channel out with --channels")
+    if "," in text or text.count(".") > 1:
+        remedies.append("give the decimal mark with --decimal")
+    raise RigappError(f"{cause}. {', or '.join(remedies)}.")

@@ -1,21 +1,21 @@
 """Tell a file's format by its first bytes, since LabVIEW calls text .xls and MATLAB can call it .mat."""
 
 import zipfile
+from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
 from rigapp.formats.arrays.contents import Contents
-from rigapp.formats.options import ReadOptions
 from rigapp.model.recording import Recording
 
-Kind = Literal["text", "workbook", "npy", "npz", "matlab", "hdf5", "tdms", "wav"]
+Kind = Literal["text", "workbook", "numpy_files", "matlab", "hdf5", "tdms", "wav"]
+"""All but the first two name the module of `arrays` that reads the format."""
 
 _BY_SUFFIX: dict[str, Kind] = {
     **dict.fromkeys((".csv", ".tsv", ".dat", ".txt", ".asc", ".lvm"), "text"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".h5", ".hdf5", ".hdf", ".journal"), "hdf5"),
-    ".npy": "npy",
-    ".npz": "npz",
+    **dict.fromkeys((".npy", ".npz"), "numpy_files"),
     ".mat": "matlab",
     ".tdms": "tdms",
     ".wav": "wav",
@@ -24,7 +24,7 @@ _BY_START: dict[bytes, Kind] = {
     b"\x89HDF": "hdf5",
     b"MATLAB 7.3 MAT-file": "hdf5",
     b"MATLAB 5.0 MAT-file": "matlab",
-    b"\x93NUMPY": "npy",
+    b"\x93NUMPY": "numpy_files",
     b"TDSm": "tdms",
     **dict.fromkeys((b"RIFF", b"RIFX", b"RF64"), "wav"),
     b"\xd0\xcf\x11\xe0": "workbook",
@@ -40,7 +40,7 @@ def kind_of(path: Path) -> Kind:
         if start.startswith(signature):
             return kind
     if start.startswith(b"PK\x03\x04") and zipfile.is_zipfile(path):
-        return "npz" if b".npy" in start else "workbook"
+        return "numpy_files" if b".npy" in start else "workbook"
     return _BY_SUFFIX.get(path.suffix.lower(), "text") if b"\0" in start else "text"
 
 
@@ -53,24 +53,7 @@ def own_run(path: Path) -> Recording | None:
     return open_run(path) if is_run(path) else None
 
 
-def read_contents(path: Path, kind: Kind, options: ReadOptions) -> Contents:
+def read_contents(path: Path, kind: Kind) -> Contents:
     """Read a file of named arrays, and import no library but its own."""
-    if kind == "matlab":
-        from rigapp.formats.arrays import matlab
-
-        return matlab.read(path)
-    if kind == "wav":
-        from rigapp.formats.arrays import wav
-
-        return wav.read(path)
-    if kind == "hdf5":
-        from rigapp.formats.arrays import hdf5
-
-        return hdf5.read(path)
-    if kind == "tdms":
-        from rigapp.formats.arrays import tdms
-
-        return tdms.read(path, cut_off_allowed=options.rows is not None)
-    from rigapp.formats.arrays import numpy_files
-
-    return numpy_files.read_npy(path) if kind == "npy" else numpy_files.read_npz(path)
+    contents: Contents = import_module(f"rigapp.formats.arrays.{kind}").read(path)
+    return contents

@@ -18,20 +18,9 @@ RUN_COLUMNS = ("skew_s", "simulated")
 
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "μ": 1e-6, "n": 1e-9, "p": 1e-12}
 _PREFIXES |= {"milli": 1e-3, "mili": 1e-3, "micro": 1e-6, "mikro": 1e-6, "nano": 1e-9}
-_SECOND = (
-    "s",
-    "sec",
-    "secs",
-    "second",
-    "seconds",
-    "seconde",
-    "secondes",
-    "sek",
-    "sekunden",
-    "seg",
-    "segundos",
-)
-_SECONDS = {p + s: f for p, f in _PREFIXES.items() for s in _SECOND}
+_SECOND = ("s", "sec", "secs", "second", "seconds")
+_SECOND_ABROAD = ("seconde", "secondes", "sek", "sekunden", "seg", "segundos")
+_SECONDS = {p + s: f for p, f in _PREFIXES.items() for s in _SECOND + _SECOND_ABROAD}
 _SECONDS |= {"millis": 1e-3, "micros": 1e-6, "nanos": 1e-9}
 _SECONDS |= {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hr": 3600.0, "hours": 3600.0, "days": 86400.0}
 _SECONDS |= {"с": 1.0, "мс": 1e-3, "мкс": 1e-6, "秒": 1.0, "毫秒": 1e-3}  # noqa: RUF001
@@ -52,7 +41,7 @@ _INDEX = re.compile(
 )
 _NAME_AND_UNIT = re.compile(
     r"(.*?)\s*(?:[(\[]\s*(\w ?\w*)\.?\s*[)\]]|(?:\.\.?|_)(\w\w?)[._]"
-    r"|(?:\bin |[/_,. ]\s*)([^\W_]+)|(?<=[a-z\d])(mV))"
+    r"|(?:\bin |[/_,. ]\s*)([^\W_]+)|(?<=[a-z\d])(mV|Millivolts?))"
 )
 """R rewrites "a (mV)" as a..mV., and MATLAB as a_mV_."""
 _COMMENT = re.compile(
@@ -80,8 +69,8 @@ _INTERVAL_WITH_UNIT = re.compile(
 _IN_SECONDS = re.compile(r".*inc(rement)?|delta ?x|signal ?resolution")
 """Intervals that instruments write, always in seconds."""
 _START = re.compile(
-    r"(wf )?start ?(time|offset)?|starting time|t ?start|t ?0"
-    r"|x ?(origin|org|zero)|time offset"
+    r"(wf )?start ?(times?|offsets?)?|starting time|t ?start|t ?0"
+    r"|x ?(origin|org|zero)|time offsets?"
 )
 
 
@@ -120,7 +109,7 @@ def split_unit(label: str) -> tuple[str, str]:
         name, bracketed = match[1], match[2] or match[3]
         unit = bracketed or match[4] or match[5]
         # Without brackets, "node_s" and "probe V" are names.
-        timed = (names_time(name) or _plain(name) == "t") and (seconds_in(unit) or match[2])
+        timed = may_name_time(name) and (seconds_in(unit) or match[2])
         in_volts = volts_in(unit) and (bracketed or len(unit) > 1 or " in " in label or label.endswith("/V"))
         if timed or in_volts or (bracketed and seconds_in(unit)):
             return name, unit
@@ -128,7 +117,7 @@ def split_unit(label: str) -> tuple[str, str]:
         return match[1], match[2]
     # A unit of time may be any word of a name, as in elapsedMs or ms_since_start, which then stays whole.
     words = _plain(label).split()
-    timed = any(names_time(word) or word == "t" for word in words)
+    timed = any(map(may_name_time, words))
     units = [word for word in words if seconds_in(word) and (timed or word not in ("s", "h", "min"))]
     scaled = units and re.search(r"10\W|\de\W?\d", label)
     return label, label if scaled else "".join(units[-1:])
@@ -138,6 +127,11 @@ def names_time(name: str) -> bool:
     return bool(_TIME.fullmatch(_plain(re.sub(r"[(\[].*", "", name))))
 
 
+def may_name_time(name: str) -> bool:
+    """A column t may also hold a signal."""
+    return names_time(name) or _plain(name) == "t"
+
+
 def names_index(name: str) -> bool:
     return bool(_INDEX.fullmatch(_plain(name)))
 
@@ -145,7 +139,7 @@ def names_index(name: str) -> bool:
 def names_axis(label: str) -> bool:
     """Whether a column's label, with any unit, is that of time or an index."""
     name, unit = split_unit(label)
-    return names_time(name) or names_index(name) or name.casefold() == "t" or bool(seconds_in(unit))
+    return may_name_time(name) or names_index(name) or bool(seconds_in(unit))
 
 
 def marks_steps(name: str) -> bool:
@@ -199,18 +193,15 @@ def assumes_seconds(setting: Setting) -> bool:
 
 def possible_rate_hz(setting: Setting) -> float | None:
     """The rate that a frequency or a time would give, whatever its label."""
-    unit = _with_unit(setting[0], setting[2])[1]
-    return next(iter(stated_rates_hz([("rate" if unit in _HERTZ else "dt", setting[1], unit or "?")])), None)
-
-
-def names_start(label: str) -> bool:
-    return bool(_START.fullmatch(_with_unit(label, "")[0]))
+    name, unit = _with_unit(setting[0], setting[2])
+    label = "rate" if unit in _HERTZ else "dt" if unit or name == "interval" else ""
+    return next(iter(stated_rates_hz([(label, setting[1], unit)])), None)
 
 
 def start_s(setting: Setting) -> float:
     """What a setting of one channel adds to the time of its first sample."""
-    label, value, unit = setting
-    return value * (seconds_in(_with_unit(label, unit)[1]) or 1.0) if names_start(label) else 0.0
+    name, unit = _with_unit(setting[0], setting[2])
+    return setting[1] * (seconds_in(unit) or 1.0) if _START.fullmatch(name) else 0.0
 
 
 def _rate_of_interval(interval_s: float) -> float:

@@ -17,8 +17,6 @@ from rigapp.formats.series import Series
 from rigapp.formats.timing import Timing, settled
 from rigapp.model.recording import Recording
 
-__all__ = ["SUFFIXES", "find_recordings", "load"]
-
 _NO_RECORDING = re.compile(r"(?i)[.~].*|(readme|licen[cs]e|notes|net_\d+|links|edges|wiring)\.\w+")
 
 
@@ -92,7 +90,11 @@ def _read_foreign(path: Path, kind: Kind, options: ReadOptions) -> Series | Reco
         return workbooks.read(path, options)
     from rigapp.formats.arrays import exported, signals
 
-    contents = read_contents(path, kind, options)
+    contents = read_contents(path, kind)
+    if contents.cut_off_at is not None and options.rows is None:
+        raise RigappError(
+            f"It is cut off. Copy it again, or read what it has with --rows 1:{contents.cut_off_at}."
+        )
     own = None if options.dataset else exported.restored(path, contents)
     return own or signals.series_of(contents, options)
 

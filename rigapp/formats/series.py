@@ -7,7 +7,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from rigapp.formats.labels import Setting
+from rigapp.formats import labels
 from rigapp.model.recording import Volts
 
 Source = Callable[[int, int], Volts]
@@ -34,28 +34,40 @@ class InMemory:
         return self.values[start:stop]
 
 
+@dataclass(frozen=True)
+class Heading:
+    """What a file says of one column."""
+
+    name: str = ""
+    """It may still carry its unit."""
+    unit: str = ""
+    settings: Sequence[labels.Setting] = ()
+    """Its own, such as its rate and when it began."""
+    length: int | None = None
+    """Given where it may end before the others."""
+
+    @property
+    def start_s(self) -> float:
+        return sum(map(labels.start_s, self.settings))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Series:
     """Columns of numbers, with NaN for each cell that holds none."""
 
-    names: list[str]
-    """Empty for a column that has none. A name may still carry its unit."""
-    units: list[str]
+    headings: list[Heading]
     samples: int
     source: Source
-    settings: Sequence[Setting] = ()
+    settings: Sequence[labels.Setting] = ()
     """What the file states for all its columns."""
-    column_rates_hz: Mapping[int, float] = field(default_factory=dict)
-    starts_s: Mapping[int, float] = field(default_factory=dict)
-    """When the file says that each column began, on any one clock."""
     origin: datetime | None = None
-    """The date at which that clock read 0, if it is known."""
-    lengths: Mapping[int, int] = field(default_factory=dict)
-    """Of the columns that end early."""
+    """The date from which the columns' starts count, if it is known."""
     breaks: Sequence[int] = ()
     """The rows at which the file says that a new acquisition begins."""
     trials: bool = False
     """True if these are separate even where time runs on."""
+    empty_line: int | None = None
+    """The first of those among the rows that are not taken for breaks."""
     lines: NDArray[np.int64] | None = None
     """The line of the file that each row came from."""
     broken_rows: Mapping[int, str] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from rigapp.errors import RigappError
 from rigapp.formats import labels
 from rigapp.formats.selection import position_of_name
+from rigapp.formats.series import Heading
 from rigapp.model.recording import Volts
 
 FEW_ROWS = 20
@@ -79,6 +80,12 @@ class Column:
     name: str
     unit: str
     values: Volts
+    heading: Heading = field(default_factory=Heading)
+
+    @property
+    def unit_s(self) -> float:
+        """As time, it is in seconds unless it says otherwise."""
+        return labels.seconds_in(self.unit) or 1.0
 
     @cached_property
     def known(self) -> Volts:
@@ -134,15 +141,11 @@ class Column:
             return []
         # After one spoilt time, it would leap forward again.
         leap = 2.5 * np.median(steps[steps > 0])
-        back = (
-            np.flatnonzero((steps[:-1] < -leap) & (steps[1:] < leap) & np.append(True, steps[:-2] < leap)) + 1
-        )
+        back = (steps[:-1] < -leap) & (steps[1:] < leap) & np.append(True, steps[:-2] < leap)
         # A sawtooth or a wrapped phase goes back too. Time has a name, or comes first and repeats exactly.
-        return [
-            int(row)
-            for row in back
-            if _is_named(self) or (self.index == 0 and self.values[row] == self.values[0])
-        ]
+        if not _is_named(self):
+            back &= (self.values[1:-1] == self.values[0]) & (self.index == 0)
+        return [int(row) + 1 for row in np.flatnonzero(back)]
 
     def ticks(self, tolerance: float) -> bool:
         """It is a straight line but for a few jumps."""
@@ -172,11 +175,8 @@ def find_axes(columns: list[Column], time_column: str | int | None) -> list[Colu
 
 def own_clocks(axes: list[Column], signals: list[Column]) -> dict[int, Column]:
     """The time column of each signal, by the signal's index, if they do not all share one."""
-    clocks = sorted(
-        (axis for axis in axes if not axis.counts_rows or axis.unit or labels.names_time(axis.name)),
-        key=lambda axis: axis.index,
-    )
-    clocks = [clock for clock in clocks if len(clock.known) > 1]
+    clocks = [axis for axis in axes if not axis.counts_rows or axis.unit or labels.names_time(axis.name)]
+    clocks = sorted((clock for clock in clocks if len(clock.known) > 1), key=lambda clock: clock.index)
     if len(clocks) < 2:
         return {}
     # Names such as t1 and t2, or time_a and time_b, pair with the signals wherever they stand.
@@ -188,12 +188,8 @@ def own_clocks(axes: list[Column], signals: list[Column]) -> dict[int, Column]:
     if len(clocks) == len(signals) and len(alike) == 1:
         return {signal.index: clock for clock, signal in pairs}
     after = signals[0].index < clocks[0].index and signals[-1].index < clocks[-1].index
-    own = {
-        signal.index: next(
-            (c for c in (clocks if after else clocks[::-1]) if (c.index > signal.index) == after), clocks[0]
-        )
-        for signal in signals
-    }
+    order = clocks if after else clocks[::-1]
+    own = {s.index: next((c for c in order if (c.index > s.index) == after), clocks[0]) for s in signals}
     return own if len(set(own.values())) > 1 else {}
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,34 +36,34 @@ class Timing:
     """Why there is no rate, if there is none."""
 
 
-def stated_timing(series: Series, channels: Mapping[int, str]) -> Timing:
+def stated_timing(series: Series, signals: Sequence[Column]) -> Timing:
     """What the file's settings say of these columns."""
-    own = {channels[k]: rate_hz for k, rate_hz in series.column_rates_hz.items() if k in channels}
+    each_hz = {signal.name: set(labels.stated_rates_hz(signal.heading.settings)) for signal in signals}
+    own = {name: rates_hz.pop() for name, rates_hz in each_hz.items() if len(rates_hz) == 1}
     if own and not math.isclose(min(own.values()), max(own.values()), rel_tol=_SAME):
         slow, fast = min(own, key=own.__getitem__), max(own, key=own.__getitem__)
         raise RigappError(
             f"Channel {slow} is sampled at {own[slow]:g} Hz and {fast} at {own[fast]:g} Hz. "
             "Choose channels of one rate with --channels."
         )
-    rates_hz = list(own.values()) or labels.stated_rates_hz(series.settings)
+    rates_hz = list(own.values())
+    # Where channels differ in rate, the file's settings may speak of others than the chosen.
+    if not own or len({hz for each in series.headings for hz in labels.stated_rates_hz(each.settings)}) == 1:
+        rates_hz += labels.stated_rates_hz(series.settings)
     if rates_hz and max(rates_hz) > 1.02 * min(rates_hz):
         return Timing(doubt=f"It states two rates, {min(rates_hz):g} Hz and {max(rates_hz):g} Hz.")
-    if not rates_hz:
-        for label, value, unit in series.settings:
-            if rate_hz := labels.possible_rate_hz((label, value, unit)):
-                stated = f"{label} {value:g} {unit}".strip()
-                return Timing(
-                    lack=f"It states {stated!r}, which may or may not mean a sample rate of {rate_hz:g} Hz."
-                )
-        return Timing()
-    sources = [setting for setting in series.settings if labels.stated_rates_hz([setting])]
-    assumed = sources and all(map(labels.assumes_seconds, sources))
-    return Timing(
-        min(rates_hz, key=lambda rate_hz: len(f"{rate_hz:.12g}")),
-        f"The interval {sources[0][0]} = {sources[0][1]:g} names no unit, and is taken as seconds."
-        if assumed
-        else None,
-    )
+    if rates_hz:
+        sources = [setting for setting in series.settings if labels.stated_rates_hz([setting])]
+        rate_hz = min(rates_hz, key=lambda each_hz: len(f"{each_hz:.12g}"))
+        if not sources or not all(map(labels.assumes_seconds, sources)):
+            return Timing(rate_hz)
+        label, value, _ = sources[0]
+        return Timing(rate_hz, f"The interval {label} = {value:g} names no unit, and is taken as seconds.")
+    for label, value, unit in series.settings:
+        if maybe_hz := labels.possible_rate_hz((label, value, unit)):
+            stated = f"{label} {value:g} {unit}".strip()
+            return Timing(lack=f"It states {stated!r}, which may or may not mean a rate of {maybe_hz:g} Hz.")
+    return Timing()
 
 
 def clock_timing(
@@ -115,8 +115,7 @@ def _unevenness(
     series: Series, rows: range, clock: Column, stretches: Sequence[range], longest: range
 ) -> str | None:
     times = clock.values
-    longest_times = times[longest.start : longest.stop]
-    steps = np.diff(longest_times)
+    steps = np.diff(times[longest.start : longest.stop])
     if len(steps) > 2 and not steps[::2].any() and steps[1::2].all():
         return (
             "Each time occurs twice, as when an oscilloscope in peak detection saves a minimum and "
@@ -128,13 +127,10 @@ def _unevenness(
         if ramp.uneven_at is None and math.isclose(ramp.step, ramps[longest].step, rel_tol=0.01):
             continue
         at = stretch.start + (ramp.uneven_at or 1)
-        usual_s = usual * (labels.seconds_in(clock.unit) or 1)
-        resample = f"--resample {float(f'{1 / usual_s:.3g}'):.12g}" if usual > 0 else ""
+        resample = f"--resample {float(f'{1 / (usual * clock.unit_s):.3g}'):.12g}" if usual > 0 else ""
         # Lost samples leave whole multiples of the usual step, and a solver any step.
-        if (
-            steps.min() >= 0 < usual
-            and np.mean(np.abs(steps / usual - np.maximum((steps / usual).round(), 1)) > 0.2) > 0.05
-        ):
+        odd = usual > 0 and np.abs(steps / usual - np.maximum((steps / usual).round(), 1)) > 0.2
+        if steps.min() >= 0 and np.mean(odd) > 0.05:
             return (
                 f"Its time is uneven: the step varies from {steps.min():.3g} to {steps.max():.3g}. "
                 f"Interpolate it to an even rate with {resample}."
@@ -144,9 +140,8 @@ def _unevenness(
         fewest = 3 if labels.names_axis(clock.name) else FEW_ROWS
         even = [s for s in sides if len(s) >= fewest and fit_ramp(times[s.start : s.stop]).uneven_at is None]
         offers = [f"read an even stretch with --rows {rows[s[0]] + 1}:{rows[s[-1]] + 1}" for s in even]
-        offers += [f"interpolate with {resample}"] * bool(
-            resample and np.diff(times[stretch.start : stretch.stop]).min() >= 0
-        )
+        if resample and np.diff(times[stretch.start : stretch.stop]).min() >= 0:
+            offers.append(f"interpolate with {resample}")
         return (
             f"Its time, in column {clock.index + 1}, is uneven: it jumps from {times[at - 1]:.12g} to "
             f"{times[at]:.12g} in {series.place(rows[at])}, where the usual step is {usual:.6g}. "
@@ -186,13 +181,9 @@ def settled(path: Path, found: Timing, options: ReadOptions) -> tuple[float, str
     if found.rate_hz is None or math.isclose(given_hz, found.rate_hz, rel_tol=_SAME):
         return float(given_hz), None
     if not found.firm:
-        log.warning(
-            "%s: --rate %g is used. Its time column names no unit, and in seconds would give %g Hz.",
-            *(path, given_hz, found.rate_hz),
-        )
+        told = "%s: --rate %g is used. Its time column names no unit, and in seconds would give %g Hz."
+        log.warning(told, path, given_hz, found.rate_hz)
         return float(given_hz), None
-    log.warning(
-        "%s: Its own rate of %g Hz is used, not --rate %g. Add --force-rate to overrule the file.",
-        *(path, found.rate_hz, given_hz),
-    )
+    told = "%s: Its own rate of %g Hz is used, not --rate %g. Add --force-rate to overrule the file."
+    log.warning(told, path, found.rate_hz, given_hz)
     return found.rate_hz, found.assumption

@@ -10,7 +10,15 @@ from rigapp.errors import RigappError
 from rigapp.formats.options import WiringLayout
 from rigapp.formats.selection import position_of_name
 from rigapp.formats.tables import from_text
-from rigapp.formats.text.dialect import EITHER_MARK, SPACES, Dialect, is_comment, is_missing, trimmed
+from rigapp.formats.text.dialect import (
+    EITHER_MARK,
+    SPACES,
+    Dialect,
+    is_comment,
+    is_missing,
+    is_number,
+    trimmed,
+)
 
 Rows = dict[int, list[str]]
 """The cells of each line that has any, by the number of the line."""
@@ -22,7 +30,7 @@ _WEIGHT_TITLE = r"(weight|coupling|linked|connected|gewicht|poids|peso).*|streng
 _NUMBER_TITLE = r"(link|edge|row)?\W?(n[or°º]?|num\w*|id|index)?\.?|#|unnamed: 0"
 _AFTERWORD = re.compile(r"\s(#\s.*|\{(?:.*'weight': ([^,}]+))?.*\}\s*)$")
 """A comment, or the attributes in braces with which networkx ends each link."""
-_ARROW = re.compile(r"\s*(\w+)\s*(<?-+>|[→↔]|(?<=\d)\s*[-\u2013]+(?=\s*\d+\s*$))\s*(\w+)\s*")
+_ARROW = re.compile(r"\s*(?:\d+[.):]\s+)?(\w+)\s*(<?-+>|[→↔]|(?<=\d)\s*[-\u2013]+(?=\s*\d+\s*$))\s*(\w+)\s*")
 _BRACKETED = re.compile(r"[\s\[(]*\d[-\d\s.,;()\[\]]*")
 _LAYOUTS: dict[WiringLayout, str] = {
     "links": "each line is a link, with any third number its weight",
@@ -63,7 +71,7 @@ def graph_of_lines(lines: Sequence[str], names: list[str], layout: WiringLayout 
         for arranged in _arrangements(rows):
             if graph := _labelled_matrix(arranged, names):
                 return graph
-        body = {number: cells for number, cells in rows.items() if _is_number(cells[0])}
+        body = {number: cells for number, cells in rows.items() if is_number(cells[0])}
         unnumbered = {number: cells[1:] or [""] for number, cells in rows.items()}
         square = _counts_rows(body) and {len(cells) for cells in body.values()} == {len(body) + 1}
         if graph := _bare_matrix(unnumbered if square else rows, names):
@@ -102,10 +110,6 @@ def _plain(cell: str) -> str:
     return str(int(value)) if value.is_integer() else cell
 
 
-def _is_number(cell: str) -> bool:
-    return math.isfinite(_number(cell))
-
-
 def _counts_rows(rows: Rows) -> bool:
     """Whether the first column only rises, as row numbers do even after some rows were deleted."""
     numbers = [int(cells[0]) for cells in rows.values() if cells[0].isdecimal()]
@@ -116,7 +120,7 @@ def _arrangements(rows: Rows) -> Iterator[Rows]:
     """The rows as they are, and then with a last column of words taken for remarks, and for their labels."""
     yield rows
     last = max(map(len, rows.values())) - 1
-    if last > 1 and not any(_is_number(cell) for cells in rows.values() for cell in cells[last:]):
+    if last > 1 and not any(is_number(cell) for cells in rows.values() for cell in cells[last:]):
         yield {number: trimmed(cells[:last]) or [""] for number, cells in rows.items()}
         yield {number: ["".join(cells[last:]), *cells[:last]] for number, cells in rows.items()}
 
@@ -127,11 +131,11 @@ def _labelled_matrix(rows: Rows, names: list[str]) -> Graph | None:
     for top, header in enumerate(table[:-2]):
         size = len(table) - top - 1
         if len(header) not in (size, size + 1) or (
-            size <= 3 and (_is_number(header[0]) or (_is_number(header[-1]) and size < len(names)))
+            size <= 3 and (is_number(header[0]) or (is_number(header[-1]) and size < len(names)))
         ):
             continue
         # The last three links of a list can begin in the same way, but hold no entries.
-        if size == 2 and not any(_is_number(cell) for cells in table[-2:] for cell in cells[1:]):
+        if size == 2 and not any(is_number(cell) for cells in table[-2:] for cell in cells[1:]):
             continue
         nodes = [cells[0] for cells in table[top + 1 :]]
         columns = [k for node in nodes if (k := position_of_name(node, header[-size:])) is not None]
@@ -150,8 +154,8 @@ def _bare_matrix(rows: Rows, names: list[str]) -> Graph | None:
     header = list(rows.values())[-size - 1] if len(rows) > size else []
     counted = size > 3 and header in ([str(first + k) for k in range(size)] for first in (0, 1))
     table = list(body.values())
-    numeric = all(sum(map(_is_number, cells[:2])) for cells in table)
-    if not numeric or (sum(map(_is_number, header)) > size / 2 and not counted):
+    numeric = all(sum(map(is_number, cells[:2])) for cells in table)
+    if not numeric or (sum(map(is_number, header)) > size / 2 and not counted):
         return None
     if size <= 3 or (size == 4 and _counts_rows(body)):
         # A few links with their weights or row numbers are a square too, but have no even diagonal.
@@ -170,15 +174,15 @@ def _matrix(rows: Rows, nodes: list[str], names: list[str]) -> Graph:
     for i, (number, cells) in enumerate(rows.items()):
         if len(cells) != size:
             raise RigappError(f"Line {number} has {len(cells)} cells, in a matrix of {size} rows. Mend it.")
-        if not _is_number(cells[0]) and _is_channel(cells[0], names):
+        if not is_number(cells[0]) and _is_channel(cells[0], names):
             raise RigappError(
                 "Its rows and its columns do not name the same channels. Give each channel one row and one "
                 "column, with no totals."
             )
         for j, cell in enumerate(cells):
-            if i != j and not _is_number(cell):
+            if i != j and not is_number(cell):
                 raise RigappError(f"Line {number} has {cell!r} in column {j + 1}. Write 0 for no link.")
-            if _is_number(cell) and _number(cell):
+            if is_number(cell) and _number(cell):
                 weights[i, j] = _number(cell)
     between = {(i, j): weight for (i, j), weight in weights.items() if i != j}
     # A Laplacian has the weights negated, and their sums on its diagonal.
@@ -202,7 +206,8 @@ def _link_list(rows: Rows, names: list[str], layout: WiringLayout | None) -> lis
     errors = []
     for name, reading in readings.items():
         try:
-            found[name] = _links(*reading, names)
+            if (links := _links(*reading, names)) not in found.values():
+                found[name] = links
         except RigappError as error:
             errors.append(error)
     faults = {name: _faults(links, names) for name, links in found.items()}
@@ -281,7 +286,7 @@ def _links(header: list[str], body: Rows, names: list[str]) -> list[FileLink]:
     ends = _ends(header)[:2] if titled else [0, 1]
     weights = _column(header, _WEIGHT_TITLE) or ([] if titled else [2])
     layers = _column(header, "layer.*")
-    usual = sorted(sum(map(_is_number, cells)) for cells in body.values())[(len(body) - 1) // 2]
+    usual = sorted(sum(map(is_number, cells)) for cells in body.values())[(len(body) - 1) // 2]
     if usual > 3 and not titled:
         raise RigappError(
             f"It has {len(body)} rows of {usual} numbers, so it is neither a square matrix nor a list of "
@@ -293,9 +298,9 @@ def _links(header: list[str], body: Rows, names: list[str]) -> list[FileLink]:
             "".join(cells[k] for k in column if k < len(cells))
             for column in (ends[:1], ends[1:], weights, layers, _column(header, "directed|one.?way"))
         )
-        surplus = not titled and sum(map(_is_number, cells)) > max(usual, 2)
-        unweighed = usual > sum(map(_is_number, (a, b))) and weights and not _is_number(weight)
-        no_node = any(not n or is_missing(n) or _is_number(n) != n.isdecimal() for n in {a, b} - {*names})
+        surplus = not titled and sum(map(is_number, cells)) > max(usual, 2)
+        unweighed = usual > sum(map(is_number, (a, b))) and weights and not is_number(weight)
+        no_node = any(not n or is_missing(n) or is_number(n) != n.isdecimal() for n in {a, b} - {*names})
         if no_node or not (a and b) or surplus or unweighed:
             raise RigappError(
                 f"Line {number} is no link: {' '.join(cells).strip()!r}. Write two whole numbers or channel "
@@ -303,7 +308,7 @@ def _links(header: list[str], body: Rows, names: list[str]) -> list[FileLink]:
             )
         # Gephi has a column of the words Directed and Undirected.
         one_way = directed in ("1", "yes") or "directed" in map(str.casefold, cells)
-        if value := _number(weight) if _is_number(weight) else 1.0:
+        if value := _number(weight) if is_number(weight) else 1.0:
             links.append(FileLink(a, b, value, layer or MAIN_LAYER, one_way or None))
     return links
 
@@ -327,6 +332,6 @@ def _is_title(cells: list[str], names: list[str]) -> bool:
     if cells[:3] in (["", "0", "1"], ["Unnamed: 0", "0", "1"]):  # As pandas names its columns.
         return True
     word = next(filter(None, cells))
-    if _is_number(word) or is_missing(word) or any(_is_channel(cell, names) for cell in cells[:2]):
+    if is_number(word) or is_missing(word) or any(_is_channel(cell, names) for cell in cells[:2]):
         return False
-    return not (re.search(r"\d", word) and len(cells) in (2, 3) and _is_number(cells[1]))
+    return not (re.search(r"\d", word) and len(cells) in (2, 3) and is_number(cells[1]))

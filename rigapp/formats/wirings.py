@@ -13,7 +13,7 @@ from rigapp.errors import RigappError
 from rigapp.formats.arrays.contents import Contents
 from rigapp.formats.errors import naming, parsing
 from rigapp.formats.file_types import kind_of, own_run, read_contents
-from rigapp.formats.options import MAX_CHANNELS, ReadOptions, WiringLayout
+from rigapp.formats.options import MAX_CHANNELS, WiringLayout
 from rigapp.formats.selection import Selection, links_among, listed, position_of_name
 from rigapp.formats.text.dialect import read_text
 from rigapp.formats.wiring_tables import FileLink, Graph, graph_of_lines
@@ -118,7 +118,7 @@ def _read(path: Path, names: list[str], sheet: str | None, layout: WiringLayout 
                     return _graph_of_networkx(list(_parsed(name, text.strip())))
         lines = text.splitlines()
     else:
-        lines = _lines_of_array(read_contents(path, kind, ReadOptions()), sheet)
+        lines = _lines_of_array(read_contents(path, kind), sheet)
     return graph_of_lines(lines, names, layout or ("neighbours" if path.suffix == ".adjlist" else None))
 
 

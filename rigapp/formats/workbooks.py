@@ -27,14 +27,11 @@ def read(path: Path, options: ReadOptions) -> Series:
     sheets = read_sheets(path)
     name = chosen_sheet(sheets, options.dataset)
     series = read_table(sheets[name], options)
+    if labels.stated_rates_hz(series.settings):
+        return series
     notes = [lines for other, lines in sheets.items() if other != name and len(lines) < _TOP]
     settings = [each for lines in notes for line in lines for each in settings_in(line, Dialect("\t"))]
-    return replace(
-        series,
-        settings=series.settings
-        if labels.stated_rates_hz(series.settings)
-        else [*series.settings, *settings],
-    )
+    return replace(series, settings=[*series.settings, *settings])
 
 
 def read_sheets(path: Path) -> dict[str, list[str]]:

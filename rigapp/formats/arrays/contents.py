@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.formats.labels import Setting
-from rigapp.formats.series import Source
 from rigapp.model.recording import Volts
 
 Values = NDArray[Any]
@@ -49,6 +48,17 @@ class Variable:
     def parent(self) -> str:
         return self.name.rpartition("/")[0]
 
+    @property
+    def owners(self) -> list[str]:
+        """Its own name and those of the groups around it, from the inside out."""
+        parts = self.name.split("/")
+        return ["/".join(parts[:count]) for count in range(len(parts), -1, -1)]
+
+    @property
+    def leaf(self) -> str:
+        """The last part of its name that is more than its place in a cell array."""
+        return next((part for part in reversed(self.name.split("/")) if not part.isdecimal()), self.name)
+
     def rows(self, start: int, stop: int, axis: int = 0) -> Values:
         """Return samples x columns, where samples run along that axis of `sizes`."""
         along = [k for k, size in enumerate(self.shape) if size != 1][axis]
@@ -71,37 +81,22 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class EndToEnd:
-    """Tables as the rows of one."""
+class Joined:
+    """One table, of trials end to end and of each trial's variables side by side."""
 
-    parts: list[Source]
+    trials: list[list[tuple[Variable, int]]]
+    """Each variable comes with the axis along which its samples run."""
     bounds: list[int]
-
-    def __call__(self, start: int, stop: int) -> Volts:
-        first = min(bisect_right(self.bounds, start), len(self.parts)) - 1
-        touched = range(first, max(bisect_left(self.bounds, stop), first + 1))
-        return np.concatenate(
-            [
-                self.parts[k](max(start - self.bounds[k], 0), min(stop, self.bounds[k + 1]) - self.bounds[k])
-                for k in touched
-            ]
-        )
-
-
-@dataclass(frozen=True)
-class SideBySide:
-    """Variables as the columns of one table. Each comes with the axis along which its samples run."""
-
-    parts: list[tuple[Variable, int]]
     width: int
 
     def __call__(self, start: int, stop: int) -> Volts:
         values = np.full((stop - start, self.width), np.nan)
-        column = 0
-        for variable, axis in self.parts:
-            part = variable.rows(start, stop, axis)
-            values[: len(part), column : column + part.shape[1]] = part
-            column += part.shape[1]
+        for k in range(bisect_right(self.bounds, start) - 1, bisect_left(self.bounds, stop)):
+            first, row, column = self.bounds[k], max(self.bounds[k] - start, 0), 0
+            for variable, axis in self.trials[k]:
+                part = variable.rows(max(start - first, 0), min(stop, self.bounds[k + 1]) - first, axis)
+                values[row : row + len(part), column : column + part.shape[1]] = part
+                column += part.shape[1]
         return values
 
 
@@ -116,6 +111,8 @@ class Contents:
     """False if the format keeps names in the order of the alphabet, with x10 before x2."""
     first_moment: Values | None = None
     """Dates count from this, as a float of seconds since 1970 would round away a fraction of a sample."""
+    cut_off_at: int | None = None
+    """How many rows are whole, if the file is cut off."""
 
     def add(self, name: str, value: object) -> None:
         """Sort in a value that is in memory, and all that is nested in it."""
@@ -171,7 +168,7 @@ class Contents:
         for name, value in self.numbers.items():
             parent, _, label = name.rpartition("/")
             if parent == owner:
-                units = [f"{owner}/wf_xunit_string"] * (label == "wf_increment")
+                units = [f"{owner}/wf_xunit_string"] * (label in ("wf_increment", "wf_start_offset"))
                 units += [f"{name}{ending}" for ending in ("_unit", "_units", "/unit", "/units")]
                 units += [f"{owner}/unit", f"{owner}/units"] * (label == "value")
                 label = owner.rpartition("/")[2] if label == "value" else label

@@ -4,12 +4,13 @@ import json
 from collections import defaultdict
 from dataclasses import astuple, dataclass
 from datetime import datetime
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from analysis.models.wiring import Edge, Wiring
-from rigapp.formats.arrays.contents import Contents, SideBySide
+from rigapp.formats.arrays.contents import Contents, Joined
 from rigapp.formats.errors import naming, parsing
 from rigapp.formats.series import Source
 from rigapp.model.recording import Input, Recording, Step, Volts
@@ -78,12 +79,10 @@ def restored(path: Path, contents: Contents) -> Recording | None:
             edges = [Edge(*edge) for edge in told.get("edges", ())]
             told["wiring"] = Wiring(() if edges else told["wiring"], edges=edges)
         inputs = tuple(Input(*each) for each in told.get("inputs") or ()) or None
-        starts = [
-            text and datetime.fromisoformat(text) for text in told.get("started", [None] * len(lengths))
-        ]
+        starts = [text and datetime.fromisoformat(text) for text in told.get("started", ())]
         steps = [
             Step(**step, source=source, started=started)
-            for step, source, started in zip(told["steps"], sources, starts, strict=True)
+            for step, source, started in zip_longest(told["steps"], sources, starts)
         ]
         return Recording(
             path=path, steps=steps, inputs=inputs, **{name: told[name] for name in _FIELDS if name in told}
@@ -94,13 +93,11 @@ def _sources(path: Path, contents: Contents, width: int, lengths: list[int]) -> 
     whole = tuple(size for size in (sum(lengths), width) if size != 1)
     for matrix in (each for each in contents.variables if each.name == SIGNALS and each.sizes == whole):
         starts = np.cumsum([0, *lengths[:-1]]).tolist()
-        return [_Stretch(path, SideBySide([(matrix, 0)], width), start) for start in starts]
+        return [_Stretch(path, Joined([[(matrix, 0)]], [0, sum(lengths)], width), start) for start in starts]
     by_parent = defaultdict(list)
     for each in contents.variables:
         by_parent[each.parent].append(each)
-    groups = [by_parent[group_name(k)] for k in range(len(lengths))]
-    if any(
-        [each.shape for each in group] != [(n,)] * width for group, n in zip(groups, lengths, strict=True)
-    ):
+    groups = [(by_parent[group_name(k)], length) for k, length in enumerate(lengths)]
+    if any([each.shape for each in group] != [(length,)] * width for group, length in groups):
         return []
-    return [_Stretch(path, SideBySide([(each, 0) for each in group], width), 0) for group in groups]
+    return [_Stretch(path, Joined([[(v, 0) for v in group]], [0, n], width), 0) for group, n in groups]

@@ -1,9 +1,11 @@
 """Read NumPy's .npy and .npz files. Nothing in them is ever unpickled."""
 
+import os
+import struct
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import numpy as np
 
@@ -28,16 +30,13 @@ class _Mapped:
             return np.array(np.memmap(self.path, self.dtype, "r", self.offset, self.shape, order)[index])
 
 
-def read_npy(path: Path) -> Contents:
+def read(path: Path) -> Contents:
     contents = Contents()
-    with parsing("a NumPy array"):
-        _add(contents, BARE, path, 0)
-    return contents
-
-
-def read_npz(path: Path) -> Contents:
-    contents = Contents()
-    with parsing("a NumPy archive"), zipfile.ZipFile(path) as archive, path.open("rb") as file:
+    with parsing("a NumPy file"), path.open("rb") as file:
+        if file.peek().startswith(np.lib.format.MAGIC_PREFIX):
+            _add(contents, BARE, path, file)
+            return contents
+        archive = zipfile.ZipFile(file)
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
         # A large member that is not compressed can stay on disk. A small one gets its checksum tested.
         staying = [m for m in members if m.compress_type == zipfile.ZIP_STORED and m.file_size > 2**26]
@@ -47,25 +46,23 @@ def read_npz(path: Path) -> Contents:
             if member in staying:
                 # The 30 bytes before a member's name end with the lengths of that and of the extra field.
                 file.seek(member.header_offset + 26)
-                _add(contents, name, path, member.header_offset + 30 + int(np.fromfile(file, "<u2", 2).sum()))
+                file.seek(sum(struct.unpack("<HH", file.read(4))), os.SEEK_CUR)
+                _add(contents, name, path, file)
                 continue
-            with archive.open(member) as stream:
-                try:
-                    contents.add(name, np.lib.format.read_array(stream, allow_pickle=False))
-                except ValueError as error:
-                    if "pickle" not in str(error):
-                        raise
-                    contents.refused[name] = "Python objects"
+            try:
+                contents.add(name, np.lib.format.read_array(archive.open(member), allow_pickle=False))
+            except ValueError as error:
+                if "pickle" not in str(error):
+                    raise
+                contents.refused[name] = "Python objects"
     return contents
 
 
-def _add(contents: Contents, name: str, path: Path, start: int) -> None:
-    with path.open("rb") as file:
-        file.seek(start)
-        first_version = np.lib.format.read_magic(file) == (1, 0)
-        read = np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
-        shape, fortran_order, dtype = read(file)
-        mapped = _Mapped(path.absolute(), file.tell(), shape, fortran_order, dtype)
+def _add(contents: Contents, name: str, path: Path, file: BinaryIO) -> None:
+    first_version = np.lib.format.read_magic(file) == (1, 0)
+    header = np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
+    shape, fortran_order, dtype = header(file)
+    mapped = _Mapped(path.absolute(), file.tell(), shape, fortran_order, dtype)
     size_bytes = int(np.prod(shape)) * dtype.itemsize
     if dtype.hasobject:
         contents.refused[name] = "Python objects"

@@ -12,7 +12,6 @@ from typing import IO, Any
 from nptdms import TdmsFile
 from nptdms.log import log_manager
 
-from rigapp.errors import RigappError
 from rigapp.formats.arrays.contents import SLASH, Contents, Values, Variable
 from rigapp.formats.errors import parsing
 
@@ -58,7 +57,7 @@ class _Channel:
         return part
 
 
-def read(path: Path, *, cut_off_allowed: bool) -> Contents:
+def read(path: Path) -> Contents:
     contents = Contents()
     small = path.stat().st_size <= IN_MEMORY_BYTES
     with _Reopening(path, 0).opened() as file:
@@ -75,11 +74,8 @@ def read(path: Path, *, cut_off_allowed: bool) -> Contents:
                 else:
                     stored = _Channel(path.absolute(), group.name, channel.name)
                     contents.add_array(Variable(name, (len(channel),), stored), channel.dtype)
-        if not cut_off_allowed and _is_cut_off(path):
-            raise RigappError(
-                "It is cut off in its last segment. Copy it again, or read what it has with "
-                f"--rows 1:{min(lengths, default=1)}."
-            )
+    if _is_cut_off(path):
+        contents.cut_off_at = min(lengths, default=1)
     return contents
 
 

@@ -16,6 +16,7 @@ from rigapp.formats import labels
 from rigapp.formats.options import MAX_CHANNELS, Decimal, refuse_if_too_large
 
 SPACES = " "
+CLOCK = "clock"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 
@@ -55,16 +56,14 @@ def lines_of(rows: Iterable[Iterable[str]]) -> list[str]:
 
 
 def sample(lines: list[str], count: int = 12) -> list[str]:
-    """Lines with digits from all over the text. Most come from its later part, which is surely data."""
+    """Lines with digits, but no comments. Most come from the later part of the text, which is data."""
     has_digits, last = re.compile("[0-9]").search, len(lines) - 1
     spread = (round(last * (k / count) ** 0.5) for k in range(1, count))
-    picked = list(
-        filter(has_digits, (lines[k] for k in sorted({*spread, *range(last + 1)[-count // 2 - 2 :]})))
-    )
+    places = sorted({*spread, *range(last + 1)[-count // 2 - 2 :]})
+    picked = [lines[k] for k in places if has_digits(lines[k])]
     # A spreadsheet can leave mostly empty rows below its data.
-    return (picked if len(picked) >= count / 2 else list(filter(has_digits, lines[: 100 * count])))[
-        -2 * count :
-    ]
+    picked = picked if len(picked) >= count / 2 else list(filter(has_digits, lines[: 100 * count]))
+    return [line for line in picked[-2 * count :] if not is_comment(line)]
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -140,9 +139,17 @@ class Dialect:
         seconds, volts = labels.seconds_in(match[2]), labels.volts_in(match[2])
         return self.number(match[1]) * (seconds or volts or 1), "s" if seconds else "V" if volts else match[2]
 
+    def reading(self, cell: str) -> tuple[float, str]:
+        """A quantity, or a time stamp with the unit `CLOCK`."""
+        return (clock_s(cell), CLOCK) if ":" in cell else self.quantity(cell)
+
 
 EITHER_MARK, POINT, COMMA = Dialect(SPACES), Dialect(SPACES, ".", ","), Dialect(SPACES, ",", ".")
 """For a number that stands by itself."""
+
+
+def is_number(cell: str) -> bool:
+    return math.isfinite(EITHER_MARK.number(cell))
 
 
 def _respelled(cell: str) -> float:
@@ -157,7 +164,7 @@ def _respelled(cell: str) -> float:
 
 
 def find_dialect(lines: list[str], decimal: Decimal | None) -> Dialect:
-    examples = [line for line in sample(lines) if not is_comment(line)]
+    examples = sample(lines)
     dialect = Dialect(find_separator(examples))
     # A longer row is a whole channel, whose start shows its marks as well.
     rows = [dialect.split(line)[:MAX_CHANNELS] for line in examples]

@@ -1,28 +1,30 @@
 """Where a table's numbers begin, and which lines above them name the columns and their units."""
 
-import math
 import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from rigapp.errors import RigappError
 from rigapp.formats import labels
+from rigapp.formats.series import Heading
 from rigapp.formats.tables import from_text
-from rigapp.formats.text.dialect import EITHER_MARK, SPACES, Dialect, is_comment, is_missing, trimmed
-from rigapp.formats.text.rows import CLOCK, RowFormat
-from rigapp.formats.text.settings import settings_in, word_setting
+from rigapp.formats.text.dialect import CLOCK, EITHER_MARK, SPACES, is_comment, is_missing, is_number, trimmed
+from rigapp.formats.text.rows import RowFormat
+from rigapp.formats.text.settings import by_column, described, settings_in, word_setting
 
 MAX_LINES_ABOVE = 10_000
 CAPTURE = re.compile(r"(?i)\W*(new |next )?(capture|run|trial|segment|step|repeat|block|sweep|messung)\b")
 _RULE = re.compile(r"\W*([-=*])\1\1\W*")
 _SETTING_LINE = re.compile(r"\d:\d\d:\d\d|^[^:,;\t]+:(\s[^:]*|[,;][^:]*)$|^\W*\w+[:=][^\s,;]+$")
+_COMMENT_START = re.compile(r"(?i)^[#%/ ]*((columns?|channels?):\s|channel (?=\w+$))?")
 _ASSIGNMENT = re.compile(r"\w\s*=\s*[\d.]")
 _PROSE = re.compile(
-    r"(?i)(?<![\w.(\[/])(the|of|on|at|by|for|from|with|and|is|are|was|this|no|not|my|our|one|two|three|four|data"
-    r"|test|bench|experiment|signals|channels|circuits|oscillators|voltages|^\w{4,}ed|der|die|das|und|mit|vo[mn]"
-    r"|messung|les?|des?|du|avec|con|del|datos|données)(?![\w.)\]]\w*)|[^\W\d]{3}[.!?]$"
+    r"(?i)(?<![\w.(\[/])(the|of|on|at|by|for|from|with|and|is|are|was|this|no|not|my|our|some|one|two|three"
+    r"|four|der|die|das|und|mit|vo[mn]|les?|des?|du|avec|con|del|^\w{4,}(ed|ic)|^raw .* (data|output)$"
+    r"|bench|lab|experiment|measurements?|recording|(oscillo)?scope|signals|channels|circuits|oscillators"
+    r"|voltages|values|messung|datos|données|(?-i:^[A-Z][a-z]+ [a-z ]*data$))(?![\w.)\]]\w*)|[^\W\d]{3}[.!?]$"
 )
-"""Words that a sentence has and a row of names has not."""
+"""Words that join a sentence or speak of a whole recording. No channel has such a name."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,19 @@ class Header:
     """Of the data."""
     lines: list[str]
     """All that stand above the data and say something."""
-    names: list[str]
-    units: list[str]
+    headings: list[Heading]
     settings: list[labels.Setting]
     warnings: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return [heading.name for heading in self.headings]
+
+    @property
+    def axes(self) -> list[int]:
+        """The columns that are headed as time or an index."""
+        headed = [(k, self.headings[k]) for k in self.form.needed]
+        return [k for k, each in headed if labels.names_axis(each.name) or labels.seconds_in(each.unit)]
 
 
 def find_header(lines: list[str], form: RowFormat) -> Header:
@@ -58,60 +69,56 @@ def read_header(above: list[str], first_line: int, first_row: str, form: RowForm
         if all(row[k:][:1] in ([], [""], [cells[k]]) for row in form.examples)
     }
     for k in range(form.needed[-1] + 1, width):
-        if "=" in names[k] or _is_number(units[k]) or k in fixed:
+        if "=" in names[k] or is_number(units[k]) or k in fixed:
             names[k] = ""
     # What stands beyond an empty column is a note beside the table.
     gap = next((k for k in range(form.needed[-1] + 1, width) if not names[k]), width)
     if aside := [name for name in names[gap:] if name]:
         warnings.append(f"Left out, as they stand apart from the table: {', '.join(aside)}.")
     width = max(gap, form.width)
-    comments = {k for k, name in enumerate(names[:width]) if labels.names_comments(name) or k in fixed}
+    comments = {k for k, name in enumerate(names[:width]) if labels.names_comments(name)}
+    # No table begins with a comment in each row.
+    comments = (comments - {form.needed[0]}) | {k for k in fixed if k < width}
     form = replace(form, width=width, comments=frozenset(comments if set(form.numbers) - comments else ()))
     names = ["" if k in form.comments else from_text(name) for k, name in enumerate(names[:width])]
     units = ["" if unit.strip("()[]-") in ("", "unit", "units") else unit for unit in units[:width]]
     for k, unit in form.units.items():
         beside = word_setting(above, "horizontal units?|time units?") if _names_time(names[k]) else ""
         units[k] = "s" if unit == CLOCK else unit or units[k] or beside
-    only, *others = form.needed
-    if not others and (not names[only] or CAPTURE.match(names[only])):
-        names[only] = word_setting(above, "channel|source")
-        units[only] = units[only] or word_setting(above, "(?:vertical )?units?")
-    return Header(form, first_line, above, names, units, [*settings, *fixed.values()], warnings)
+    headings = list(map(Heading, names, units))
+    *others, last = form.needed
+    if not others or (len(others) == 1 and labels.names_axis(names[others[0]] or units[others[0]])):
+        name = "" if CAPTURE.match(names[last]) else names[last]
+        headings[last] = described(Heading(name, units[last]), above, form.dialect)
+    for line in above:
+        by_column(headings, form.needed, line, form.dialect)
+    return Header(form, first_line, above, headings, [*settings, *fixed.values()], warnings)
 
 
 def _titles(above: list[str], form: RowFormat) -> tuple[list[str], list[str], list[str]]:
     """The names, the units, and any doubt about them."""
     rows = [(line, cells) for line in above if (cells := as_header(line, form))]
     # A comment of plain words may be a sentence, and yields to any other header.
-    sure = [
-        cells
-        for line, cells in rows
-        if not (is_comment(line) and all(re.fullmatch(r"[^\W\d_]{3,}", cell) for cell in cells))
-        or labels.names_axis(cells[0])
-    ]
+    sure = [cells for line, cells in rows if not (is_comment(line) and _are_plain_words(cells))]
     names, units = _names_and_units(sure or [cells for _, cells in rows], form)
     if names and all(name.isdecimal() for name in names):
         return names, units, ["Its first row counts the columns, and is taken for their names."]
     if names and not sure:
-        return (
-            names,
-            units,
-            [f"The words of a comment are taken for the channels' names: {', '.join(names)}."],
-        )
+        return names, units, [f"The words of a comment are taken for names: {', '.join(names)}."]
     if not names and above and _starts_with_time(above[-1]):
         return [], [], [f"{above[-1][:60]!r} is not taken for the header, as it does not fit the columns."]
     return names, units, []
 
 
+def _are_plain_words(cells: list[str]) -> bool:
+    return all(len(cell) > 2 and cell.isalpha() for cell in cells) and not labels.names_axis(cells[0])
+
+
 def _rates_below(upper: list[str], lower: list[str]) -> dict[int, labels.Setting]:
     """The rates and intervals that stand below their labels, by column."""
-    pairs = [] if any(map(_is_number, upper)) else enumerate(zip(upper, lower, strict=False))
+    pairs = [] if any(map(is_number, upper)) else enumerate(zip(upper, lower, strict=False))
     found = {k: (label, *EITHER_MARK.quantity(value)) for k, (label, value) in pairs}
     return {k: setting for k, setting in found.items() if labels.stated_rates_hz([setting])}
-
-
-def _is_number(cell: str) -> bool:
-    return not math.isnan(EITHER_MARK.number(cell))
 
 
 def _lines_above(lines: list[str], first: int) -> list[str]:
@@ -165,16 +172,12 @@ def _is_data(cells: list[str], form: RowFormat) -> bool:
 def as_header(line: str, form: RowFormat) -> list[str] | None:
     """The cells of a line, if they could name the columns."""
     dialect = form.dialect
-    text = (
-        re.sub(r"(?i)^[#%/ ]*((columns?|channels?):\s|channel (?=\w+$))?", "", line)
-        if is_comment(line)
-        else line
-    )
+    text = _COMMENT_START.sub("", line) if is_comment(line) else line
     if _SETTING_LINE.search(text):
         return None
     timed = _starts_with_time(text)
     splits = [] if dialect.separator == SPACES and '"' not in text else [dialect.split(text)]
-    if dialect.separator == SPACES or is_comment(line) or timed:
+    if dialect.separator == SPACES or is_comment(line) or timed or labels.names_index(_words(text)[0]):
         spaced = re.split(r"\s*[,;\t]\s*|\s{2,}", text.strip())
         splits += [cells for cells in (spaced, _words(text), text.split()) if _fits(cells, form)]
     for cells in splits:
@@ -185,7 +188,7 @@ def as_header(line: str, form: RowFormat) -> list[str] | None:
             continue
         if any(map(_ASSIGNMENT.search, used)) and not any(map(_names_time, used)):
             continue
-        if (is_comment(line) or dialect.separator == SPACES) and _is_prose(cells, line, dialect):
+        if (is_comment(line) or dialect.separator == SPACES) and _is_prose(cells, line, dialect.separator):
             continue
         # Only a time column, whose unit matters, is worth a header that names few columns.
         mostly = len(used) == len(form.needed) and sum(map(bool, used)) >= (len(used) + bool(used[0])) / 2
@@ -194,7 +197,7 @@ def as_header(line: str, form: RowFormat) -> list[str] | None:
     return None
 
 
-def _is_prose(cells: list[str], line: str, dialect: Dialect) -> bool:
+def _is_prose(cells: list[str], line: str, separator: str) -> bool:
     """Whether a title or comment only happens to have as many words as the table has columns."""
     if len(cells) < 2 or any(re.fullmatch(r"[^\W\d]+_?\d+|.*[_(\[].*", cell) for cell in cells[1:]):
         return False
@@ -203,7 +206,8 @@ def _is_prose(cells: list[str], line: str, dialect: Dialect) -> bool:
         return False
     if is_comment(line) and len(words) > 1:
         sentence_case = words[0].istitle() and all(map(str.islower, words[1:]))
-        if sentence_case or not (dialect.separator == SPACES or re.search(r"[,;|\t]|\w  +\w", line)):
+        parted_as_data = separator == SPACES or re.search(r"[,;|\t]|\w  +\w", line)
+        if sentence_case or not parted_as_data:
             return True
     running = " ".join(cells) in line or any(" " in cell for cell in cells)
     return bool(words and running and _PROSE.search(" ".join(cells)))
@@ -224,12 +228,8 @@ def _names_and_units(rows: list[list[str]], form: RowFormat) -> tuple[list[str],
     last = len(rows) - 1
     if last >= 0 and are_units(last):
         return (rows[last - 1] if last else []), rows[last]
-    if (
-        last >= 2
-        and are_units(last - 1)
-        and _names_time(used[last - 2][0])
-        and not _names_time(used[last][0])
-    ):
+    timed = [_names_time(cells[0]) for cells in used[-3::2]]
+    if timed == [True, False] and are_units(last - 1):
         return rows[last - 2], rows[last - 1]
     return (rows[last] if rows else []), []
 
@@ -270,8 +270,7 @@ def _starts_with_time(line: str) -> bool:
 
 
 def _names_time(cell: str) -> bool:
-    name = labels.split_unit(cell)[0]
-    return (labels.names_time(name) or name.casefold() == "t") and ":" not in cell
+    return labels.may_name_time(labels.split_unit(cell)[0]) and ":" not in cell
 
 
 def _words(line: str) -> list[str]:

@@ -2,14 +2,14 @@
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from rigapp.errors import RigappError
-from rigapp.formats import labels
-from rigapp.formats.series import Series
+from rigapp.formats.series import Heading, Series
 from rigapp.formats.text.dialect import EITHER_MARK, Dialect, clock_s, trimmed
 
 _END = r"\*\*\*End_of_Header\*\*\*"
@@ -22,20 +22,9 @@ _number = EITHER_MARK.number
 class Segment:
     line: int
     """The line, counted from 1, after its header."""
-    fields: dict[str, list[str]]
-    """The cells of each line of the header, by its label. They stand over the columns that they describe."""
     columns: list[str]
-
-    def field(self, label: str, column: int) -> str:
-        """With a time column for each channel, a channel's fields stand over the column before its own."""
-        cells = self.fields.get(label, [])
-        own_times = self.columns.count("x_value") > 1
-        place = [k for k, name in enumerate(self.columns) if name != "x_value"].index(column)
-        return [*cells[2 * place if own_times else place :], ""][0]
-
-    @property
-    def channels(self) -> list[int]:
-        return [k for k, name in enumerate(self.columns) if name not in ("x_value", "comment", "")]
+    channels: dict[int, dict[str, str]]
+    """For each channel's column, what the header says of it, by label."""
 
 
 def take_headers(text: str) -> tuple[str, list[Segment]]:
@@ -53,10 +42,8 @@ def take_headers(text: str) -> tuple[str, list[Segment]]:
             return match[0]
         names = next((each for each in below.split("\n")[1:] if re.search(r"\w", each)), "")
         dialect = Dialect(next((each for each in "\t;," if each in names), "\t"))
-        rows = [dialect.split(each) for each in header.split("\n")]
-        fields = {cells[0].casefold(): cells[1:] for cells in rows if cells}
-        columns = [name.casefold() for name in trimmed(dialect.split(names))]
-        segments.append(Segment(line, fields, columns or (segments[0].columns if segments else [])))
+        columns = trimmed(dialect.split(names.casefold())) or (segments[0].columns if segments else [])
+        segments.append(Segment(line, columns, _channels(header, dialect, columns)))
         kept = names if len(segments) == 1 else ""
         return "\n" * (match[0].count("\n") - 1) + kept + "\n"
 
@@ -70,57 +57,53 @@ def take_headers(text: str) -> tuple[str, list[Segment]]:
     return table, segments
 
 
+def _channels(header: str, dialect: Dialect, columns: list[str]) -> dict[int, dict[str, str]]:
+    """With a time column for each channel, a channel's fields stand in every second cell."""
+    stride = 2 if columns.count("x_value") > 1 else 1
+    signals = [k for k, name in enumerate(columns) if name != "x_value"]
+    channels: dict[int, dict[str, str]] = {k: defaultdict(str) for k in signals}
+    for label, *cells in filter(None, map(dialect.split, header.split("\n"))):
+        for k, cell in zip(signals, cells[::stride], strict=False):
+            channels[k][label.casefold()] = cell
+    return {k: fields for k, fields in channels.items() if columns[k] not in ("comment", "")}
+
+
 def with_headers(series: Series, segments: list[Segment]) -> Series:
-    first = segments[0]
-    channels = [k for k in first.channels if k < len(series.names)]
-    units, rates_hz = list(series.units), {}
-    for k in (k for k, name in enumerate(first.columns[: len(units)]) if name == "x_value"):
-        units[k] = "s"
-    for k in channels:
-        units[k] = first.field("y_unit_label", k)
-        dimension = first.field("x_dimension", k) or "Time"
-        if dimension.casefold() != "time":
-            raise RigappError(f"Its channel {series.names[k]} runs over {dimension}, and is no time series.")
-        for rate_hz in labels.stated_rates_hz([("Delta_X", _number(first.field("delta_x", k)), "")]):
-            rates_hz[k] = rate_hz
+    headings = [Heading(each.name, "s") if each.name == "X_Value" else each for each in series.headings]
+    channels = {k: fields for k, fields in segments[0].channels.items() if k < len(headings)}
     if not channels or series.lines is None:
         return series
+    lead = min(channels)
+    # X0 counts from the channel's Time, unless both only say the same.
+    x0_s = np.nan_to_num([_number(fields["x0"]) for fields in channels.values()])
+    clocks_s = np.array([clock_s(fields["time"]) for fields in channels.values()])
+    time_s = np.nan_to_num(clocks_s - clocks_s[0])
+    starts_s = x0_s if np.allclose(x0_s - x0_s[0], time_s, rtol=0, atol=1e-6) else x0_s + time_s
+    for (k, fields), start_s in zip(channels.items(), starts_s.tolist(), strict=True):
+        if (dimension := fields["x_dimension"]).casefold() not in ("time", ""):
+            raise RigappError(f"Its channel {headings[k].name} runs over {dimension}, and is no time series.")
+        settings = [("Delta_X", _number(fields["delta_x"]), ""), ("t0", start_s, "s")]
+        headings[k] = Heading(headings[k].name, fields["y_unit_label"], settings)
 
     starts = [*np.searchsorted(series.lines, [segment.line for segment in segments]).tolist(), series.samples]
     breaks = [
         starts[k + 1]
         for k, (before, after) in enumerate(pairwise(segments))
-        if not _continues(before, after, starts[k + 1] - starts[k], channels[0])
+        if not _continues(before, after, starts[k + 1] - starts[k], lead)
     ]
-    warnings = list(series.warnings)
-    stated, found = _number(segments[-1].field("samples", channels[0])), starts[-1] - starts[-2]
-    if found < stated:
-        warnings.append(
-            f"It may be cut off: its last segment has {found} of the {stated:.0f} samples stated."
-        )
-    # X0 counts from the channel's Time, unless both only say the same.
-    x0_s = np.nan_to_num([_number(first.field("x0", k)) for k in channels])
-    time_s = np.nan_to_num(
-        [clock_s(first.field("time", k)) - clock_s(first.field("time", channels[0])) for k in channels]
-    )
-    starts_s = x0_s if np.allclose(x0_s - x0_s[0], time_s, rtol=0, atol=1e-6) else x0_s + time_s
-    return replace(
-        series,
-        units=units,
-        column_rates_hz=rates_hz,
-        starts_s=dict(zip(channels, starts_s.tolist(), strict=True)),
-        breaks=breaks,
-        warnings=warnings,
-    )
+    stated, found = _number(segments[-1].channels[lead]["samples"]), starts[-1] - starts[-2]
+    short = f"It may be cut off: its last segment has {found} of the {stated:.0f} samples stated."
+    warnings = [*series.warnings, short] if found < stated else series.warnings
+    return replace(series, headings=headings, breaks=breaks, empty_line=None, warnings=warnings)
 
 
 def _continues(before: Segment, after: Segment, rows: int, channel: int) -> bool:
     """Whether a segment starts one interval after the last sample of that before, by X0 or by the clock."""
-    interval_s, next_interval_s = (_number(each.field("delta_x", channel)) for each in (before, after))
-    if abs(next_interval_s - interval_s) > 1e-3 * interval_s:
+    old, new = before.channels[channel], after.channels[channel]
+    interval_s = _number(old["delta_x"])
+    if abs(_number(new["delta_x"]) - interval_s) > 1e-3 * interval_s:
         raise RigappError(f"Its sample rate changes in line {after.line}. Split the file there.")
-    by_x0 = _number(after.field("x0", channel)) - _number(before.field("x0", channel))
-    by_clock = clock_s(after.field("time", channel)) - clock_s(before.field("time", channel))
+    elapsed_s = _number(new["x0"]) - _number(old["x0"]), clock_s(new["time"]) - clock_s(old["time"])
     # Delta_X can be rounded to a microsecond.
     allowed_s = interval_s / 2 + rows * (5e-7 if math.isclose(interval_s, round(interval_s, 6)) else 1e-11)
-    return any(abs(elapsed_s - rows * interval_s) <= allowed_s for elapsed_s in (by_x0, by_clock))
+    return any(abs(each_s - rows * interval_s) <= allowed_s for each_s in elapsed_s)

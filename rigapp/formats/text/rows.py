@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
-from rigapp.formats.text.dialect import SPACES, Dialect, clock_s, is_comment, is_missing, sample, trimmed
+from rigapp.formats.text.dialect import CLOCK, SPACES, Dialect, is_comment, is_missing, sample, trimmed
 from rigapp.model.recording import Volts
 
-CLOCK = "clock"
 _FAULTS_KEPT = 100_000
 _DAY_S = 86_400
 _LINES_AT_ONCE = 500
@@ -41,7 +40,7 @@ class RowFormat:
     def read(self, column: int, cell: str) -> float:
         if not (unit := self.units.get(column)):
             return self.dialect.number(cell)
-        value, found = _reading(cell.strip(), self.dialect)
+        value, found = self.dialect.reading(cell.strip())
         return value if found == unit or value == 0 else math.nan
 
     def value(self, cells: Sequence[str], column: int) -> float:
@@ -51,13 +50,9 @@ class RowFormat:
         return sum(not math.isnan(self.value(cells, column)) for column in self.needed)
 
 
-def _reading(cell: str, dialect: Dialect) -> tuple[float, str]:
-    return (clock_s(cell), CLOCK) if ":" in cell else dialect.quantity(cell)
-
-
 def find_row_format(lines: list[str], dialect: Dialect) -> RowFormat:
-    rows = [trimmed(dialect.split(line)) for line in sample(lines) if not is_comment(line)]
-    readings = [[_reading(cell, dialect) for cell in cells] for cells in rows]
+    rows = [trimmed(dialect.split(line)) for line in sample(lines)]
+    readings = [list(map(dialect.reading, cells)) for cells in rows]
     kinds = [tuple((k, unit) for k, (x, unit) in enumerate(row) if not math.isnan(x)) for row in readings]
     # Prose has a number here and there.
     counts = Counter(

@@ -1,4 +1,8 @@
-"""Read a text table: CSV and its relatives, and the exports of oscilloscopes."""
+"""Read a text table: CSV and its relatives, and the exports of oscilloscopes.
+
+LabVIEW files and serial logs are first rewritten as plain rows. A sample of lines then shows the dialect and
+the usual row, the header is what stands above the first such row, and the rows are parted into captures.
+"""
 
 import math
 import re
@@ -10,14 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from rigapp.errors import RigappError
-from rigapp.formats import labels
 from rigapp.formats.options import MAX_CHANNELS, ReadOptions, refuse_if_too_large, refuse_if_too_wide
-from rigapp.formats.series import InMemory, Series
+from rigapp.formats.series import Heading, InMemory, Series
 from rigapp.formats.text import captures, labview, serial_logs
-from rigapp.formats.text.dialect import Dialect, clock_s, find_dialect, lines_of, read_text, sample, trimmed
+from rigapp.formats.text.dialect import Dialect, find_dialect, lines_of, read_text, sample, trimmed
 from rigapp.formats.text.header import MAX_LINES_ABOVE, Header, find_header, read_header
 from rigapp.formats.text.rows import Body, find_row_format, read_body
-from rigapp.formats.text.settings import settings_in, take_side_settings, word_setting
+from rigapp.formats.text.settings import described, settings_in, take_side_settings
 
 _WIDE = 128
 """More columns than this, and fewer rows, may be channels that run along the rows."""
@@ -42,90 +45,63 @@ def read_table(lines: list[str], options: ReadOptions, names: Sequence[str] = ()
     refuse_if_too_wide(form.width)
     header = _with_side_settings(find_header(lines, form), side)
     if len(names) == len(header.names):
-        header = replace(header, names=list(names))
+        header = replace(header, headings=list(map(Heading, names, (each.unit for each in header.headings))))
     form, first = header.form, header.first_line
     refuse_if_too_large(8 * form.width * (len(lines) - first))
     body = read_body(lines, first, form, header.lines)
     warnings = header.warnings + _drop_empty_ends(body, header)
-    headings = dict(sorted(captures.find_headings(body, header).items()))
-    later = [
-        read_header(above, first + start, lines[first + start], form) for start, above in headings.items()
-    ]
+    above, empty_line = captures.find_captures(body, header)
+    later = [read_header(above[start], first + start, lines[first + start], form) for start in above]
 
     kept, row_of = np.flatnonzero(body.is_row), np.cumsum(body.is_row) - 1
     contiguous = kept[-1] - kept[0] == len(kept) - 1
-    if len(form.needed) == 1 and not contiguous and not headings and kept[-1] - kept[0] < 1.5 * len(kept):
-        warnings.append("Its one column has empty lines. They are left out, though they may be lost samples.")
+    words = list(body.words.values())[:MAX_LINES_ABOVE]
+    series = Series(
+        headings=header.headings,
+        samples=len(kept),
+        source=InMemory(body.values[kept[0] : kept[-1] + 1] if contiguous else body.values[kept]),
+        settings=header.settings + [each for line in words for each in settings_in(line, dialect)],
+        breaks=[int(row_of[start]) for start in above],
+        empty_line=empty_line,
+        lines=kept + first + 1,
+        broken_rows={int(row_of[row]): cause for row, cause in body.broken.items()},
+        unreadable={(int(row_of[row]), k): text for (row, k), text in body.unreadable.items()},
+        warnings=warnings + _losses(header, len(kept)),
+    )
+    return captures.long_table(captures.headed_channels(series, [header, *later]), lines, header)
+
+
+def _losses(header: Header, samples: int) -> list[str]:
+    """Tell of samples that the header promises, and of numbers that are stuck to words."""
+    form = header.form
     lengths = [n for label, n, _ in header.settings if label.strip().casefold() in ("record length", "size")]
-    if lengths and lengths[0] > len(kept):
-        warnings.append(
-            f"It may be cut off: it has {len(kept)} of the {lengths[0]:.0f} samples that it states."
-        )
-    warnings += [
+    warnings = [
+        f"It may be cut off: it has {samples} of {n:.0f} samples." for n in lengths[:1] if n > samples
+    ]
+    return warnings + [
         f"Column {k + 1} is left out, as it holds no plain numbers: {cell!r}."
         for k, cell in enumerate(form.examples[-1])
         if k not in (*form.needed, *form.comments) and header.names[k : k + 1] == [""]
         if re.search(r"^[-+]?\d+([.,]\d+)?\D+$|[^\w./-][-+]?\d+(\.\d+)?$", cell)
     ]
-    series = Series(
-        names=header.names,
-        units=header.units,
-        samples=len(kept),
-        source=InMemory(body.values[kept[0] : kept[-1] + 1] if contiguous else body.values[kept]),
-        settings=[
-            *header.settings,
-            *(
-                each
-                for line in list(body.words.values())[:MAX_LINES_ABOVE]
-                for each in settings_in(line, dialect)
-            ),
-        ],
-        starts_s=_starts_s(header),
-        breaks=[int(row_of[start]) for start in headings],
-        lines=kept + first + 1,
-        broken_rows={int(row_of[row]): cause for row, cause in body.broken.items()},
-        unreadable={(int(row_of[row]), k): text for (row, k), text in body.unreadable.items()},
-        warnings=warnings,
-    )
-    series = captures.headed_channels(series, [header, *later])
-    return captures.long_table(series, lines, header)
 
 
 def _with_side_settings(header: Header, side: dict[int, list[str]]) -> Header:
     """Settings that name their source stand to the left of its time and its samples."""
-    names, settings = list(header.names), list(header.settings)
+    headings, settings = list(header.headings), list(header.settings)
     for start, lines in side.items():
-        settings += [
-            each for line in lines for each in settings_in(line, replace(header.form.dialect, separator="\t"))
-        ]
+        channel = described(Heading(), lines, replace(header.form.dialect, separator="\t"))
+        settings += channel.settings
         columns = [k for k in header.form.needed if k > start][:2]
-        if (source := word_setting(lines, "source")) and len(columns) == 2 and not names[columns[0]]:
-            names[columns[0]], names[columns[1]] = "time (s)", source
-    return replace(header, names=names, settings=settings)
-
-
-def _starts_s(header: Header) -> dict[int, float]:
-    """From a line such as "t0, 0, 0.02" that gives each column its start."""
-    dialect, columns = header.form.dialect, [k for k in header.form.needed if k]
-    for label, *cells in filter(None, map(dialect.split, header.lines)):
-        starts = [
-            clock_s(cell) if ":" in cell else labels.start_s((label, *dialect.quantity(cell)))
-            for cell in cells
-        ]
-        found = {k: starts[k - 1] for k in columns if k <= len(cells) and cells[k - 1]}
-        if (
-            labels.names_start(label)
-            and len(found) == len(columns)
-            and all(map(math.isfinite, found.values()))
-        ):
-            return found
-    return {}
+        if channel.name and len(columns) == 2 and not headings[columns[0]].name:
+            headings[columns[0]], headings[columns[1]] = Heading("time", "s"), channel
+    return replace(header, headings=headings, settings=settings)
 
 
 def _drop_empty_ends(body: Body, header: Header) -> list[str]:
     """Keysight writes the times of the whole screen, also where the trace has not begun or has ended."""
     time, *signals = header.form.needed
-    if not signals or not labels.seconds_in(header.units[time]) or header.names[time].casefold() != "x-axis":
+    if not signals or header.names[time].casefold() != "x-axis":
         return []
     traced = np.flatnonzero(np.isfinite(body.values[:, signals]).any(axis=1) & body.is_row)
     ends = [*range(traced[0]), *range(traced[-1] + 1, len(body.is_row))] if len(traced) else []

@@ -143,6 +143,16 @@ def test_an_array_of_three_dimensions_holds_trials(order, save, x):
         np.testing.assert_array_equal([step.signals for step in recording.steps], trials)
 
 
+def test_eeglab_gives_the_order_by_its_counts(x, tmp_path):
+    trials, places = x.reshape(4, 50, 3), np.array([(name,) for name in NAMES], [("labels", object)])
+    eeg = {"data": trials.T, "nbchan": 3, "pnts": 50, "trials": 4, "srate": 20000}
+    for more, names in (({}, UNNAMED), ({"chanlocs": places}, NAMES)):
+        scipy.io.savemat(tmp_path / "a.mat", {"EEG": eeg | more})
+        recording = rigapp.load(tmp_path / "a.mat")
+        assert recording.channels == names
+        np.testing.assert_array_equal([step.signals for step in recording.steps], trials)
+
+
 @pytest.mark.parametrize("cells_at_once", [100, 2**21])
 def test_fieldtrip_trials_may_differ_in_length(cells_at_once, x, tmp_path, monkeypatch):
     monkeypatch.setattr("rigapp.formats.assembly._CELLS_CHECKED_AT_ONCE", cells_at_once)
@@ -170,6 +180,16 @@ def test_channels_with_a_start_of_their_own_are_aligned(start, save, x):
     recording = rigapp.load(save({n: {"y": x[:, k], **start(starts[n])} for k, n in enumerate(NAMES)}))
     assert_read(recording, np.column_stack([x[20:, 0], x[:180, 1], x[20:, 2]]), NAMES)
     assert recording.delays_s == pytest.approx((0, 1.25e-5, 0))
+
+
+def test_a_tdms_offset_is_in_the_unit_of_its_increment(x, tmp_path):
+    timing = {"wf_increment": 0.05, "wf_xunit_string": "ms"}
+    with TdmsWriter(tmp_path / "a.tdms") as writer:
+        writer.write_segment(
+            ChannelObject("g", NAMES[k], x[:, k].copy(), timing | {"wf_start_offset": 1.0 * k})
+            for k in (0, 1)
+        )
+    assert_read(rigapp.load(tmp_path / "a.tdms"), np.column_stack([x[20:, 0], x[:180, 1]]), NAMES[:2])
 
 
 def test_channels_that_share_no_time_are_chosen_between(save, x):

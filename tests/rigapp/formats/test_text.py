@@ -121,6 +121,18 @@ SAME = {
     "terminal": lambda x: "x1;x2;x3\n" + re.sub(r"(?m)^(.*?);", r"[2024-05-01 \1] ", rows(x, stamp, ";")),
     "stamp and space": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 ", rows(x, stamp)),
     "stamp and tab": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1\t", rows(x, stamp)),
+    "tagged": lambda x: "fs = 20000\nx1,x2,x3\n" + rows(x, lambda k: "ADC").replace("ADC,", "ADC "),
+    "framed": lambda x: "fs = 20000\nx1,x2,x3\n" + rows(x, lambda k: "$", end="*").replace("$,", "$"),
+    "spaced labels": lambda x: "fs = 20000\n" + "".join(f"x1 {a}, x2 {b}, x3 {c}\n" for a, b, c in x),
+    "a numbered label": lambda x: "fs = 20000\nlabel,x1,x2,x3\n" + rows(x, lambda k: f"Rat {1 + k // 99}"),
+    "stamps of Tera Term": lambda x: (
+        "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"[Wed May 01 \1 2024] ", rows(x, stamp))
+    ),
+    "a line of units": lambda x: "Vertical Units,V,mV,V\nRecord Length,200\n" + table(x * [1, 1000, 1]),
+    "ngspice": lambda x: "".join(
+        f"Index   time   {NAMES[c]}\n------\n" + rows(x[:, c : c + 1], lambda k: f"{k}\t{k / 20000}", "\t")
+        for c in range(3)
+    ),
     "coloured": lambda x: table(x).replace(",", "\x1b[0m,\x1b[1;32m"),
     "logged": lambda x: "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"\1 [INFO] - ", rows(x, stamp)),
     "rate in a cell": lambda x: "x1,x2,x3,Sample rate\n" + rows(x, None).replace("\n", ",20 kHz\n", 1),
@@ -226,6 +238,7 @@ def test_seconds_that_are_only_assumed_are_told(text, x, saved):
         "# Recorded last Monday",
         "% bench A, cold, no drive",
         "Rossler ring voltages",
+        "# raw scope output",
     ],
 )
 def test_a_sentence_names_no_channels(words, separator, x, saved):
@@ -246,6 +259,53 @@ def test_captures_in_one_file_are_steps(capture, x, saved):
     recording = rigapp.load(saved(capture(x[:120]) + capture(x[120:])), 20000)
     assert [step.samples for step in recording.steps] == [120, 80]
     np.testing.assert_array_equal(recording.steps[1].signals, x[120:])
+
+
+def waves(samples, phase):
+    return np.sin(0.7 * np.arange(samples)[:, None] + phase + np.arange(3)).round(4)
+
+
+@pytest.mark.parametrize(("phase", "steps"), [(0, [120, 80]), (0.7 * 120, [200])])
+def test_an_empty_line_parts_captures_where_the_signals_jump(phase, steps, saved, caplog):
+    recording = rigapp.load(saved(rows(waves(120, 0), None) + "\n" + rows(waves(80, phase), None)), 1)
+    assert [step.samples for step in recording.steps] == steps
+    assert ("separate captures" if steps[1:] else "line 121") in caplog.text
+
+
+def test_a_doubtful_empty_line_is_told_with_a_remedy_that_works(x, saved, caplog):
+    text = rows(x[:100], None) + "\n" + rows(x[100:], None)
+    assert_read(rigapp.load(saved(text), 20000), x, UNNAMED)
+    mended = text.replace("\n\n", "\n{}\n".format(re.search("write '(.*)'", caplog.text)[1]))
+    assert len(rigapp.load(saved(mended), 20000).steps) == 2
+
+
+@pytest.mark.parametrize("line", ["{},{},{};", "10:00:00.{k:03d}\t{},{},{}", "10:00:00:{k:03d} -> {},{},{}"])
+def test_counts_of_three_digits_are_not_one_number_with_thousands(line, x, saved):
+    counts = (500 + 100 * x).astype(int)
+    text = "".join(line.format(*row, k=k) + "\n" for k, row in enumerate(counts))
+    assert_read(rigapp.load(saved(text), 1000), counts, UNNAMED, 1000)
+
+
+@pytest.mark.parametrize("header", ["ref test data", "x data y", "# left mid right"])
+def test_plain_words_among_spaces_name_the_channels(header, x, saved):
+    assert_read(rigapp.load(saved(f"{header}\n" + rows(x, None, " ")), 20000), x, header.strip("# ").split())
+
+
+def test_a_note_above_the_table_costs_no_column(x, saved):
+    assert len(rigapp.load(saved("Note,cold\n" + rows(x[:, :2], None)), 1).channels) == 2
+
+
+@pytest.mark.parametrize("starts", [("t0=-0.0005", "t0=0.0005"), ("Start: 10:00:00", "Start: 10:00:00.001")])
+def test_channels_saved_in_turn_keep_their_own_starts(starts, x, saved):
+    text = "".join(f"#CHANNEL:CH{c}\n#{starts[c]}\n#fs=20000\n" + rows(x[:, [c]], None) for c in (0, 1))
+    assert_read(rigapp.load(saved(text)), np.column_stack([x[20:, 0], x[:180, 1]]), ["CH0", "CH1"])
+
+
+@pytest.mark.parametrize(("second", "cause"), [("CH1", "two rates"), ("CH2", "--channels")])
+def test_blocks_of_two_rates_are_refused(second, cause, x, saved):
+    block = "#CHANNEL:{}\n#CLOCK={}mS\n" + rows(x[:, :1], None)
+    with pytest.raises(RigappError, match=cause):
+        rigapp.load(saved(block.format("CH1", 1) + block.format(second, 2)))
 
 
 def test_a_square_wave_does_not_label_channels(x, saved):

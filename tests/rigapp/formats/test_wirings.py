@@ -42,6 +42,7 @@ MATRIX = nx.to_numpy_array(nx.Graph(LINKS), range(4))
         "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n3 2\n4 1\n",
         "*Vertices 4\n*Arcs\n*Edgeslist\n1 2 4\n2 3\n",
         "1-2\n2 - 3\n1 -> 4\n",
+        "1. 1-2\n2. 2-3\n3. 1-4\n",
         "a,b\nX1,x2\nx2,x3\nx4,x1\n",
         "0 1 0 1\n1 0 1 0\n0 1 0 0\n1 0 0 0\n",
         "Adjacency\n0;0,5;0;0,5;\n0;0;0,5;0;\n0;0;0;0;\n0;0;0;0;\n",
@@ -85,6 +86,11 @@ def test_graph_files_keep_directions_and_weights(write, nodes, tmp_path):
 )
 def test_directions_weights_and_layers(text, options, edges, saved):
     assert list(load_wiring(saved(text), 3, **options).edges) == edges
+
+
+def test_two_readings_that_give_the_same_links_need_no_question(saved):
+    ring = "Enlace,Origen,Destino\n" + "".join(f"{k},{k},{k % 5 + 1}\n" for k in range(1, 6))
+    assert load_wiring(saved(ring), 5) == [(0, 1), (0, 4), (1, 2), (2, 3), (3, 4)]
 
 
 def test_a_laplacian_gives_positive_weights(saved):
