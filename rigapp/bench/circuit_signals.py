@@ -18,7 +18,7 @@ _NO_COUPLING = 1e-3
 def circuit_health(bench: Bench, volts: Volts, settings: Mapping[str, float]) -> Health:
     rig = bench.rig
     return health(
-        volts[:, rig.circuit_channels],
+        volts.take(rig.circuit_channels, axis=1),
         bench.rate_hz,
         range_v=bench.facts.range_v,
         names=rig.circuit_names,

@@ -42,7 +42,7 @@ _WAITING_STEPS = 32
 _FIRST_STEPS, _LATEST_STEPS = 12, 24
 # The hurried simulator gives steps faster than they can be fitted. A wiper that is astray stays so, and there
 # it is enough to fit some steps and the last, and to go back for the others once one of them disagrees.
-_HURRIED_FITS, _LONGEST_STRIDE = 6, 16
+_HURRIED_FITS, _LONGEST_STRIDE = 4, 16
 _REMEDY = "Such steps are marked. `rigapp check` finds the cause."
 
 
@@ -57,9 +57,8 @@ class ReadBack:
     def __init__(self, bench: Bench, log: RunLog, warn: Callable[[str], None]) -> None:
         self._bench, self._log, self._warn = bench, log, warn
         self._samples_per_cycle = bench.rate_hz / NOMINAL_FREQUENCY_HZ
-        self._stride = (
-            min(math.ceil((len(log.taps) or 1) / _HURRIED_FITS), _LONGEST_STRIDE) if bench.fast else 1
-        )
+        hurried = bench.fast and len(log.taps) > 2 * _HURRIED_FITS
+        self._stride = min(math.ceil(len(log.taps) / _HURRIED_FITS), _LONGEST_STRIDE) if hurried else 1
         self._measured: list[_Measured] = []
         self._warned: set[str | int] = set()
         self._slips: dict[str, int] = {}
@@ -92,7 +91,7 @@ class ReadBack:
                 take, counts, doubt = job
                 passed_over.append(job)
                 self._judge_drives(take, counts, doubt)
-            if passed_over and (turn % self._stride == 0 or not job):
+            if passed_over and (turn % self._stride == self._stride // 3 or not job):
                 self._measure(*passed_over.pop())
             while passed_over and self._warned:
                 self._measure(*passed_over.pop())

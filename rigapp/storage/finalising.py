@@ -1,5 +1,6 @@
 """Turn a journal into the HDF5 file. A normal end and a recovery both come here."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -64,8 +65,9 @@ def _write_in_child(path: Path, draft: Path) -> int | None:
         creationflags=_OWN_PROCESS_GROUP,
     )
     if child.returncode:
-        cause = child.stderr.strip().splitlines()[-1:] or ["the writer crashed, as on a full disk"]
-        raise OSError(cause[0].rstrip("."))
+        # HDF5 puts the system's own words among lines of addresses and offsets.
+        causes = re.findall(r"error message = '(.*?)'", child.stderr) or child.stderr.strip().splitlines()
+        raise OSError(causes[-1].rstrip(".") if causes else "the writer crashed, as on a full disk")
     return int(child.stdout) if child.stdout.strip() else None
 
 

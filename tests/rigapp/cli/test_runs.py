@@ -109,7 +109,8 @@ def test_a_disk_that_fills_keeps_the_finished_steps(command, tmp_path):
     )
     assert "rigapp sweep --resume run.h5" in done.stderr
     assert len(rigapp.load(tmp_path / "run.h5").steps) == 1
-    assert "data are safe" in command("finalise", "run.h5", status=1, preexec_fn=room_for(100_000)).stderr
+    refusal = command("finalise", "run.h5", status=1, preexec_fn=room_for(100_000)).stderr
+    assert "could not be written: File too large. run.h5.journal is unchanged" in refusal
     command("sweep", "--resume", "run.h5")
     assert rigapp.load(tmp_path / "run.h5").complete
 
