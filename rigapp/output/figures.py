@@ -19,12 +19,13 @@ import matplotlib as mpl
 import matplotlib.figure
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from rigapp.errors import RigappError
 from rigapp.formats.tables import write_rows
 from rigapp.output.panels import draw_panel, printable
 from rigapp.storage.safe_write import write_bytes
-from rigapp.studies.presentation import Figure, Graph, Map, Panel, Panels, Plot, Table
+from rigapp.studies.presentation import Figure, Graph, Map, Matrix, Panel, Panels, Plot, Table
 
 COLUMN_MM, PAGE_MM = 86.0, 178.0
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
@@ -103,7 +104,12 @@ def _drawing(figure: Figure, style: Style) -> mpl.figure.Figure:
     legends = []
     for place, panel in enumerate(panels, 1):
         axes = drawing.add_subplot(rows, columns, place)
-        legends.append((axes, draw_panel(axes, _with_log_axes(panel, style))))
+        colour_bar = not (place % columns and _share_colours(panels[place - 1 : place + 1]))
+        legends.append((axes, draw_panel(axes, _with_log_axes(panel, style), colour_bar=colour_bar)))
+        if isinstance(locator := axes.xaxis.get_major_locator(), MaxNLocator):
+            # A number with its gap is about 2.5 lines wide, and a colour bar leaves less room.
+            room = width_in / columns / line_in - (3 if isinstance(panel, Plot) else 6)
+            locator.set_params(nbins=min(5, max(3, int(room / 2.5))))
         # A letter is about 0.4 lines wide, and a plot's own labels take 3 lines of the panel.
         letters = max(8, int((width_in / columns / line_in - 3) / 0.38))
         for side in ("left", "center"):
@@ -125,6 +131,11 @@ def _share(panel: Panel, neighbours: Sequence[Panel], side: str) -> bool:
     """Whether a neighbour has the same quantity on that axis, so that one label serves both."""
     plots = [each for each in (panel, *neighbours) if isinstance(each, Plot | Map)]
     return len(plots) == 2 and len({getattr(each, side).title for each in plots}) == 1
+
+
+def _share_colours(neighbours: Sequence[Panel]) -> bool:
+    scales = [each.quantity for each in neighbours if isinstance(each, Matrix | Map)]
+    return len(scales) == 2 and scales[0] == scales[1] and None not in scales[0].limits
 
 
 def _height(panel: Panel, width_in: float, line_in: float) -> float:

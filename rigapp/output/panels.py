@@ -37,9 +37,11 @@ _MOST_NAMES = 34
 _MOST_ARROWS = 400
 """Beyond it the heads cannot be told apart, and plain lines are drawn."""
 _SHADES = 128
+_SEAM_PT = 0.5
+"""An outline of a cell's own colour closes the seams that viewers leave between polygons."""
 
 
-def draw_panel(axes: Axes, panel: Panel) -> Legend:
+def draw_panel(axes: Axes, panel: Panel, *, colour_bar: bool) -> Legend:
     """Draw it, and return the entries of its legend."""
     axes.set_title(printable(panel.title), loc="center" if isinstance(panel, Graph) else "left")
     match panel:
@@ -47,10 +49,12 @@ def draw_panel(axes: Axes, panel: Panel) -> Legend:
             return _draw_plot(axes, panel)
         case Graph():
             return _draw_graph(axes, panel)
-        case Matrix():
-            _draw_matrix(axes, panel)
-        case Map():
-            _draw_map(axes, panel)
+    scale = _draw_matrix(axes, panel) if isinstance(panel, Matrix) else _draw_map(axes, panel)
+    if colour_bar:
+        bar = axes.figure.colorbar(scale, ax=axes, label=printable(panel.quantity.title), shrink=0.8)
+        bar.outline.set_visible(False)
+        if bar.solids:
+            bar.solids.set(rasterized=False, edgecolor="face", linewidth=_SEAM_PT)
     return {}
 
 
@@ -163,11 +167,11 @@ def _name_size(count: int) -> float:
     return float(mpl.rcParams["font.size"]) * (0.875 if count <= 20 else 0.68)
 
 
-def _draw_matrix(axes: Axes, matrix: Matrix) -> None:
+def _draw_matrix(axes: Axes, matrix: Matrix) -> ScalarMappable:
     count = len(matrix.nodes)
     edges = np.arange(-0.5, count, dtype=float)
     values = np.where(np.eye(count, dtype=bool), np.nan, matrix.values)
-    _draw_cells(axes, edges, edges, values, matrix.quantity, "Blues")
+    scale = _draw_cells(axes, edges, edges, values, matrix.quantity, "Blues")
     if matrix.marked:
         rows, columns = np.transpose(matrix.marked)
         axes.scatter(
@@ -179,15 +183,17 @@ def _draw_matrix(axes: Axes, matrix: Matrix) -> None:
     axes.set(xlim=edges[[0, -1]], ylim=edges[[-1, 0]], aspect="equal", xlabel=across, ylabel=down)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+    return scale
 
 
-def _draw_map(axes: Axes, chart: Map) -> None:
+def _draw_map(axes: Axes, chart: Map) -> ScalarMappable:
     xs, ys = np.asarray(chart.xs, float), np.asarray(chart.ys, float)
     x_edges, y_edges = _cell_edges(xs, chart.x.log), _cell_edges(ys, chart.y.log)
-    _draw_cells(axes, x_edges, y_edges, chart.values, chart.quantity, "viridis")
+    scale = _draw_cells(axes, x_edges, y_edges, chart.values, chart.quantity, "viridis")
     _lay_axis(axes, "x", chart.x, xs, margins=False)
     _lay_axis(axes, "y", chart.y, ys, margins=False)
     axes.set(xlim=x_edges[[0, -1]], ylim=y_edges[[0, -1]])
+    return scale
 
 
 def _cell_edges(centres: Array, log: bool) -> Array:
@@ -201,7 +207,9 @@ def _cell_edges(centres: Array, log: bool) -> Array:
     return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
 
 
-def _draw_cells(axes: Axes, xs: Array, ys: Array, values: Array, quantity: Axis, colours: str) -> None:
+def _draw_cells(
+    axes: Axes, xs: Array, ys: Array, values: Array, quantity: Axis, colours: str
+) -> ScalarMappable:
     """All cells of one shade are one path: `pcolormesh` gives each its own, which makes huge files."""
     known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     low, high = (
@@ -218,13 +226,10 @@ def _draw_cells(axes: Axes, xs: Array, ys: Array, values: Array, quantity: Axis,
         row, column = np.nonzero(shades == shade)
         corners = [(xs[column + i], ys[row + j]) for i, j in ((0, 0), (1, 0), (1, 1), (0, 1))]
         paths.append(Path.make_compound_path_from_polys(np.transpose(corners, (2, 0, 1))))
-    # A hairline of the cell's own colour closes the seams that viewers leave between polygons.
-    axes.add_collection(PathCollection(paths, color=scale.cmap(used), linewidths=0.1), autolim=False)
+    seam_pt = min(_SEAM_PT, 25 / max(values.shape))
+    axes.add_collection(PathCollection(paths, color=scale.cmap(used), linewidths=seam_pt), autolim=False)
     axes.set_facecolor(_PALE)
-    bar = axes.figure.colorbar(scale, ax=axes, label=printable(quantity.title), shrink=0.8)
-    bar.outline.set_visible(False)
-    if bar.solids:
-        bar.solids.set(rasterized=False, edgecolor="face")
+    return scale
 
 
 def _draw_graph(axes: Axes, graph: Graph) -> Legend:
