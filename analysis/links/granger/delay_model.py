@@ -74,7 +74,11 @@ class DelayModel:
         cleared = without_hidden_drive(influences)
         evidence = weigh(cleared or influences, scales=self.signals.x.std(axis=0))
         belief = evidence.lagged | evidence.same_sample
-        least_link = evidence.least_shown * float(np.median(influences.noise)) / math.sqrt(sources.rows.count)
+        least_link = (
+            evidence.least_shown
+            * float(np.median(influences.noise) / np.median(influences.unique))
+            / math.sqrt(sources.rows.count)
+        )
         doubts = [
             *checks.synchrony(influences, evidence, self.signals),
             *checks.within_one_sample(evidence, names),

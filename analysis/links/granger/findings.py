@@ -1,5 +1,6 @@
 """From beliefs and failed checks to sure links, open pairs and a verdict."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -94,6 +95,6 @@ class Findings:
             directed_links=[(source, target) for target, source in np.argwhere(directed).tolist()],
             ruled_out=None if any(doubt.everywhere for doubt in self.doubts) else self.ruled_out,
             lags_s=self.lags_s * directed,
-            p_values=np.exp(-(self.deviations**2) / 2),
+            p_values=np.vectorize(math.erfc)(self.deviations / math.sqrt(2)),
             parameters=self.parameters | {"expected_misses": round(float(self.chances.sum()), 2)},
         )

@@ -10,7 +10,7 @@ expectation maximisation (as in Stephens 2017). A pair has no say in its own pri
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,8 @@ _MISCALIBRATION = 0.1
 """The log likelihood that a pair may gain with no link, if its errors are a quarter too small."""
 _SPARE = 0.25
 """So many imagined estimates are spread over all components, so that none is impossible."""
+_OPPOSED = 0.2
+"""The prior odds of a link that is negative, or of the other sign than most."""
 _ROUNDS = 20
 
 
@@ -48,10 +50,8 @@ class Belief:
     """For each direction, sqrt(-2 log(1 - probability)), which grows like a number of standard errors."""
     chances: Array
     """The probability of a link in either direction."""
-    support: float
-    """The log likelihood ratio of there being links at all."""
     likely: bool
-    """Whether that outweighs the odds against."""
+    """Whether the data come near to outweighing the odds against any link."""
 
     @property
     def sure(self) -> Mask:
@@ -59,14 +59,9 @@ class Belief:
 
     def __or__(self, other: "Belief") -> "Belief":
         """Believe in a link of either kind. A kind that shows nothing would only blur the other's ranking."""
-        weaker, stronger = sorted([self, other], key=lambda belief: (belief.likely, belief.support))
-        if not weaker.likely:
-            return stronger
-        return replace(
-            stronger,
-            scores=np.maximum(self.scores, other.scores),
-            chances=np.maximum(self.chances, other.chances),
-        )
+        if not (self.likely and other.likely):
+            return other if other.likely else self
+        return Belief(np.maximum(self.scores, other.scores), np.maximum(self.chances, other.chances), True)
 
 
 def indirect_paths(sizes: Array) -> Array:
@@ -89,8 +84,11 @@ def select(sizes: Array, errors: Array, paths: Array, *, doubt: float, directed:
     steps = np.log(max(np.abs(size).max() / weakest, 4.0)) / np.log(_GRID_RATIO)
     grid = np.outer([1, -1], weakest * _GRID_RATIO ** np.arange(steps + 1)).ravel()
     too_weak = np.abs(grid) < np.minimum(LEAST_SHARE * path, grid.max())
-    if_link = _Mixture(_log_normal(size - grid, np.hypot(error, _SCATTER * grid)) - 1e9 * too_weak)
-    if_none = _Mixture(_log_normal(size, np.hypot(error, _LEAKS * path)))
+    if_link = _Mixture(
+        _log_normal(size - grid, np.hypot(error, _SCATTER * grid)) - 1e9 * too_weak,
+        np.where(grid > 0, 1, _OPPOSED),
+    )
+    if_none = _Mixture(_log_normal(size, np.hypot(error, _LEAKS * path)), np.ones(len(_LEAKS)))
 
     # Each state says which directions are linked. States with as many links are equally likely.
     states = np.array([[0, 0], [1, 0], [0, 1], [1, 1]] if directed else [[0], [1]])
@@ -121,7 +119,6 @@ def select(sizes: Array, errors: Array, paths: Array, *, doubt: float, directed:
     return Belief(
         THRESHOLD * np.sqrt(np.abs(one_way / math.log(1 - bar))),
         np.abs(np.expm1(pairs)),
-        support,
         bool(any_link > -1),
     )
 
@@ -139,10 +136,10 @@ def _log_normal(values: Array, deviations: Array) -> Array:
 class _Mixture:
     """Components, on the last axis, whose weights for each estimate are learnt from all other estimates."""
 
-    def __init__(self, log_densities: Array) -> None:
+    def __init__(self, log_densities: Array, prior: Array) -> None:
         self._largest = log_densities.max(axis=-1)
         self._densities = np.exp(log_densities - self._largest[..., None])
-        self._weights = np.full_like(self._densities, 1 / log_densities.shape[-1])
+        self._weights = self._prior = prior / prior.sum()
 
     def likelihood(self) -> Array:
         """Return the log likelihood of each estimate."""
@@ -155,5 +152,5 @@ class _Mixture:
         shares *= (membership / shares.sum(axis=-1))[..., None]
         counts = shares.sum(axis=(0, 1)) - shares
         # As in variational Bayes, a component with less than one member fades, and cannot feed on noise.
-        counts = counts**2 / (counts + 0.5) + _SPARE / shares.shape[-1]
+        counts = counts**2 / (counts + 0.5) + _SPARE * self._prior
         self._weights = counts / counts.sum(axis=-1, keepdims=True)
