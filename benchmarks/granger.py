@@ -1,11 +1,12 @@
 """The accuracy and speed of the method granger, on seeds that it was not developed on.
 
-    python benchmarks/granger.py [--recordings N] [rig ring maps others uncoupled unsettled speed]
+    python benchmarks/granger.py [--recordings N] [PART ...]
 
-Everything is simulated but the ring.
+Everything is simulated but the ring. The part `benchmarks` runs PCMCI+ too if tigramite is on PYTHONPATH.
 """
 
 import argparse
+import importlib.util
 import tempfile
 import time
 import tracemalloc
@@ -13,8 +14,9 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+import outside
 import systems
-from scipy.io import loadmat
+from stages import STAGES, without
 from targets import best_time_s, show
 
 import rigapp
@@ -76,12 +78,11 @@ def rig(seeds):
 
 
 def ring(seeds):
-    folder = systems.OUTSIDE / "ring32"
-    if not folder.is_dir():
+    if not (found := list(outside.ring())):
         print("The measured ring is absent, and is skipped.")
         return
-    x = loadmat(folder / "ring32.mat")["ts"].T
-    _, found = scored(x, systems.matrix_of(np.loadtxt(folder / "links.txt", int) - 1, 32))
+    _, x, wiring = found[0]
+    _, found = scored(x, wiring)
     show("Measured ring of 32: wrong links", found.errors, at_most=2)
     links = 0
     for seed in seeds:
@@ -151,6 +152,82 @@ def unsettled(seeds):
         tally(f"12 circuits, {name}", [scored(system(w, seed), w) for seed, w in wirings.items()])
 
 
+def sure_tally(name, runs):
+    """Take (sure links, whether ok, wiring) of each recording. Print the counts, and return some."""
+    runs = [(set(sure), ok, set(links_of(wiring))) for sure, ok, wiring in runs]
+    found, false, links = np.sum([(len(s & t), len(s - t), len(t)) for s, _, t in runs], axis=0)
+    exact, wrong = (
+        sum(ok and (sure == truth) == right for sure, ok, truth in runs) for right in (True, False)
+    )
+    verdicts = f"{exact} exact, {len(runs) - exact - wrong} undetermined, {wrong} wrong"
+    show(
+        f"{name}: {verdicts}; {found} of {links} links sure, {false} false. F1",
+        2 * found / max(1, found + false + links),
+    )
+
+
+def sure_links(x, wiring, method="granger"):
+    result = analysis.infer(x, 1, method)
+    return result.sure_links, result.verdict == "ok", wiring
+
+
+def pcmci_plus(x, wiring):
+    from tigramite.data_processing import DataFrame
+    from tigramite.independence_tests.parcorr import ParCorr
+    from tigramite.pcmci import PCMCI
+
+    frame = DataFrame(np.array(x, float), analysis_mode="multiple" if np.ndim(x) == 3 else "single")
+    graph = PCMCI(frame, ParCorr()).run_pcmciplus(tau_max=2, pc_alpha=0.01)["graph"]
+    return links_of((graph != "").any(axis=2)), True, wiring
+
+
+def benchmarks(seeds):
+    methods = {name: partial(sure_links, method=name) for name in ("auto", "var", "partial")}
+    if importlib.util.find_spec("tigramite"):
+        methods["PCMCI+"] = pcmci_plus
+    for source in (outside.netsim, outside.lorenz96, outside.delayed_lorenz, outside.transients):
+        for name, method in methods.items():
+            if runs := [method(x, wiring) for _, x, wiring in source()]:
+                sure_tally(f"{source.__name__}, {name}", runs)
+
+
+def delayed(seed):
+    """Three Lorenz systems with two or three links, each of its own lag."""
+    random = np.random.default_rng(seed)
+    lags = np.roll(np.diag(random.integers(5, 100, 3) * [1, 1, seed % 2]), 1, axis=0)
+    return systems.delayed_lorenz(lags, seed), lags
+
+
+def siblings(seeds):
+    """Our own simulations of the kinds in `outside`, and of a shear frame."""
+    cases = product(seeds, (10, 40), (250, 500, 1000))
+    sure_tally("Lorenz-96", [sure_links(*systems.lorenz96(*case)) for case in cases])
+    cases = product(seeds, ("base", "top", "all"), (4, 10, 40))
+    sure_tally("Shear frames", [sure_links(*systems.shear_frame(*case)) for case in cases])
+    results = [(analysis.infer(x, 1, "granger"), lags) for x, lags in map(delayed, seeds)]
+    exact = sum(r.verdict == "ok" and np.array_equal(r.lags_s > 0, lags > 0) for r, lags in results)
+    error = max(np.abs(result.lags_s - lags).max() for result, lags in results)
+    show(f"Delayed Lorenz: {exact} of {len(seeds)} exact with direction. Worst lag error", error, at_most=3)
+
+
+def stages(seeds):
+    """What each stage buys, on one recording of each kind."""
+    seed, cases = seeds[0], []
+    wiring, none = systems.sparse_wiring(10, seed), np.zeros((10, 10), bool)
+    cases += [(systems.measured(system(wiring, seed), 0.01, seed), wiring) for system in OTHERS.values()]
+    cases += [(systems.rig(wiring, seed, coupling), wiring) for coupling in (0.001, 0.02)]
+    cases += [(systems.rig(none, seed, 0, filtered_y=True, ghosting=0.01), none)]
+    cases += [(systems.measured(systems.van_der_pol(none, seed, forcing=0.3), 0.01, seed), none)]
+    cases += [(systems.maps(wiring, seed, family), wiring) for family in ("logistic", "henon")]
+    cases += [systems.lorenz96(seed), delayed(seed)]
+    cases += [case[1:] for source in (outside.netsim, outside.transients, outside.ring) for case in source()]
+    cases = [(x, wiring > 0) for x, wiring in cases]
+    sure_tally("All stages", [sure_links(*case) for case in cases])
+    for stage in STAGES:
+        with without(stage):
+            sure_tally(f"Without {stage}", [sure_links(*case) for case in cases])
+
+
 def speed(seeds):
     seed = seeds[0]
     with tempfile.TemporaryDirectory() as folder, rigapp.Workers(cache=False) as workers:
@@ -175,7 +252,10 @@ def speed(seeds):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rig, ring, maps, others, uncoupled, unsettled, speed)}
+    parts = {
+        part.__name__: part
+        for part in (rig, ring, maps, others, uncoupled, unsettled, benchmarks, siblings, stages, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")
     parser.add_argument("--recordings", type=int, default=5, help="for each figure")

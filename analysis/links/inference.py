@@ -91,7 +91,7 @@ def _doubt(result: Inference, screening: Screening) -> tuple[str | None, bool]:
         return (
             f"Some channels, such as {first} and {second}, look like variables of the same oscillator, as "
             "x, y and z of one circuit are. Choose one variable of each oscillator."
-        ), not decided
+        ), len(pairs) > 1 and not decided
     # A method that measures its errors can tell for itself how much the last differences still show.
     measured = result.errors is not None
     if screening.synchronised and not (decided and measured):

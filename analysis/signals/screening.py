@@ -269,11 +269,9 @@ def _same_oscillator(rows: Array) -> list[tuple[int, int]]:
     own = products.diagonal()[:, None]
     left = 1 - own**2 - (products - own * alike) ** 2 / np.maximum(1 - alike**2, _COPY)
     best, second = np.sort(left, axis=1)[:, :2].T
-    found = np.flatnonzero((best < _INTEGRAL) & (second > 10 * best))
-    pairs = sorted(
-        {
-            (min(k, j), max(k, j))
-            for k, j in zip(found.tolist(), left[found].argmin(axis=1).tolist(), strict=True)
-        }
-    )
+    pairs: list[tuple[int, int]] = []
+    for k in np.flatnonzero((best < _INTEGRAL) & (second > 10 * best)).tolist():
+        first, last = sorted((k, int(left[k].argmin())))
+        if not np.isin((first, last), pairs).any():
+            pairs.append((first, last))
     return pairs if len(pairs) >= len(rows) / 4 else []

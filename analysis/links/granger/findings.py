@@ -21,7 +21,7 @@ class Doubt:
 
     reason: str
     unsure: Mask | None = None
-    """The links that are open, however probable."""
+    """The pairs that are open, whatever their probability."""
     everywhere: bool = False
     """Whether no pair can be ruled out."""
 
@@ -54,12 +54,13 @@ class Findings:
     parameters: dict[str, float | int | str] = field(default_factory=dict)
 
     @property
+    def _unsure(self) -> Mask:
+        masks = [doubt.unsure | doubt.unsure.T for doubt in self.doubts if doubt.unsure is not None]
+        return np.asarray(np.any([np.zeros_like(self.directed), *masks], axis=0))
+
+    @property
     def sure(self) -> Mask:
-        linked = self.belief.sure
-        for doubt in self.doubts:
-            if doubt.unsure is not None:
-                linked &= ~(doubt.unsure | doubt.unsure.T)
-        return linked | linked.T
+        return (self.belief.sure | self.belief.sure.T) & ~self._unsure
 
     @property
     def chances(self) -> Array:
@@ -72,7 +73,8 @@ class Findings:
             return np.triu(~self.sure, 1)
         chances = self.chances
         rising = np.sort(chances, axis=None)
-        return np.asarray(chances >= rising[np.cumsum(rising) > _MOST_MISSED].min(initial=np.inf))
+        undecided: Mask = chances >= rising[np.cumsum(rising) > _MOST_MISSED].min(initial=np.inf)
+        return undecided | self._unsure
 
     def as_inference(self) -> Inference:
         sure, undecided = links_of(self.sure), links_of(self.open)

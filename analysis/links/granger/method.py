@@ -9,6 +9,7 @@ from analysis.links.granger.delay_model import DelayModel
 from analysis.links.granger.embedding import Trials, time_scale
 from analysis.links.granger.findings import Findings
 from analysis.links.granger.options import GrangerOptions
+from analysis.links.granger.phases import unwrapped
 from analysis.links.granger.rate_model import rate_findings
 from analysis.links.granger.tones import find_tones
 from analysis.links.granger.tuning import PILOT_ROWS, Search, Setting
@@ -34,14 +35,14 @@ def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Infe
             f"Granger causality takes at most {MOST_CHANNELS} channels, but there are {channels}. "
             "Choose fewer channels, or the method partial or cc."
         )
+    signals = replace(signals, x=unwrapped(signals.x))
     scale = time_scale(signals.x)
     signals = _middle(signals, _MOST_SCALES * max(scale, options.spacing or 1))
     trials = Trials(signals.x, (*signals.joins, *find_joins(signals.x)), signals.inputs)
     search = Search(trials, scale, options, lambda _: progress(0.0))
     setting, findings = search.shortest_plain(), None
     if unset := options == GrangerOptions():
-        rival = search.shortest.error if search.shortest else None
-        findings = rate_findings(signals, trials, rival, share(progress, 0, 3))
+        findings = rate_findings(signals, trials, search.errors, share(progress, 0, 3))
     if setting and not findings:
         tones = find_tones(signals.x, max(1, scale // 4))
         model = DelayModel(signals=signals, trials=trials, scale=scale, tones=tones, max_lag=options.max_lag)

@@ -85,8 +85,9 @@ class Search:
         self._tried: list[Setting] = []
 
     @property
-    def shortest(self) -> Setting | None:
-        return self._tried[0] if self._tried else None
+    def errors(self) -> dict[int, float]:
+        """The prediction error at each spacing tried so far."""
+        return {setting.spacing: setting.error for setting in self._tried}
 
     def shortest_plain(self) -> Setting | None:
         """Return the shortest look ahead that shows links plainly, or None if the samples fit no setting.

@@ -242,6 +242,20 @@ def test_a_shear_frame_is_a_chain_or_undetermined(systems, excited):
     assert result.sure_links == links_of(chain) or excited == "base"
 
 
+@pytest.mark.parametrize("wrapped", [False, True])
+def test_noisy_phases_and_a_locked_pair(wrapped):
+    chain, kicks = np.eye(5, k=-1), 0.01 * noise(4000, 5)
+    for speeds, undecided in [([1, 1.4, 0.6, 1.8, 0.2], []), ([1, 1.4, 0.6, 1.8, 1.81], [(3, 4)])]:
+        x = np.zeros((4000, 5))
+        for t in range(1, 4000):
+            pull = (chain * np.sin(x[t - 1] - x[t - 1, :, None])).sum(axis=1)
+            x[t] = x[t - 1] + 0.1 * (speeds + 0.1 * pull) + kicks[t]
+        x += 0.01 * noise(4000, 5, seed=1)
+        result = granger(x % (2 * np.pi) if wrapped else x)
+        assert result.open_pairs[-1:] == undecided
+        assert sorted(result.directed_links + undecided) == links_of(chain > 0)
+
+
 def test_outside_data(outside):
     for source in (outside.ring, outside.lorenz96, outside.delayed_lorenz, outside.transients):
         for name, x, wiring in source():
