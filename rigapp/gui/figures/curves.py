@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPen, QPolygonF
+from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from analysis.signals.sampling import Array
@@ -75,19 +75,48 @@ class Scale:
         return [(float(self.place(v)), f"{v:g}") for v in (0, *values) if not 0 < v < self._floor]
 
 
-class _Line(pg.PlotCurveItem):
+class _Line(pg.GraphicsObject):
+    """Takes half the time of pyqtgraph's PlotCurveItem for each frame. NaN lifts the pen."""
+
+    def __init__(self, pen: QPen, *, smooth: bool = False) -> None:
+        super().__init__()
+        self._pen, self._smooth = pen, smooth
+        self._path, self._in_view = QPainterPath(), QRectF()
+
+    def setData(self, x: Array, y: Array) -> None:
+        self._path = QPainterPath()
+        if np.isfinite(x @ y):
+            self._path.addPolygon(_polygon(x, y))
+        else:
+            self._path = pg.arrayToQPath(x, y, connect="finite")
+        self.update()
+
+    def viewRangeChanged(self, *_: object) -> None:
+        self.prepareGeometryChange()
+        if isinstance(box := self.getViewBox(), pg.ViewBox):
+            self._in_view = box.viewRect()
+
     def boundingRect(self) -> QRectF:
         """All that is in view, since searching the data for its bounds takes as long as drawing it."""
-        box = self.getViewBox()
-        return QRectF(box.viewRect()) if isinstance(box, pg.ViewBox) else QRectF()
+        return self._in_view
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self._smooth)
+        painter.strokePath(self._path, self._pen)
 
 
 class _Cloud(_Line):
+    _points = QPolygonF()
+
+    def setData(self, x: Array, y: Array) -> None:
+        self._points = _polygon(x, y)
+        self.update()
+
     def paint(self, painter: QPainter, *_: object) -> None:
         # Qt draws a point as a short line, which the plot's own transform would stretch.
-        points = painter.transform().map(_polygon(*self.getData()))
+        points = painter.transform().map(self._points)
         painter.resetTransform()
-        painter.setPen(self.opts["pen"])
+        painter.setPen(self._pen)
         painter.drawPoints(points)
 
 
@@ -108,20 +137,22 @@ class DrawnCurve:
     def __init__(self, curve: Curve, colour: Colour) -> None:
         shade, crowded = theme.colour(colour), len(curve.x) > _MOST_FINE_POINTS
         self._band: QGraphicsPolygonItem | None = None
-        self._bars = self._line = self._points = None
+        self._bars: _Line | None = None
+        self._line: _Line | None = None
+        self._points: _Cloud | pg.ScatterPlotItem | None = None
         if curve.low is not None and curve.high is not None:
             if curve.band:
                 self._band = QGraphicsPolygonItem()
                 self._band.setPen(Qt.PenStyle.NoPen)
                 self._band.setBrush(theme.tint(shade, 0.22))
             else:
-                self._bars = _Line(pen=shade, connect="pairs")
+                self._bars = _Line(pg.mkPen(shade))
         if curve.line:
             thin = curve.weight < 1 or (crowded and curve.weight == 1)
             line = pg.mkPen(shade, width=1 if thin else 1.6 * curve.weight, style=theme.DASHES[curve.line])
-            self._line = _Line(pen=line, connect="finite", antialias=not thin)
+            self._line = _Line(line, smooth=not thin)
         if curve.marker and crowded:
-            self._points = _Cloud(pen=pg.mkPen(shade, width=max(1.5, 4 * curve.weight)))
+            self._points = _Cloud(pg.mkPen(shade, width=max(1.5, 4 * curve.weight)))
         elif curve.marker:
             ring = curve.marker == "ring"
             self._points = pg.ScatterPlotItem(
@@ -150,7 +181,7 @@ class DrawnCurve:
             if self._band is not None:
                 self._band.setPolygon(_polygon(np.r_[x, x[::-1]], np.r_[low, high[::-1]]))
             elif self._bars is not None:
-                self._bars.setData(np.repeat(x, 2), np.column_stack([low, high]).ravel())
+                self._bars.setData(np.repeat(x, 3), np.column_stack([low, high, np.nan * x]).ravel())
 
 
 def _polygon(x: Array, y: Array) -> QPolygonF:
