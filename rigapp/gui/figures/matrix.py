@@ -15,7 +15,7 @@ from rigapp.studies.presentation import Axis, Map, Matrix, Values
 
 _LINE = 16
 _LONGEST_NAME = 64
-_BAR_ROOM = 64
+_BAR_ROOM = 70
 # Up to here cells are drawn one by one, with a hairline between them.
 _MOST_DRAWN_SINGLY = 40 * 40
 # As in the files, a matrix goes from pale to blue, and a map is in viridis. Pale lets either theme through.
@@ -153,7 +153,8 @@ class MatrixView(Drawing[Matrix | Map]):
             map(scale.value, scale.span()), (bar.bottom() - _LINE + 3, bar.top() - 3), strict=True
         ):
             box = QRectF(bar.right() + 3, y, _BAR_ROOM - 20, _LINE)
-            write(painter, box, f"{value:.{4 if abs(value) >= 100 else 3}g}", Qt.AlignmentFlag.AlignLeft)
+            shown = value if quantity.log or abs(value) > np.ptp(scale.span()) / 1000 else 0
+            write(painter, box, f"{shown:.{4 if abs(shown) >= 100 else 3}g}", Qt.AlignmentFlag.AlignLeft)
         _write_upwards(
             painter, bar.bottomRight() + QPointF(4, -_LINE), bar.height() - 2 * _LINE, quantity.title
         )

@@ -24,6 +24,7 @@ from rigapp.model.campaign import Campaign, CampaignState, PlainAction, RunActio
 from rigapp.model.log import Event, Take, now
 from rigapp.model.plan import Plan
 from rigapp.model.recording import Recording
+from rigapp.storage.folders import user_folder
 from rigapp.studies.wording import counted
 
 if TYPE_CHECKING:
@@ -39,6 +40,8 @@ class Runner:
         self.prompt = Prompt("Rewire the bench")
         self.view.abort.clicked.connect(self.prompt.refuse)
         self.view.noted_later.connect(self._note_later)
+        self.folder = user_folder("data")
+        """Where new runs and campaigns are saved."""
         self._last_run: Path | None = None
         self._news: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         """What the bench's thread wants shown, in the order in which it happened."""
@@ -94,14 +97,14 @@ class Runner:
 
         self._start(f"campaign {folder.name}", job, partial(self._finish_campaign, folder))
 
-    def start_queue(self, folder: Path) -> None:
-        """Go on with the campaign in hand, or else begin the draft in a new folder there."""
+    def start_queue(self) -> None:
+        """Go on with the campaign in hand, or else begin the draft in a new folder."""
         from rigapp.storage.naming import fresh_path
 
         if self.queue.begun:
             self.campaign(self.queue.begun)
         elif self.queue.draft.action:
-            self.campaign(fresh_path(folder, self.queue.draft.title).with_suffix(""), self.queue.draft)
+            self.campaign(fresh_path(self.folder, self.queue.draft.title).with_suffix(""), self.queue.draft)
 
     def tell(self, text: str, offer: Offer) -> None:
         """Good news does not take the place of a warning."""
@@ -203,11 +206,12 @@ class Runner:
                 f"{path.name} keeps its finished steps.", ("Resume", lambda: self.resume(path))
             )
             return
+        go_on &= not (self.view.controls and self.view.controls.aborted)
         gaps = len(recording.log.of_kind("gap")) if recording.log else 0
         self._end(f"{path.name} is finished" + (f", with {counted(gaps, 'gap')}." if gaps else "."))
         self.tell_saved(path)
         if go_on and not self.queue.begun:
-            self.start_queue(path.parent)
+            self.start_queue()
 
     def _finish_campaign(self, folder: Path, state: CampaignState) -> None:
         def write(progress: Progress) -> Path:
@@ -226,4 +230,4 @@ class Runner:
             return
         self._end(f"The campaign {folder.name} is finished.")
         self._shell.tasks.start("Writing the campaign's page", write, offer)
-        self.start_queue(folder.parent)
+        self.start_queue()

@@ -33,7 +33,6 @@ from rigapp.gui.widgets.controls import (
 from rigapp.model.plan import Plan
 from rigapp.model.rig import Rig
 from rigapp.storage.campaign_file import STATE_FILE
-from rigapp.storage.folders import user_folder
 
 _LEFT_WIDTH = 340
 
@@ -55,7 +54,6 @@ class SweepPage(LivePage):
 
     def __init__(self, shell: Shell, connection: Connection) -> None:
         super().__init__(shell, connection)
-        self.folder = user_folder("data")
         self.editor, self.runner, self.traces = (
             PlanEditor(),
             Runner(shell, connection),
@@ -67,7 +65,7 @@ class SweepPage(LivePage):
         self.name = QLineEdit("run")
         set_tip(self.name, "The file is named by this and the time, and is never overwritten")
         for changed in (self.name.textChanged, self.queue.changed):
-            changed.connect(lambda: self._set_folder(self.folder))
+            changed.connect(lambda: self._set_folder(self.runner.folder))
         self.folder_button = button("Folder…", "Choose where runs are saved", self._choose_folder)
         self.start_button = button(
             "Start", "Run the queue, or else this plan (Ctrl+R)", self.start_runs, "primary"
@@ -102,7 +100,7 @@ class SweepPage(LivePage):
         self.follow_busy()
 
     def save_state(self) -> dict[str, Any]:
-        state: dict[str, Any] = {"folder": str(self.folder), "name": self.name.text()}
+        state: dict[str, Any] = {"folder": str(self.runner.folder), "name": self.name.text()}
         state["twin"] = self.curves.twin_file and str(self.curves.twin_file)
         with suppress(RigappError):
             state["plan"] = dataclasses.asdict(self.editor.plan())
@@ -112,7 +110,7 @@ class SweepPage(LivePage):
         with self.shell.banner.catching():
             self.queue.restore()
         self.curves.set_twin(Path(state["twin"]) if state.get("twin") else None)
-        self._set_folder(Path(state.get("folder", self.folder)))
+        self._set_folder(Path(state.get("folder", self.runner.folder)))
         self.name.setText(state.get("name", self.name.text()))
         self.editor.set_plan(Plan(**state.get("plan", {})))
 
@@ -129,7 +127,7 @@ class SweepPage(LivePage):
             self.editor.set_rig(bench_feed.bench.rig)
             from rigapp.storage.naming import interrupted_runs
 
-            folder = self.folder
+            folder = self.runner.folder
             self.shell.tasks.start(
                 "Interrupted runs", lambda _: interrupted_runs(folder), self._offer, quiet=True
             )
@@ -149,9 +147,9 @@ class SweepPage(LivePage):
     def start_runs(self) -> None:
         with self.shell.banner.catching():
             if self.queue.list.count():
-                self.runner.start_queue(self.folder)
+                self.runner.start_queue()
             else:
-                self.runner.sweep(_fresh_path(self.folder, self.name.text()), self.editor.plan())
+                self.runner.sweep(_fresh_path(self.runner.folder, self.name.text()), self.editor.plan())
 
     def resume(self, path: Path) -> None:
         """A run, or the campaign whose state that file holds."""
@@ -162,7 +160,7 @@ class SweepPage(LivePage):
             self.runner.resume(path)
 
     def record(self) -> None:
-        self.runner.record(_fresh_path(self.folder, self.name.text()))
+        self.runner.record(_fresh_path(self.runner.folder, self.name.text()))
 
     def save_recent(self) -> None:
         def save(progress: Progress) -> Path:
@@ -171,7 +169,7 @@ class SweepPage(LivePage):
             assert bench_feed
             return save_recent(bench_feed, _fresh_path(folder, "last 30 s"))
 
-        bench_feed, folder = self.connection.bench_feed, self.folder
+        bench_feed, folder = self.connection.bench_feed, self.runner.folder
         self.shell.tasks.start("Saving the last 30 s", save, self.runner.tell_saved)
 
     def _follow_run(self) -> None:
@@ -192,7 +190,7 @@ class SweepPage(LivePage):
             self.shell.banner.warning(text, ("Resume", lambda: self.resume(path)))
 
     def _set_folder(self, folder: Path) -> None:
-        self.folder = folder
+        self.runner.folder = folder
         where = f"Saved as {folder / self.name.text()}-<time>.h5"
         if self.queue.list.count():
             where = f"The queue is saved in {self.queue.begun or f'{folder / self.queue.draft.title}-<time>'}"

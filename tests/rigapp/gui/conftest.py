@@ -63,7 +63,7 @@ def write_run(five_circuits):
     """Store a sweep of the five circuits as one of rigapp's own runs."""
     volts_per_count = 10 / 2**15
 
-    def write(path, *couplings, note="", day=1, planned=0, **shape):
+    def write(path, *couplings, note="", day=1, planned=0, doubted=None, **shape):
         recording, started = five_circuits(*couplings, **shape), datetime(2025, 3, day, 12, tzinfo=UTC)
         counts = [np.round(step.signals / volts_per_count).astype(np.int16) for step in recording.steps]
         taps = tuple(step.tap for step in recording.steps) + (99,) * planned
@@ -101,6 +101,7 @@ def write_run(five_circuits):
                     started=started,
                     first_sample=0,
                     samples=s.samples,
+                    doubt="The bench went unwatched." if k == doubted else None,
                 )
                 for k, s in enumerate(recording.steps)
             ),

@@ -84,6 +84,14 @@ def test_synchrony_shows_both_legs_with_errors_over_repeats(
     assert locking.isVisible(), "an enlarged figure of a sweep gives way for a single step"
 
 
+def test_a_doubt_about_a_steps_label_comes_first(opened, write_run, tmp_path):
+    path = write_run(tmp_path / "a.h5", 0.004, 0.008, doubted=0)
+    for title in ("Network", "Synchrony"):
+        workspace = opened(path, title)
+        assert workspace.view.panes.words.text.startswith("The settings of step 1 are in doubt.")
+    assert workspace.step_bar.place.text().endswith("in doubt")
+
+
 def test_a_note_on_a_finished_run_is_listed_and_leaves_its_samples(app, qtbot, opened, write_run, tmp_path):
     before = write_run(tmp_path / "a.h5", 0.004, note="warm").read_bytes()
     workspace = opened(tmp_path / "a.h5")
