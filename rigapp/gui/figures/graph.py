@@ -98,14 +98,15 @@ class GraphView(Drawing[Graph]):
             self.pair_clicked.emit(*edge.nodes)
 
     def paint(self, painter: QPainter, item: Graph) -> None:
-        places, purple = self.places(), theme.colour("purple")
+        places = self.places()
         links = [edge for edge in item.edges if len(edge.nodes) == 2]
-        triangles = {tuple(sorted(edge.nodes)) for edge in item.edges if len(edge.nodes) > 2}
+        triangles = {nodes: role for nodes, role in self.roles.items() if len(nodes) > 2}
         # Many triangles lie one over another, so each is made the fainter.
         opacity = min(0.3, 2.5 / max(len(triangles), 1))
-        painter.setPen(QPen(theme.tint(purple, min(0.9, 0.2 + 6 * opacity)), 1))
-        painter.setBrush(theme.tint(purple, opacity) if opacity > 0.02 else Qt.BrushStyle.NoBrush)
-        for triangle in triangles:
+        for triangle, role in triangles.items():
+            shade = theme.colour(ROLES[role][0])
+            painter.setPen(QPen(theme.tint(shade, min(0.5, 0.2 + 6 * opacity)), 1))
+            painter.setBrush(theme.tint(shade, opacity) if opacity > 0.02 else Qt.BrushStyle.NoBrush)
             painter.drawPolygon(QPolygonF([places[k] for k in triangle]))
         if self._selected and max(self._selected) < len(places):
             painter.setPen(QPen(theme.tint(theme.colours().text, 0.3), 9, j=Qt.PenJoinStyle.RoundJoin))
@@ -169,7 +170,7 @@ class GraphView(Drawing[Graph]):
         if counts.keys() <= {"found"}:
             pens = {counted(counts["found"], "link"): _pen("found")}
         if triangles:
-            shade = theme.tint(theme.colour("purple"), 0.5)
+            shade = theme.tint(theme.colour(ROLES["found"][0]), 0.4)
             pens[counted(triangles, "triangle")] = QPen(shade, 9, c=Qt.PenCapStyle.FlatCap)
         widths = [painter.fontMetrics().horizontalAdvance(text) + 32 for text in pens]
         x, y = max(0.0, (self.canvas.width() - sum(widths)) / 2), self.canvas.height() - _KEY_HEIGHT / 2
