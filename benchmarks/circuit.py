@@ -156,7 +156,7 @@ def y_benches(seeds):
         for k, seed in enumerate(seeds):
             strength, rate_hz = (20, 50, 100, 200)[k // 2 % 4], 30_000.0 if count == 28 else RATE_HZ
             x, links = bench(
-                seed + 2000,
+                seed + 3000,
                 strength / STRENGTH_PER_COUPLING[design["coupled"]],
                 circuits=count,
                 tolerance=0.1 if k % 2 else 0.01,

@@ -55,20 +55,20 @@ class Diode:
 
 def best_readout(traces: Traces) -> Readout | None:
     """Return the readout under which a few channels best show a diode, with links ignored, if any does."""
-    few = np.unique(np.linspace(0, traces.circuits - 1, _SEARCH_CHANNELS).astype(int))
+    few = np.unique(np.linspace(0, traces.circuits - 1, _SEARCH_CHANNELS).astype(int)).tolist()
     signals = _piece(traces, _SEARCH_SAMPLES).signals
 
-    def explained(readout: Readout) -> Array:
-        forms = (_WeakForm(signals[k], readout, traces.omegas[k]) for k in few.tolist())
+    def explained(readout: Readout, channels: list[int]) -> Array:
+        forms = (_WeakForm(signals[k], readout, traces.omegas[k]) for k in channels)
         # Circuits that their links damp show little, so only the two best count.
         return np.asarray(np.sort([_explained_by_a_hinge(form) for form in forms], axis=0)[-2:].mean(axis=0))
 
-    if explained(traces.readout)[0] > thresholds.PLAINLY_X:
+    if explained(traces.readout, few[:2])[0] > thresholds.PLAINLY_X:
         return traces.readout
     omega = float(np.median(traces.omegas))
     low_passes = [None, *(LowPass(corner * omega) for corner in _SEARCH_CORNERS)]
     readouts = [Readout(*each) for each in product(_VARIABLES, low_passes)]
-    shares = np.array([explained(readout) for readout in readouts])
+    shares = np.array([explained(readout, few) for readout in readouts])
     handicaps = np.array([[thresholds.FILTER_EVIDENCE * bool(readout.low_pass)] for readout in readouts])
     best, turned = divmod(int((shares - handicaps).argmax()), 2)
     if shares[best, turned] < thresholds.WORTH_TRYING:
