@@ -10,7 +10,7 @@ import numpy as np
 
 from analysis.links.circuit.thresholds import SHARED_ERROR, STAGE_GAIN_ERROR
 from analysis.links.decision import LEAST_SHOWN, decide, p_values
-from analysis.links.results import Inference, RuledOut
+from analysis.links.results import Inference
 from analysis.models.wiring import adjacency
 from analysis.signals.sampling import Array
 
@@ -30,18 +30,15 @@ def combine_fits(from_x: Inference, from_y: Inference) -> Inference:
     # Each fit knows best when its errors cannot be trusted, so a link must be sure in one of them.
     shown = {*from_x.sure_links, *from_y.sure_links}
     sure = sorted(shown & set(decision.links))
-    undecided = (
-        set(from_x.open_pairs) & set(from_y.open_pairs) if sure else {*from_x.open_pairs, *from_y.open_pairs}
-    )
+    x_open, y_open = set(from_x.open_pairs), set(from_y.open_pairs)
+    undecided = x_open & y_open if sure else x_open | y_open
     open_pairs = sorted({*undecided, *decision.open_pairs, *decision.links, *shown} - set(sure))
-    ruled_out = (errors > 0) & ~adjacency([*sure, *open_pairs], len(errors))
     reason = None
     if open_pairs:
-        reason = f"The fits to x and to y together leave {len(open_pairs)} of the pairs open. "
-        reason += (
-            from_x.reason or from_y.reason or "They disagree, so check which channel is which circuit's."
-        )
-    bound = from_x.ruled_out or from_y.ruled_out or RuledOut(least_link=0.0, unit="/s")
+        cause = from_x.reason or from_y.reason or "They disagree, so check which channel is which circuit's."
+        reason = f"The fits to x and to y together leave {len(open_pairs)} of the pairs open. {cause}"
+    unlinked = errors[(errors > 0) & ~adjacency([*sure, *open_pairs], len(errors))]
+    ruled_out = (from_x.ruled_out or from_y.ruled_out) if unlinked.size else None
     return replace(
         from_x,
         verdict="undetermined" if reason else "ok",
@@ -51,9 +48,7 @@ def combine_fits(from_x: Inference, from_y: Inference) -> Inference:
         sure_links=sure,
         open_pairs=open_pairs,
         directed_links=decision.directed_links,
-        ruled_out=replace(bound, least_link=LEAST_SHOWN * float(np.median(errors[ruled_out])))
-        if ruled_out.any()
-        else None,
+        ruled_out=ruled_out and replace(ruled_out, least_link=LEAST_SHOWN * float(np.median(unlinked))),
         p_values=p_values(strengths, errors),
         strengths=strengths,
         errors=errors,

@@ -53,8 +53,8 @@ class Diode:
     """Whether it is a Rössler circuit's: it explains the residual, opens near the peaks, and has such a b."""
 
 
-def best_readout(traces: Traces) -> Readout | None:
-    """Return the readout under which a few channels best show a diode, with links ignored, if any does."""
+def likely_readouts(traces: Traces) -> dict[Readout, float]:
+    """Return those worth a fit, the best first, with what a diode explains of a few channels under each."""
     few = np.unique(np.linspace(0, traces.circuits - 1, _SEARCH_CHANNELS).astype(int)).tolist()
     signals = _piece(traces, _SEARCH_SAMPLES).signals
 
@@ -63,17 +63,17 @@ def best_readout(traces: Traces) -> Readout | None:
         # Circuits that their links damp show little, so only the two best count.
         return np.asarray(np.sort([_explained_by_a_hinge(form) for form in forms], axis=0)[-2:].mean(axis=0))
 
-    if explained(traces.readout, few[:2])[0] > thresholds.PLAINLY_X:
-        return traces.readout
+    if (share := explained(traces.readout, few[:2])[0]) > thresholds.PLAINLY_X:
+        return {traces.readout: share}
     omega = float(np.median(traces.omegas))
     low_passes = [None, *(LowPass(corner * omega) for corner in _SEARCH_CORNERS)]
     readouts = [Readout(*each) for each in product(_VARIABLES, low_passes)]
     shares = np.array([explained(readout, few) for readout in readouts])
     handicaps = np.array([[thresholds.FILTER_EVIDENCE * bool(readout.low_pass)] for readout in readouts])
     best, turned = divmod(int((shares - handicaps).argmax()), 2)
-    if shares[best, turned] < thresholds.WORTH_TRYING:
-        return None
-    return replace(readouts[best], polarity=traces.readout.polarity * (-1 if turned else 1))
+    chosen = replace(readouts[best], polarity=traces.readout.polarity * (-1 if turned else 1))
+    found = {chosen: shares[best, turned], traces.readout: shares[0, 0]}
+    return {readout: share for readout, share in found.items() if share > thresholds.WORTH_TRYING}
 
 
 def learn_diodes(traces: Traces, equations: list[Equation], links: Links) -> list[Diode]:

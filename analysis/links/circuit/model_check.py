@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from analysis.links.circuit import thresholds
-from analysis.links.circuit.diode import Diode, best_readout, learn_diodes
+from analysis.links.circuit.diode import Diode, learn_diodes, likely_readouts
 from analysis.links.circuit.fitting import Estimate, first_estimate, pruned, settle
 from analysis.links.circuit.links import Links
-from analysis.links.circuit.readout import LowPass
+from analysis.links.circuit.readout import LowPass, Readout
 from analysis.links.circuit.traces import Traces, make_traces
 from analysis.signals.sampling import Progress, Signals
 
@@ -52,18 +52,24 @@ def check_model(signals: Signals, progress: Progress, *, give_up_early: bool = F
         return Rejected(evidence=f"{samples} samples are too few to try the circuit's equation on.")
     if give_up_early and count >= 2 * _PROBED_CHANNELS:
         probe = make_traces(_few_channels(signals))
-        if best_readout(probe) is None:
-            checked = _check(probe, progress)
+        readouts = likely_readouts(probe)
+        if max(readouts.values(), default=0) < thresholds.LEAST_EXPLAINED:
+            checked = _check_each(probe, list(readouts), progress)
             if isinstance(checked, Rejected) and checked.hopeless:
                 return Rejected(evidence=checked.evidence)
     traces = make_traces(signals)
-    readout = best_readout(traces)
-    if readout is None or readout == traces.readout:
+    return _check_each(traces, list(likely_readouts(traces)), progress)
+
+
+def _check_each(traces: Traces, readouts: list[Readout], progress: Progress) -> Accepted | Rejected:
+    """`traces` are read as plain x, which is also what is tried if the search found nothing."""
+    if not readouts or readouts[0] == traces.readout:
         return _check(traces, progress)
-    checked = _strictly(_check(traces.read_as(readout), progress))
-    if isinstance(checked, Rejected) and isinstance(as_x := _strictly(_check(traces, progress)), Accepted):
-        return as_x
-    return checked
+    checked = _strictly(_check(traces.read_as(readouts[0]), progress))
+    if isinstance(checked, Accepted) or traces.readout not in readouts:
+        return checked
+    as_x = _strictly(_check(traces, progress))
+    return as_x if isinstance(as_x, Accepted) else checked
 
 
 def _strictly(checked: Accepted | Rejected) -> Accepted | Rejected:
@@ -82,7 +88,7 @@ def _strictly(checked: Accepted | Rejected) -> Accepted | Rejected:
         fault = "the swings grow faster than the shape of the spikes allows"
     else:
         return checked
-    return Rejected(evidence=f"The circuit's equation does not hold: {fault}.")
+    return Rejected(evidence=f"The circuit's equation does not hold: {fault}.", hopeless=False)
 
 
 def _few_channels(signals: Signals) -> Signals:

@@ -70,15 +70,13 @@ def judge(traces: Traces, fit: Fit, driven: list[int], signals: Signals) -> Judg
 
 def _fault(links: Links, signals: Signals) -> tuple[str | None, list[int]]:
     """Return what makes the errors themselves untrustworthy, if anything, and for which circuits."""
-    names, everyone = signals.names, list(range(len(signals.names)))
+    names = signals.names
     if abs(links.ghosts).max() > thresholds.MOST_GHOST:
         remedy = "Leave it out."
         if signals.bench:
             remedy = "Check that each input has a lead to its own circuit, and is measured against ground."
-        return (
-            f"{names[int(abs(links.ghosts).argmax())]} is largely another channel's signal. {remedy}",
-            everyone,
-        )
+        name = names[int(abs(links.ghosts).argmax())]
+        return f"{name} is largely another channel's signal. {remedy}", list(range(len(names)))
     scores = _scores(links)
     if scores.min() < thresholds.REPULSION_SCORE:
         i, j = divmod(int(scores.argmin()), len(names))
