@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.links.circuit import thresholds
 from analysis.links.circuit.diode import Diode, learn_diodes, likely_readouts
-from analysis.links.circuit.fitting import Estimate, first_estimate, pruned, settle
+from analysis.links.circuit.fitting import Estimate, Fit, first_estimate, pruned, settle
 from analysis.links.circuit.links import Links
 from analysis.links.circuit.readout import LowPass, Readout
 from analysis.links.circuit.traces import Traces, make_traces
@@ -104,13 +104,15 @@ def _few_channels(signals: Signals) -> Signals:
 
 
 def _check(traces: Traces, progress: Progress) -> Accepted | Rejected:
-    count, readout = traces.circuits, traces.readout
+    samples = max(_PIECE_SAMPLES, _PIECE_SAMPLES_PER_CHANNEL * traces.circuits)
     # Behind a filter, each stretch loses three more samples to the ringing.
-    piece = traces.middle(
-        max(_PIECE_SAMPLES, _PIECE_SAMPLES_PER_CHANNEL * count) * (2 if readout.low_pass else 1)
-    )
+    piece = traces.middle(2 * samples if traces.readout.low_pass else samples)
     start = first_estimate(piece, lambda _: progress(0.0))
-    fit = settle(piece, start, lambda _: progress(0.0), rough=True)
+    return _check_diodes(traces, settle(piece, start, lambda _: progress(0.0), rough=True))
+
+
+def _check_diodes(traces: Traces, fit: Fit) -> Accepted | Rejected:
+    count, readout = traces.circuits, traces.readout
     equations = fit.improved.equations
     if readout.low_pass:
         fitted = [(each.low_pass.corner, each.low_pass.damping) for each in equations if each.low_pass]

@@ -219,9 +219,8 @@ class _Whitener:
         design[columns.offset] = self.offset[:rows]
         for places, series in zip((columns.inputs, columns.terms), further, strict=True):
             if series is not None and len(series):
-                design[places] = self._windows(series, rows)[:, starts - MARGIN] @ self._corner(
-                    self.terms, rows
-                )
+                samples = self._windows(series, rows)[:, starts - MARGIN]
+                design[places] = samples @ self._corner(self.terms, rows)
         own, design[columns.recurrence] = signals[self.own], 0
         if known is not None:
             # The recurrence is fitted to the signal less its likeliest noise, or it would be biased.
@@ -229,9 +228,8 @@ class _Whitener:
             residual = (design[columns.ghosts[self.own]] - mix(known, design[: len(known)])) * used
             own = own - self.equation.noise[0] * residual @ self._corner(self.recurrence, rows).T
             if self.equation.low_pass:
-                design[columns.recurrence[2:]] = self._not_ringing(
-                    residual, mix(known[columns.links], signals)
-                )
+                linked = mix(known[columns.links], signals)
+                design[columns.recurrence[2:]] = self._not_ringing(residual, linked)
         design[columns.powers] = self._powers(own)
         design[columns.recurrence] -= [own @ self._corner(slope, rows) for slope in self.slopes]
 
