@@ -8,9 +8,12 @@ import os
 import time
 import timeit
 from collections import Counter
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+import schematic
 from targets import show
 
 from analysis.higher_order.circuits import fit_three_body
@@ -177,6 +180,30 @@ def y_benches(seeds):
         show(f"{name}: median error of the strengths", 100 * np.median(errors), "%", at_most=10)
 
 
+def ngspice(_):
+    """Benches of op-amps and diodes, which share no equation with the fit. This part needs ngspice."""
+    through_y = replace(schematic.random_bench(2), coupled="y")
+    cases = [(through_y, 0.025, *read) for read in (("x", 30e3, None), ("y", 30e3, None), ("y", 30e3, 1500))]
+    for seed, coupling, read in product((2, 3), (0.005, 0.02), (("y", RATE_HZ, None), ("y", 30e3, 1500))):
+        cases.append((schematic.random_bench(seed), coupling, *read))
+    outcomes, errors = [], []
+    for built, coupling, variable, rate_hz, filter_hz in cases:
+        result = analysis.infer(
+            schematic.record(built, coupling, 1.0, variable, rate_hz, filter_hz)[0], rate_hz
+        )
+        outcomes.append(outcome(result, list(built.links)))
+        if result.strengths is not None:
+            found = result.strengths[adjacency(built.links, 12)] / STRENGTH_PER_COUPLING[built.coupled]
+            errors.append(np.median(abs(found / coupling - 1)))
+    show_outcomes("ngspice", outcomes)
+    show(
+        f"ngspice: largest median error of the {len(errors)} with strengths",
+        100 * max(errors),
+        "%",
+        at_most=10,
+    )
+
+
 def directed(seeds):
     outcomes, errors = [], []
     for seed in seeds:
@@ -221,10 +248,20 @@ def speed(seeds):
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (sweeps, synchrony, other_benches, y_benches, directed, three_body, cut_links, speed)
+        for part in (
+            sweeps,
+            synchrony,
+            other_benches,
+            y_benches,
+            directed,
+            three_body,
+            cut_links,
+            speed,
+            ngspice,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
+    parser.add_argument("parts", nargs="*", default=list(parts)[:-1], metavar="PART", help=", ".join(parts))
     parser.add_argument("--networks", type=int, default=10)
     arguments = parser.parse_args()
     for name in arguments.parts:

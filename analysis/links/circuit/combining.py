@@ -8,20 +8,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.links.circuit.thresholds import SHARED_ERROR, STAGE_GAIN_ERROR
+from analysis.links.circuit.thresholds import SHARED_ERROR
 from analysis.links.decision import LEAST_SHOWN, decide, p_values
 from analysis.links.results import Inference
 from analysis.models.wiring import adjacency
-from analysis.signals.sampling import Array
 
 
 def combine_fits(from_x: Inference, from_y: Inference) -> Inference:
-    """Weigh the two by their errors. Unless both are circuit fits of the same circuits, return `from_x`."""
-    measured = [each for fit in (from_x, from_y) if (each := _measured(fit))]
-    if len(measured) < 2 or from_x.left_out.keys() != from_y.left_out.keys():
+    """Weigh two fits by their errors. Unless both have strengths of the same circuits, return `from_x`."""
+    x_strengths, x_errors = from_x.strengths, from_x.errors
+    y_strengths, y_errors = from_y.strengths, from_y.errors
+    if x_strengths is None or x_errors is None or y_strengths is None or y_errors is None:
         return from_x
-    (x_strengths, x_errors, x_doubt), (y_strengths, y_errors, y_doubt) = measured
-    x_share = y_doubt**2 / np.maximum(x_doubt**2 + y_doubt**2, 1e-300)
+    if from_x.left_out.keys() != from_y.left_out.keys():
+        return from_x
+    x_share = y_errors**2 / np.maximum(x_errors**2 + y_errors**2, 1e-300)
     strengths = x_share * x_strengths + (1 - x_share) * y_strengths
     x_part, y_part = x_share * x_errors, (1 - x_share) * y_errors
     errors = np.sqrt(x_part**2 + y_part**2 + 2 * SHARED_ERROR * x_part * y_part)
@@ -54,11 +55,3 @@ def combine_fits(from_x: Inference, from_y: Inference) -> Inference:
         errors=errors,
         parameters={**from_x.parameters, "also_fitted": "y"},
     )
-
-
-def _measured(fit: Inference) -> tuple[Array, Array, Array] | None:
-    """Return the strengths, their errors, and those errors with the gains of the stage in between."""
-    if fit.method != "circuit" or fit.strengths is None or fit.errors is None:
-        return None
-    indirect = fit.parameters["recorded"] != fit.parameters["coupled"]
-    return fit.strengths, fit.errors, np.hypot(fit.errors, indirect * STAGE_GAIN_ERROR * fit.strengths)

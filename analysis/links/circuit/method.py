@@ -9,7 +9,7 @@ from analysis.links.circuit.fitting import Estimate, Fit, Terms, settle, step
 from analysis.links.circuit.hidden_ghosts import hidden_ghosts
 from analysis.links.circuit.model_check import Accepted, Rejected, check_model
 from analysis.links.circuit.outside_drive import allow_for_outside_drive
-from analysis.links.circuit.thresholds import RESOLUTION
+from analysis.links.circuit.thresholds import RESOLUTION, STAGE_GAIN_ERROR
 from analysis.links.circuit.traces import Traces
 from analysis.links.circuit.verdict import judge
 from analysis.links.decision import THRESHOLD, decide
@@ -37,6 +37,8 @@ def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Infere
     fit, driven = allow_for_outside_drive(traces, fit, _finished(progress), ghosts)
     judgement = judge(traces, fit, driven, signals)
     decision, reason = judgement.decision, judgement.reason
+    indirect = coupling.through_y != (traces.readout.variable == "y")
+    errors = np.hypot(judgement.errors, indirect * STAGE_GAIN_ERROR * fit.links.strengths)
     ruled_out = None
     if judgement.least_link is not None:
         through = f"through {'x or y' if coupling.variables == 'unknown' else coupling.variables}"
@@ -56,7 +58,7 @@ def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Infere
         p_values=judgement.p_values,
         threshold=THRESHOLD,
         strengths=fit.links.strengths * traces.rate_hz,
-        errors=judgement.errors * traces.rate_hz,
+        errors=errors * traces.rate_hz,
         parameters=estimates(accepted, fit, coupling, driven, signals.names),
     )
 

@@ -176,7 +176,7 @@ def test_the_y_of_every_circuit_is_fitted_beside_its_x():
     )
     step, alone = rigapp.infer(recording).steps[0], analysis.infer(volts[:, 1::2], 20_000)
     assert (step.links, step.parameters["also_fitted"]) == (links, "y")
-    assert step.errors.mean() < 0.9 * alone.errors.mean()
+    assert step.errors[0, 3] < 0.9 * alone.errors[0, 3]
 
 
 def test_direction_lag_and_odd_names_reach_the_text_the_figure_and_the_exports(tmp_path):

@@ -266,6 +266,11 @@ def test_tells_what_is_recorded_and_what_couples(recorded, coupled, filter_hz, s
     assert "driven_from_outside" not in found
 
 
+def test_the_errors_of_strengths_read_from_the_other_variable_allow_for_unequal_parts():
+    result = analysis.infer(bench(0.025, coupled="y"), RATE_HZ)
+    assert np.std(((result.strengths - 50) / np.where(LINKED, result.errors, 1))[LINKED]) < 1.5
+
+
 def test_auto_asks_granger_where_the_fit_to_noisy_filtered_y_leaves_pairs_open():
     design = CircuitSettings(count=8, tolerance=0.1, coupled="y", recorded="y", filter_hz=1500.0)
     x = simulate(LINKS, 0.1, rate_hz=30e3, circuits=design, converter=ConverterSettings(noise_v=0.04), seed=5)
