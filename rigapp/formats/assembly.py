@@ -8,11 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
 from rigapp.formats import alignment, labels, timing
-from rigapp.formats.errors import naming
+from rigapp.formats.errors import FileError
 from rigapp.formats.options import ReadOptions, refuse_if_too_large, refuse_if_too_wide
 from rigapp.formats.selection import Selection, listed, positions
 from rigapp.formats.series import InMemory, Series, Source, present, taken
@@ -44,18 +43,17 @@ class _Channels:
 
     def __call__(self, start: int, stop: int) -> Volts:
         start, stop = start + self.first_row, stop + self.first_row
-        with naming(self.path):
-            values = taken(self.source(start, stop), self.columns)
-            for skip in set(self.skipped) - {0}:
-                early = np.flatnonzero(np.equal(self.skipped, skip))
-                values[:, early] = self.source(start + skip, stop + skip)[:, np.take(self.columns, early)]
-            if not isinstance(self.source, InMemory) and not (there := present(values)).all():
-                row, column = np.argwhere(~there)[0]
-                raise RigappError(
-                    f"Channel {self.names[column]} has a missing value in row "
-                    f"{start + self.skipped[column] + row + 1}. Leave the channel out with --channels, or "
-                    "read an unbroken stretch with --rows FIRST:LAST."
-                )
+        values = taken(self.source(start, stop), self.columns)
+        for skip in set(self.skipped) - {0}:
+            early = np.flatnonzero(np.equal(self.skipped, skip))
+            values[:, early] = self.source(start + skip, stop + skip)[:, np.take(self.columns, early)]
+        if not isinstance(self.source, InMemory) and not (there := present(values)).all():
+            row, column = np.argwhere(~there)[0]
+            raise FileError(
+                f"{self.path}: Channel {self.names[column]} has a missing value in row "
+                f"{start + self.skipped[column] + row + 1}. Leave the channel out with --channels, or "
+                "read an unbroken stretch with --rows FIRST:LAST."
+            )
         if (self.volts != 1).any():
             values *= self.volts
         return values
@@ -93,7 +91,7 @@ def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
     values = series.source(seen.start, seen.stop)
     whole = len(seen) == len(rows)
 
-    columns = _columns(path, series, values, np.logical_or(present(values).any(axis=0), not whole))
+    columns = _columns(path, series, values, whole=whole)
     marks = _marks(columns) if whole else {}
     others = [column for column in columns if column not in marks.values()]
     axes = find_axes(others, options.time_column)
@@ -112,11 +110,8 @@ def assemble(path: Path, series: Series, options: ReadOptions) -> Recording:
         log.warning("%s: It holds %d separate captures, which are read as steps.", path, len(stretches))
 
     table = _Table(series, rows, values, signals, clock, clocks, stretches)
-    bare = (
-        _resampled(path, table, options.resample_hz)
-        if options.resample_hz
-        else _as_sampled(path, table, options)
-    )
+    rate_hz = options.resample_hz
+    bare = _resampled(path, table, rate_hz) if rate_hz else _as_sampled(path, table, options)
 
     skew_s, simulated = (_value(marks, name, 0) for name in labels.RUN_COLUMNS)
     recording = replace(
@@ -189,13 +184,13 @@ def _marked(step: Step, marks: dict[str, Column], row: int) -> Step:
     return replace(step, tap=tap, coupling=_value(marks, "coupling", row), settings=settings)
 
 
-def _columns(path: Path, series: Series, values: Volts, filled: NDArray[np.bool_]) -> list[Column]:
-    """The columns that hold numbers."""
-    columns, empty = [], []
+def _columns(path: Path, series: Series, values: Volts, *, whole: bool) -> list[Column]:
+    """The columns that hold numbers, or that may do so beyond the rows that were seen."""
+    columns, empty, filled = [], [], np.atleast_1d(present(values).any(axis=0))
     for k, heading in enumerate(series.headings):
         is_mark = labels.marks_steps(heading.name) and not heading.name.endswith(" (V)")
         name, unit = (heading.name, "") if is_mark else labels.split_unit(heading.name)
-        if filled[k]:
+        if filled[k] or not whole:
             columns.append(Column(k, name, unit or heading.unit, values[:, k], heading))
         elif name and not labels.marks_steps(name) and not labels.names_time(name):
             empty.append(name)
@@ -205,8 +200,7 @@ def _columns(path: Path, series: Series, values: Volts, filled: NDArray[np.bool_
 
 
 def _changes(column: Column) -> list[int]:
-    changed: list[int] = (np.flatnonzero(np.diff(np.nan_to_num(column.values, nan=-1.0))) + 1).tolist()
-    return changed
+    return list((np.flatnonzero(np.diff(np.nan_to_num(column.values, nan=-1.0))) + 1).tolist())
 
 
 def _marks(columns: list[Column]) -> dict[str, Column]:
@@ -267,7 +261,7 @@ def _refuse_holes(table: _Table, needed: Mapping[Column, int]) -> None:
     if broken:
         raise RigappError(f"{series.broken_rows[broken[0]]} {', or '.join(remedies)}.")
     column = next(each for each in holed if missing[holes[0] - rows.start, each.index])
-    text = series.unreadable.get((holes[0], column.index), "")
+    text = series.cell(holes[0], column.index)[:40] if series.cell else ""
     cause = f"{words[column]} has a missing value in {series.place(holes[0])}"
     cause += f", where {text!r} is not a finite number" if text else ""
     cause += f" ({len(holes)} rows have missing values)" if len(holes) > 1 else ""

@@ -72,8 +72,8 @@ class Series:
     """The line of the file that each row came from."""
     broken_rows: Mapping[int, str] = field(default_factory=dict)
     """Rows that cannot be trusted in any column, each with the cause."""
-    unreadable: Mapping[tuple[int, int], str] = field(default_factory=dict)
-    """The text that stood in place of a number, by row and column."""
+    cell: Callable[[int, int], str] | None = None
+    """Gives the text in a row and column."""
     warnings: Sequence[str] = ()
 
     def place(self, row: int) -> str:

@@ -53,10 +53,8 @@ def _write_csv(recording: Recording, path: Path, progress: Progress) -> None:
 
     marks, notes = _marks(recording), exported.notes(recording)
     # Seconds that were only assumed stay so.
-    titles = [
-        "time" if recording.rate_assumption else "time_s",
-        *map(_title, labels.distinct(recording.channels)),
-    ]
+    time = "time" if recording.rate_assumption else "time_s"
+    titles = [time, *map(_title, labels.distinct(recording.channels))]
     with path.open("wb") as file:
         file.write(_line([*marks, *titles, *["note"][: len(notes)]]) + b"\n")
         for block in _blocks(recording, progress):
@@ -65,9 +63,8 @@ def _write_csv(recording: Recording, path: Path, progress: Progress) -> None:
             times_s = np.arange(block.start, block.start + len(block.volts)) / recording.rate_hz
             # orjson writes the shortest digits that read back the same, many times faster than csv.
             table = np.ascontiguousarray(np.column_stack([times_s, block.volts]))
-            rows = (
-                orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"],[", end + lead) + end
-            )
+            nested = orjson.dumps(table, option=orjson.OPT_SERIALIZE_NUMPY)
+            rows = nested[2:-2].replace(b"],[", end + lead) + end
             if notes and not block.row:
                 rows = rows.replace(b"\n", _line([" | ".join(" ".join(n.split()) for n in notes)]) + b"\n", 1)
             file.writelines([lead, rows])

@@ -75,9 +75,8 @@ def read_sweep(folder: Path, options: ReadOptions, read_file: ReadFile) -> Recor
                 if samples < usual:
                     log.warning("%s: It has %d samples, and the first file %d.", path, samples, usual)
         expected = tuple(model.channels), samples, model.rate_hz
-        steps.append(
-            Step(tap=tap, samples=samples, source=_StepFile(read_file, path.absolute(), options, expected))
-        )
+        source = _StepFile(read_file, path.absolute(), options, expected)
+        steps.append(Step(tap=tap, samples=samples, source=source))
     return replace(model, path=folder, steps=steps, complete=complete)
 
 

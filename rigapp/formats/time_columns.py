@@ -217,6 +217,7 @@ def _is_named(column: Column) -> bool:
 
 
 def _by_shape(others: list[Column], named: list[Column]) -> list[Column]:
+    """The time and index columns that no name gives away: they rise, where signals swing."""
     unitless = [column for column in others if not labels.volts_in(column.unit)]
     rising = [column for column in unitless if column.rises]
     climbing = [column for column in unitless if column.climbs]

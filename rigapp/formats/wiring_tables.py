@@ -30,7 +30,9 @@ _WEIGHT_TITLE = r"(weight|coupling|linked|connected|gewicht|poids|peso).*|streng
 _NUMBER_TITLE = r"(link|edge|row)?\W?(n[or°º]?|num\w*|id|index)?\.?|#|unnamed: 0"
 _AFTERWORD = re.compile(r"\s(#\s.*|\{(?:.*'weight': ([^,}]+))?.*\}\s*)$")
 """A comment, or the attributes in braces with which networkx ends each link."""
-_ARROW = re.compile(r"\s*(?:\d+[.):]\s+)?(\w+)\s*(<?-+>|[→↔]|(?<=\d)\s*[-\u2013]+(?=\s*\d+\s*$))\s*(\w+)\s*")
+_ARROW = re.compile(
+    r"\s*(?:(?:\w+ )?\d+[.):]\s+)?(\w+)\s*(<?-+>|[→↔]|(?<=\d)\s*[-\u2013]+(?=\s*\d+\s*$))\s*(\w+)\s*"
+)
 _BRACKETED = re.compile(r"[\s\[(]*\d[-\d\s.,;()\[\]]*")
 _LAYOUTS: dict[WiringLayout, str] = {
     "links": "each line is a link, with any third number its weight",
@@ -276,9 +278,8 @@ def _column(header: list[str], title: str) -> list[int]:
 def _ends(header: list[str]) -> list[int]:
     """The columns whose titles could be those of a link's two ends, the source first."""
     directed = _column(header, _SOURCE) + _column(header, _TARGET)
-    return (
-        directed if len(directed) == 2 else [k for k, cell in enumerate(header) if _END_TITLE.fullmatch(cell)]
-    )
+    either = [k for k, cell in enumerate(header) if _END_TITLE.fullmatch(cell)]
+    return directed if len(directed) == 2 else either
 
 
 def _links(header: list[str], body: Rows, names: list[str]) -> list[FileLink]:

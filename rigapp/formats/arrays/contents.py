@@ -87,6 +87,7 @@ class Joined:
     trials: list[list[tuple[Variable, int]]]
     """Each variable comes with the axis along which its samples run."""
     bounds: list[int]
+    """The row at which each trial begins, and the end. What lies before row 0 is left out."""
     width: int
 
     def __call__(self, start: int, stop: int) -> Volts:

@@ -2,18 +2,15 @@
 
 import json
 from collections import defaultdict
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from datetime import datetime
-from itertools import zip_longest
+from itertools import accumulate, pairwise, zip_longest
 from pathlib import Path
-
-import numpy as np
 
 from analysis.models.wiring import Edge, Wiring
 from rigapp.formats.arrays.contents import Contents, Joined
-from rigapp.formats.errors import naming, parsing
-from rigapp.formats.series import Source
-from rigapp.model.recording import Input, Recording, Step, Volts
+from rigapp.formats.errors import parsing
+from rigapp.model.recording import Input, Recording, Step
 
 DESCRIPTION = "rigapp"
 SIGNALS = "signals"
@@ -53,17 +50,6 @@ def description(recording: Recording) -> str:
     )
 
 
-@dataclass(frozen=True)
-class _Stretch:
-    path: Path
-    source: Source
-    first_row: int
-
-    def __call__(self, start: int, stop: int) -> Volts:
-        with naming(self.path):
-            return self.source(self.first_row + start, self.first_row + stop)
-
-
 def restored(path: Path, contents: Contents) -> Recording | None:
     """None if the file is no export of ours, or if its arrays have been changed in size since."""
     if DESCRIPTION not in contents.texts:
@@ -71,8 +57,7 @@ def restored(path: Path, contents: Contents) -> Recording | None:
     with parsing("an export of rigapp"):
         told = json.loads(contents.texts[DESCRIPTION][0])
         width, lengths = len(told["channels"]), [step["samples"] for step in told["steps"]]
-        sources = _sources(path, contents, width, lengths)
-        if not sources:
+        if not (sources := _sources(contents, width, lengths)):
             return None
         told["delays_s"] = told["delays_s"] and tuple(told["delays_s"])
         if told["wiring"]:
@@ -89,15 +74,15 @@ def restored(path: Path, contents: Contents) -> Recording | None:
         )
 
 
-def _sources(path: Path, contents: Contents, width: int, lengths: list[int]) -> list[_Stretch]:
-    whole = tuple(size for size in (sum(lengths), width) if size != 1)
-    for matrix in (each for each in contents.variables if each.name == SIGNALS and each.sizes == whole):
-        starts = np.cumsum([0, *lengths[:-1]]).tolist()
-        return [_Stretch(path, Joined([[(matrix, 0)]], [0, sum(lengths)], width), start) for start in starts]
+def _sources(contents: Contents, width: int, lengths: list[int]) -> list[Joined]:
+    """Of each step: its rows of the one matrix, or its group of vectors."""
+    whole, bounds = tuple(size for size in (sum(lengths), width) if size != 1), [0, *accumulate(lengths)]
     by_parent = defaultdict(list)
     for each in contents.variables:
+        if each.name == SIGNALS and each.sizes == whole:
+            return [Joined([[(each, 0)]], [-start, stop - start], width) for start, stop in pairwise(bounds)]
         by_parent[each.parent].append(each)
     groups = [(by_parent[group_name(k)], length) for k, length in enumerate(lengths)]
     if any([each.shape for each in group] != [(length,)] * width for group, length in groups):
         return []
-    return [_Stretch(path, Joined([[(v, 0) for v in group]], [0, n], width), 0) for group, n in groups]
+    return [Joined([[(each, 0) for each in group]], [0, length], width) for group, length in groups]

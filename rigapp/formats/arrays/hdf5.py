@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 
 from rigapp.formats.arrays.contents import MATLAB_OBJECT, Contents, Values, Variable
-from rigapp.formats.errors import parsing
+from rigapp.formats.errors import naming, parsing
 from rigapp.formats.options import refuse_if_too_large
 
 _SMALL = 2**16
@@ -23,7 +23,7 @@ class _Stored:
     """MATLAB stores columns first, so HDF5 shows its arrays turned round."""
 
     def __call__(self, index: tuple[slice, ...]) -> Values:
-        with parsing("HDF5"), h5py.File(self.path, "r") as file:
+        with naming(self.path), parsing("HDF5"), h5py.File(self.path, "r") as file:
             part: Values = file[self.name][index[::-1]].T if self.transposed else file[self.name][index]
         return part
 
@@ -74,9 +74,8 @@ def _add_dataset(contents: Contents, path: Path, name: str, dataset: h5py.Datase
         contents.add(name, values.T if matlab_class else values)
     else:
         shape = dataset.shape[::-1] if matlab_class else dataset.shape
-        contents.add_array(
-            Variable(name, shape, _Stored(path, dataset.name, bool(matlab_class))), dataset.dtype
-        )
+        stored = _Stored(path, dataset.name, transposed=bool(matlab_class))
+        contents.add_array(Variable(name, shape, stored), dataset.dtype)
 
 
 def _matlab_class(node: h5py.HLObject) -> str:

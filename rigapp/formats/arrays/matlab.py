@@ -21,9 +21,7 @@ def read(path: Path) -> Contents:
         if isinstance(value, scipy.io.matlab.MatlabOpaque):
             # scipy may call such a variable "None", and keep its name in the first of its fields.
             own = value.ravel()[0][0] if name == "None" else name
-            contents.refused[own.decode(errors="replace") if isinstance(own, bytes) else str(own)] = (
-                MATLAB_OBJECT
-            )
+            contents.refused[own.decode("latin-1") if isinstance(own, bytes) else str(own)] = MATLAB_OBJECT
         elif not name.startswith("__"):
             contents.add(name, value.toarray() if _is_small_sparse(value) else value)
     return contents

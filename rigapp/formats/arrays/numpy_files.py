@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal
 import numpy as np
 
 from rigapp.formats.arrays.contents import BARE, Contents, Values, Variable
-from rigapp.formats.errors import parsing
+from rigapp.formats.errors import naming, parsing
 from rigapp.formats.options import refuse_if_too_large
 
 
@@ -26,7 +26,7 @@ class _Mapped:
 
     def __call__(self, index: tuple[slice, ...]) -> Values:
         order: Literal["F", "C"] = "F" if self.fortran_order else "C"
-        with parsing("a NumPy array"):
+        with naming(self.path), parsing("a NumPy file"):
             return np.array(np.memmap(self.path, self.dtype, "r", self.offset, self.shape, order)[index])
 
 

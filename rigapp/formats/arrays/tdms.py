@@ -13,7 +13,7 @@ from nptdms import TdmsFile
 from nptdms.log import log_manager
 
 from rigapp.formats.arrays.contents import SLASH, Contents, Values, Variable
-from rigapp.formats.errors import parsing
+from rigapp.formats.errors import naming, parsing
 
 IN_MEMORY_BYTES = 2**27
 _LEAD_IN_BYTES = 28
@@ -52,7 +52,7 @@ class _Channel:
     name: str
 
     def __call__(self, index: tuple[slice, ...]) -> Values:
-        with _indexed(self.path, self.path.stat().st_mtime_ns).opened() as file:
+        with naming(self.path), _indexed(self.path, self.path.stat().st_mtime_ns).opened() as file:
             part: Values = file[self.group][self.name][index[0]]
         return part
 

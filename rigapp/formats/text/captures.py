@@ -101,7 +101,7 @@ def headed_channels(series: Series, headers: Sequence[Header]) -> Series:
     return _side_by_side(series, parts, list(range(len(own))))
 
 
-def long_table(series: Series, lines: list[str], header: Header) -> Series:
+def long_table(series: Series, header: Header) -> Series:
     """Where a column says which channel each row belongs to, as R's melt writes, give each its own."""
     form, headings, names, axes = header.form, header.headings, header.names, header.axes
     # Beside named columns, one without a name numbers the rows.
@@ -120,20 +120,18 @@ def long_table(series: Series, lines: list[str], header: Header) -> Series:
         numbered = titled and all(map(str.isdecimal, seen))
         could_label = numbered or (in_words and (titled or len(rest) <= 2 - any(names)))
         sure = in_words and (titled or not names[key])
-        if rest and could_label and (groups := _rows_by_label(series, lines, header, key, sure=sure)):
+        if rest and could_label and (groups := _rows_by_label(series, header, key, sure=sure)):
             kept = sorted(axes + rest)
             parts = [([heading(k, label, rest) for k in kept], rows) for label, rows in groups.items()]
             return _side_by_side(series, parts, kept)
     return series
 
 
-def _rows_by_label(
-    series: Series, lines: list[str], header: Header, key: int, *, sure: bool
-) -> dict[str, Rows]:
+def _rows_by_label(series: Series, header: Header, key: int, *, sure: bool) -> dict[str, Rows]:
     """Empty unless the labels in that column behave as channels do, and not as a state or a square wave."""
     found = defaultdict(list)
-    for row, number in enumerate([] if series.lines is None else series.lines.tolist()):
-        found["".join(header.form.dialect.split(lines[number - 1])[key : key + 1])].append(row)
+    for row in range(series.samples):
+        found[series.cell(row, key) if series.cell else ""].append(row)
     groups = {label: np.array(rows) for label, rows in found.items()}
     counts = list(map(len, groups.values()))
     if not 1 < len(groups) <= MAX_CHANNELS or min(counts) < max(0.9 * max(counts) - 1, 5):
@@ -162,5 +160,5 @@ def _side_by_side(series: Series, parts: Sequence[tuple[list[Heading], Rows]], c
         breaks=[int(place[row]) for row in series.breaks],
         lines=None,
         broken_rows={int(place[row]): cause for row, cause in series.broken_rows.items()},
-        unreadable={},
+        cell=None,
     )

@@ -55,44 +55,50 @@ def find_header(lines: list[str], form: RowFormat) -> Header:
 
 
 def read_header(above: list[str], first_line: int, first_row: str, form: RowFormat) -> Header:
+    dialect = form.dialect
     names, units, warnings = _titles(above, form)
     width = max(form.width, len(names))
     names, units = (cells[:width] + [""] * (width - len(cells)) for cells in (names, units))
-    settings = [each for line in above for each in settings_in(line, form.dialect)]
-    for upper, lower in pairwise(map(form.dialect.split, above)):
+    settings = [each for line in above for each in settings_in(line, dialect)]
+    for upper, lower in pairwise(map(dialect.split, above)):
         settings += _rates_below(upper, lower).values()
-    # A column that only states the rate holds no signal.
-    cells = form.dialect.split(first_row)
-    fixed = {
-        k: setting
-        for k, setting in _rates_below(names, cells).items()
-        if all(row[k:][:1] in ([], [""], [cells[k]]) for row in form.examples)
-    }
-    for k in range(form.needed[-1] + 1, width):
-        if "=" in names[k] or is_number(units[k]) or k in fixed:
-            names[k] = ""
-    # What stands beyond an empty column is a note beside the table.
-    gap = next((k for k in range(form.needed[-1] + 1, width) if not names[k]), width)
-    if aside := [name for name in names[gap:] if name]:
+
+    # Comments, and a column that only states the rate, hold no signal. No table begins with its comments.
+    unused = {k for k in range(width) if labels.names_comments(names[k])} - {form.needed[0]}
+    cells = dialect.split(first_row)
+    for k, setting in _rates_below(names, cells).items():
+        if all(row[k:][:1] in ([], [""], [cells[k]]) for row in form.examples):
+            settings.append(setting)
+            unused.add(k)
+    # The names end at a gap or a setting. What stands beyond is a note beside the table.
+    beyond = range(form.needed[-1] + 1, width)
+    for k in (k for k in beyond if "=" in names[k] or is_number(units[k])):
+        names[k] = ""
+    gap = next((k for k in beyond if not names[k]), width)
+    if aside := [name for k, name in enumerate(names) if name and k > gap and k not in unused]:
         warnings.append(f"Left out, as they stand apart from the table: {', '.join(aside)}.")
     width = max(gap, form.width)
-    comments = {k for k, name in enumerate(names[:width]) if labels.names_comments(name)}
-    # No table begins with a comment in each row.
-    comments = (comments - {form.needed[0]}) | {k for k in fixed if k < width}
-    form = replace(form, width=width, comments=frozenset(comments if set(form.numbers) - comments else ()))
-    names = ["" if k in form.comments else from_text(name) for k, name in enumerate(names[:width])]
-    units = ["" if unit.strip("()[]-") in ("", "unit", "units") else unit for unit in units[:width]]
-    for k, unit in form.units.items():
-        beside = word_setting(above, "horizontal units?|time units?") if _names_time(names[k]) else ""
-        units[k] = "s" if unit == CLOCK else unit or units[k] or beside
-    headings = list(map(Heading, names, units))
+    comments = unused & set(range(width)) if set(form.numbers) - unused else ()
+    form = replace(form, width=width, comments=frozenset(comments))
+    return Header(form, first_line, above, _headings(names, units, above, form), settings, warnings)
+
+
+def _headings(names: list[str], units: list[str], above: list[str], form: RowFormat) -> list[Heading]:
+    """A unit may stand in a column's cells, below its name, or in a setting."""
+    headings = []
+    for k in range(form.width):
+        in_cells = "s" if form.units.get(k) == CLOCK else form.units.get(k)
+        below = "" if units[k].strip("()[]-") in ("", "unit", "units") else units[k]
+        setting = word_setting(above, "horizontal units?|time units?") if _names_time(names[k]) else ""
+        name = "" if k in form.comments else from_text(names[k])
+        headings.append(Heading(name, in_cells or below or setting))
     *others, last = form.needed
-    if not others or (len(others) == 1 and labels.names_axis(names[others[0]] or units[others[0]])):
-        name = "" if CAPTURE.match(names[last]) else names[last]
-        headings[last] = described(Heading(name, units[last]), above, form.dialect)
+    if not others or (len(others) == 1 and labels.names_axis(names[others[0]] or headings[others[0]].unit)):
+        name = "" if CAPTURE.match(names[last]) else headings[last].name
+        headings[last] = described(replace(headings[last], name=name), above, form.dialect)
     for line in above:
         by_column(headings, form.needed, line, form.dialect)
-    return Header(form, first_line, above, headings, [*settings, *fixed.values()], warnings)
+    return headings
 
 
 def _titles(above: list[str], form: RowFormat) -> tuple[list[str], list[str], list[str]]:
@@ -155,6 +161,7 @@ def _gives_rate(line: str, form: RowFormat) -> bool:
 
 
 def _is_data(cells: list[str], form: RowFormat) -> bool:
+    """Whether a line that is no whole row is a spoilt one."""
     if _counts_columns(cells, form):
         return False
     used = [cells[k] for k in form.needed if k < len(cells)]

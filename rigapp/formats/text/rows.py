@@ -14,7 +14,6 @@ from rigapp.errors import RigappError
 from rigapp.formats.text.dialect import CLOCK, SPACES, Dialect, is_comment, is_missing, sample, trimmed
 from rigapp.model.recording import Volts
 
-_FAULTS_KEPT = 100_000
 _DAY_S = 86_400
 _LINES_AT_ONCE = 500
 """One line that NumPy refuses has this many examined cell by cell."""
@@ -80,7 +79,6 @@ class Body:
     words: dict[int, str] = field(default_factory=dict)
     """The lines that say something, but hold no samples."""
     broken: dict[int, str] = field(default_factory=dict)
-    unreadable: dict[tuple[int, int], str] = field(default_factory=dict)
 
 
 def first_word(line: str) -> str:
@@ -151,8 +149,6 @@ def _read_line(line: str, number: int, row: int, form: RowFormat, body: Body, he
         body.broken[row] = (
             f"Line {number + 1} has {len(filled)} cells, where the others have {len(form.examples[0])}."
         )
-    elif len(body.unreadable) < _FAULTS_KEPT:
-        body.unreadable |= {(row, k): cells[k][:40] for k in holes}
 
 
 def _overflows(cells: list[str], values: list[float], form: RowFormat) -> bool:

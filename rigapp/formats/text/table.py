@@ -65,10 +65,10 @@ def read_table(lines: list[str], options: ReadOptions, names: Sequence[str] = ()
         empty_line=empty_line,
         lines=kept + first + 1,
         broken_rows={int(row_of[row]): cause for row, cause in body.broken.items()},
-        unreadable={(int(row_of[row]), k): text for (row, k), text in body.unreadable.items()},
+        cell=lambda row, k: "".join(dialect.split(lines[first + kept[row]])[k : k + 1]),
         warnings=warnings + _losses(header, len(kept)),
     )
-    return captures.long_table(captures.headed_channels(series, [header, *later]), lines, header)
+    return captures.long_table(captures.headed_channels(series, [header, *later]), header)
 
 
 def _losses(header: Header, samples: int) -> list[str]:
