@@ -37,7 +37,7 @@ _BRACKETED = re.compile(r"[\s\[(]*\d[-\d\s.,;()\[\]]*")
 _LAYOUTS: dict[WiringLayout, str] = {
     "links": "each line is a link, with any third number its weight",
     "numbered": "the first column numbers the rows",
-    "counted": "the first line gives the counts of nodes and links",
+    "counted": "the first line gives the counts of nodes and links, or numbers the columns",
     "neighbours": "each line is a node and its neighbours",
     "rows": "one row holds the sources and the next the targets",
 }
@@ -246,17 +246,17 @@ def _readings(header: list[str], body: Rows) -> dict[WiringLayout, tuple[list[st
     table = list(body.values())
     widths = set(map(len, table))
     numbered = min(widths) > 2 and _counts_rows(body)
-    unnumbered = header[1:], {number: cells[1:] for number, cells in body.items()}
+    # R and pandas number the rows again each time that they save a table.
+    skip = 1 + len([title for title in header[1:-2] if re.fullmatch(r"X(\.\d)?|Unnamed: 0(\.\d)?", title)])
+    unnumbered = header[skip:], {number: cells[skip:] for number, cells in body.items()}
     weighted = _column(header[2:3], _WEIGHT_TITLE)
     if numbered and header and not weighted and re.fullmatch(_NUMBER_TITLE, header[0], re.I):
         return {"numbered": unnumbered}
     readings: dict[WiringLayout, tuple[list[str], Rows]] = {"links": (header, body)}
     if (len(_ends(header)) == 2 or weighted) and any(cells[:1] != cells[1:2] for cells in table):
         return readings
-    if all(map(str.isdecimal, table[0])) and table[0][1:][-1:] in ([], [str(len(table) - 1)]):
-        highest = max((int(c) for cells in table[1:] for c in cells[:2] if c.isdecimal()), default=math.inf)
-        if int(table[0][0]) >= highest and not header:
-            readings["counted"] = [], dict(list(body.items())[1:])
+    if not header and _first_row_counts(table):
+        readings["counted"] = [], dict(list(body.items())[1:])
     # A third column of ones and zeros says whether there is a link.
     if not header and {tuple(cells[2:]) for cells in table} <= {("0",), ("1",)}:
         return readings
@@ -269,6 +269,17 @@ def _readings(header: list[str], body: Rows) -> dict[WiringLayout, tuple[list[st
     if len(table) == 2 and len(widths) == 1 and min(widths) > 2:
         readings["rows"] = [], dict(enumerate(map(list, zip(*table, strict=True))))
     return readings
+
+
+def _first_row_counts(table: list[list[str]]) -> bool:
+    """Whether it could give the numbers of nodes and links, or number the columns as pandas does."""
+    first, *rest = table
+    if not rest or not all(map(str.isdecimal, first)):
+        return False
+    if first == ["0", "1", "2"] and not any(cells[-1].isdecimal() for cells in rest):
+        return True
+    highest = max((int(c) for cells in rest for c in cells[:2] if c.isdecimal()), default=math.inf)
+    return first[1:][-1:] in ([], [str(len(rest))]) and int(first[0]) >= highest
 
 
 def _column(header: list[str], title: str) -> list[int]:

@@ -4,13 +4,16 @@ import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 
 from rigapp.errors import RigappError
 from rigapp.formats.series import Heading, Series
 from rigapp.formats.text.dialect import EITHER_MARK, Dialect, clock_s, trimmed
+from rigapp.model.recording import Volts
 
 _END = r"\*\*\*End_of_Header\*\*\*"
 _WORDED_LINES = re.compile(r'(?m)^(?:[ "]*(?!(?i:nan|inf)\b)[^\W\d].*\n|[ "]*\*\*\*.*\n|\W*\n)+')
@@ -25,6 +28,13 @@ class Segment:
     columns: list[str]
     channels: dict[int, dict[str, str]]
     """For each channel's column, what the header says of it, by label."""
+
+    @cached_property
+    def starts_s(self) -> Volts:
+        """After the first channel's. X0 counts from a channel's Time, unless both only say the same."""
+        stated = np.array([(_number(each["x0"]), clock_s(each["time"])) for each in self.channels.values()])
+        x0_s, time_s = np.nan_to_num(stated - stated[0]).T
+        return np.array(x0_s if np.abs(x0_s - time_s).max() < 1e-6 else x0_s + time_s)
 
 
 def take_headers(text: str) -> tuple[str, list[Segment]]:
@@ -74,12 +84,7 @@ def with_headers(series: Series, segments: list[Segment]) -> Series:
     if not channels or series.lines is None:
         return series
     lead = min(channels)
-    # X0 counts from the channel's Time, unless both only say the same.
-    x0_s = np.nan_to_num([_number(fields["x0"]) for fields in channels.values()])
-    clocks_s = np.array([clock_s(fields["time"]) for fields in channels.values()])
-    time_s = np.nan_to_num(clocks_s - clocks_s[0])
-    starts_s = x0_s if np.allclose(x0_s - x0_s[0], time_s, rtol=0, atol=1e-6) else x0_s + time_s
-    for (k, fields), start_s in zip(channels.items(), starts_s.tolist(), strict=True):
+    for (k, fields), start_s in zip(channels.items(), segments[0].starts_s.tolist(), strict=False):
         if (dimension := fields["x_dimension"]).casefold() not in ("time", ""):
             raise RigappError(f"Its channel {headings[k].name} runs over {dimension}, and is no time series.")
         settings = [("Delta_X", _number(fields["delta_x"]), ""), ("t0", start_s, "s")]
@@ -103,6 +108,11 @@ def _continues(before: Segment, after: Segment, rows: int, channel: int) -> bool
     interval_s = _number(old["delta_x"])
     if abs(_number(new["delta_x"]) - interval_s) > 1e-3 * interval_s:
         raise RigappError(f"Its sample rate changes in line {after.line}. Split the file there.")
+    # Channels of other rates, or with no samples, shift from segment to segment.
+    timing = itemgetter("delta_x", "samples")
+    alike = [timing(each) == timing(new) for each in after.channels.values()]
+    if np.ptp((after.starts_s - before.starts_s)[alike]) > interval_s / 2:
+        raise RigappError(f"Its channels shift in time in line {after.line}. Split the file there.")
     elapsed_s = _number(new["x0"]) - _number(old["x0"]), clock_s(new["time"]) - clock_s(old["time"])
     # Delta_X can be rounded to a microsecond.
     allowed_s = interval_s / 2 + rows * (5e-7 if math.isclose(interval_s, round(interval_s, 6)) else 1e-11)

@@ -49,6 +49,12 @@ def test_separate_acquisitions_are_not_joined(times, x, saved):
     np.testing.assert_allclose(recording.steps[1].signals, x[120:])
 
 
+def test_channels_that_shift_in_a_later_segment_are_refused(x, saved):
+    shifted = segment(x, 7).replace("X0\t0.000E+0", "X0\t1.000E-3")
+    with pytest.raises(RigappError, match="shift in time"):
+        rigapp.load(saved(FILE_HEADER + segment(x) + shifted))
+
+
 def test_without_its_header_it_is_a_table(x, saved):
     text = segment(x).partition("Comment\n")[2]
     recording = rigapp.load(saved(text.replace(".", ","), "a.lvm"), 20000)

@@ -42,6 +42,8 @@ MATRIX = nx.to_numpy_array(nx.Graph(LINKS), range(4))
         "%%MatrixMarket matrix coordinate pattern symmetric\n4 4 3\n2 1\n3 2\n4 1\n",
         "*Vertices 4\n*Arcs\n*Edgeslist\n1 2 4\n2 3\n",
         "1-2\n2 - 3\n1 -> 4\n",
+        '"","X","V1","V2"\n"1",1,1,2\n"2",2,2,3\n"3",3,4,1\n',
+        "0,1,2\n1,2,0.5\n2,3,0.5\n1,4,0.5\n",
         "1. 1-2\n2. 2-3\n3. 1-4\n",
         "a,b\nX1,x2\nx2,x3\nx4,x1\n",
         "0 1 0 1\n1 0 1 0\n0 1 0 0\n1 0 0 0\n",
