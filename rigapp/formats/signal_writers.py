@@ -143,9 +143,8 @@ def _write_hdf5(recording: Recording, path: Path, progress: Progress) -> None:
         for block in _blocks(recording, progress):
             signals[block.row : block.row + len(block.volts)] = block.volts
         for name, values in _beside_signals(recording).items():
-            file[name] = (
-                values.astype(object).astype(h5py.string_dtype()) if values.dtype.kind == "U" else values
-            )
+            is_text = values.dtype.kind == "U"
+            file[name] = values.astype(object).astype(h5py.string_dtype()) if is_text else values
 
 
 def _write_mat(recording: Recording, path: Path, progress: Progress) -> None:

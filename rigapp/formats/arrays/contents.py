@@ -173,9 +173,8 @@ class Contents:
                 units += [f"{name}{ending}" for ending in ("_unit", "_units", "/unit", "/units")]
                 units += [f"{owner}/unit", f"{owner}/units"] * (label == "value")
                 label = owner.rpartition("/")[2] if label == "value" else label
-                settings.append(
-                    (label, value, "".join(next((self.texts[u] for u in units if u in self.texts), [])))
-                )
+                unit = next(("".join(self.texts[each]) for each in units if each in self.texts), "")
+                settings.append((label, value, unit))
         for name, texts in self.texts.items():
             parent, _, label = name.rpartition("/")
             if parent == owner and len(texts) == 1 and (spelled := _NUMBER_AND_UNIT.fullmatch(texts[0])):

@@ -191,7 +191,8 @@ def find_separator(lines: Sequence[str]) -> str:
         ]
         found[separator] = len(stuck), sorted(stuck or [0])[len(stuck) // 2]
     most = max(rows for rows, _ in found.values())
-    return min((each for each in found if found[each][0] > most / 2), key=lambda s: found[s][1], default=",")
+    usual = [each for each in found if found[each][0] > most / 2]
+    return min(usual, key=lambda each: found[each][1], default=",")
 
 
 def _commas_are_decimal(lines: list[str], decimal: Decimal | None) -> bool:

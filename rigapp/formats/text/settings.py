@@ -65,6 +65,9 @@ def by_column(headings: list[Heading], columns: list[int], line: str, dialect: D
     label, *cells = trimmed(dialect.split(line)) or [""]
     if len(cells) < 2 or len(columns) - len(cells) not in (0, 1):
         return
+    # A line with more voltages than the table has channels speaks of other columns.
+    if labels.volts_in(cells[0]) and labels.names_axis(headings[columns[-len(cells)]].name):
+        return
     readings = list(map(dialect.reading, cells))
     for k, cell, reading in zip(columns[-len(cells) :], cells, readings, strict=True):
         if re.fullmatch(_UNIT_LABEL, label, re.I):

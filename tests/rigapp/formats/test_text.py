@@ -129,6 +129,7 @@ SAME = {
         "x1,x2,x3\n" + re.sub(r"(?m)^(.*?),", r"[Wed May 01 \1 2024] ", rows(x, stamp))
     ),
     "a line of units": lambda x: "Vertical Units,V,mV,V\nRecord Length,200\n" + table(x * [1, 1000, 1]),
+    "units of unsaved channels": lambda x: "Vertical Units,V,V,V,V\nRecord Length,200\n" + table(x),
     "ngspice": lambda x: "".join(
         f"Index   time   {NAMES[c]}\n------\n" + rows(x[:, c : c + 1], lambda k: f"{k}\t{k / 20000}", "\t")
         for c in range(3)
