@@ -156,7 +156,8 @@ def first_guess(omega: float, top: float, ghost_source: int, readout: Readout) -
         low_pass=readout.low_pass,
         link_phase=readout.link_phase(),
         linear_below=0.65 * top,
-        noise=(0.01 * top) ** 2 * np.array([1, omega**2, 0, 0]),
+        # Behind a filter, the faint decay of z would be bent to cancel any hum that was not expected.
+        noise=(0.01 * top) ** 2 * np.array([1, omega**2, 10 * bool(readout.low_pass), 0]),
         ghost_source=ghost_source,
     )
 

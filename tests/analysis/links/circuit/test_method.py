@@ -271,6 +271,12 @@ def test_the_errors_of_strengths_read_from_the_other_variable_allow_for_unequal_
     assert np.std(((result.strengths - 50) / np.where(LINKED, result.errors, 1))[LINKED]) < 1.5
 
 
+def test_hum_does_not_hide_the_diode_behind_a_filter():
+    y = bench(0.075, 15_000, 30_000.0, tolerance=0.02, coupled="y", recorded="y", filter_hz=1500.0)
+    hum = 0.05 * np.sin(2 * np.pi * 50.9 * np.arange(len(y)) / 30_000)
+    assert analysis.infer(y + hum[:, None], 30_000, "circuit").links == LINKS
+
+
 def test_auto_asks_granger_where_the_fit_to_noisy_filtered_y_leaves_pairs_open():
     design = CircuitSettings(count=8, tolerance=0.1, coupled="y", recorded="y", filter_hz=1500.0)
     x = simulate(LINKS, 0.1, rate_hz=30e3, circuits=design, converter=ConverterSettings(noise_v=0.04), seed=5)
