@@ -187,6 +187,9 @@ def benchmarks(seeds):
         methods["PCMCI+"] = pcmci_plus
     for source in (outside.netsim, outside.lorenz96, outside.delayed_lorenz, outside.transients):
         for name, method in methods.items():
+            # PCMCI+ does not finish on the transients within minutes.
+            if (name, source) == ("PCMCI+", outside.transients):
+                continue
             if runs := [method(x, wiring) for _, x, wiring in source()]:
                 sure_tally(f"{source.__name__}, {name}", runs)
 

@@ -7,7 +7,7 @@ from analysis.signals.sampling import Array
 
 _ORDER = 3
 """Of the autoregression that predicts each sample: enough for an oscillation and a decay."""
-_FITTED_SAMPLES = 5000
+_FITTED_SAMPLES = 2000
 _WILD = 10.0
 """A squared prediction error of this many times its 95th percentile is 6 sigma even for a single channel."""
 _MOST_WILD = 0.01
@@ -48,7 +48,8 @@ def find_joins(x: Array) -> tuple[int, ...]:
 
 def _squared_errors(channel: Array) -> Array:
     """Return the squared errors of a linear prediction, in units of their 95th percentile."""
-    centred = channel - channel.mean()
+    centred = channel.copy()
+    centred -= centred.mean()
     centred /= np.abs(centred).max() or 1.0
     windows = np.lib.stride_tricks.sliding_window_view(centred, _ORDER + 1)
     some = windows[:: 1 + len(windows) // _FITTED_SAMPLES]

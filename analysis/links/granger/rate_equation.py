@@ -79,7 +79,8 @@ class RateLibrary:
             [[*each, *each, *first, *np.tile(each, 4)], [*each, *each, *second, *np.tile(each, 4)]]
         )
 
-    def fit(self, target: int) -> RateFit:
+    def fit(self, target: int, *, pilot: bool = False) -> RateFit:
+        """A `pilot` fit is made for its errors alone, and does not weigh the sources that it chooses."""
         # Only signals that are phases, in radians, have a use for these.
         angles = np.fmod(self._nodes - self._nodes[target], 2 * np.pi).astype(np.float32)
         waves = [_SIMPSON @ wave(harmonic * angles) for harmonic in (1, 2) for wave in (np.sin, np.cos)]
@@ -95,7 +96,7 @@ class RateLibrary:
         luck = 2 * np.log(holds.sum(axis=0))
         gains = np.maximum(np.where(holds, best.hopes[:, None], 0).max(axis=0) - luck, 0)
         contested = np.zeros_like(used)
-        for source in np.flatnonzero(used & (np.arange(self.channels) != target)):
+        for source in np.flatnonzero(used & (np.arange(self.channels) != target) & (not pilot)):
             # Other terms may stand in for a source, as when two oscillators are locked.
             other = search.run([k for k in best.chosen if not holds[k, source]], holds[:, source])
             extra = max(len(other.chosen) - len(best.chosen), 0)
