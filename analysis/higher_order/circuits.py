@@ -24,7 +24,7 @@ from analysis.links.decision import THRESHOLD, decide
 from analysis.models.couplings import kind_of
 from analysis.models.wiring import Link
 from analysis.signals.sampling import Array, Progress, no_progress, share
-from analysis.signals.screening import SYNCHRONY_REMEDY, screen
+from analysis.signals.screening import screen, synchrony_remedy
 from analysis.signals.skew import shift
 
 _PARTNERS = 12
@@ -95,7 +95,7 @@ def fit_three_body(
     if not reason and errors and THRESHOLD * np.median(errors) > decision.typical > 0:
         reason = (
             "The signals are too alike or too short to tell a triangle from a pair of links. "
-            f"{SYNCHRONY_REMEDY} A longer recording helps too."
+            f"{synchrony_remedy(screening.signals.bench)} A longer recording helps too."
         )
     parameters = estimates(accepted, fit, coupling_of(traces, fit), driven, signals.names)
     if screening.left_out:

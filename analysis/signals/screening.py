@@ -40,12 +40,9 @@ _IN_STEP = 0.005
 """Channels are synchronised if their common signal leaves less than this share of their variance."""
 
 
-SYNCHRONY_REMEDY = "Lower the coupling until their signals differ, or sweep it up from zero."
-
-
 def synchrony_remedy(bench: bool) -> str:
     if bench:
-        return SYNCHRONY_REMEDY
+        return "Lower the coupling until their signals differ, or sweep it up from zero."
     return "Weaken the coupling, or perturb the nodes one by one."
 
 

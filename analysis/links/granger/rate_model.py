@@ -62,7 +62,9 @@ def rate_findings(
         if spacing > 1 and (trials.samples < _FEWEST_MEANS * spacing or trials.length < 8 * spacing):
             break
         library = RateLibrary(signals, trials.edges, spacing)
-        errors = _Errors.of([library.fit(target, pilot=True) for target in spread(trials.channels, _PILOT_TARGETS)])
+        errors = _Errors.of(
+            [library.fit(target, pilot=True) for target in spread(trials.channels, _PILOT_TARGETS)]
+        )
         if errors.held_out > _HOPELESS * rivals.get(spacing, math.inf):
             break
         if errors.beat(rivals.get(spacing)) and errors.held_out / errors.unsteady < least_left:

@@ -124,8 +124,8 @@ def select(sizes: Array, errors: Array, paths: Array, *, doubt: float, directed:
 
 
 def least_shown(doubt: float, channels: int) -> float:
-    """Return the standard errors at which a lone link becomes sure, if its size costs odds of 10 to 1."""
-    return math.sqrt(2 * (doubt + math.log(math.comb(channels, 2) * 10 / (1 - _SURE))))
+    """Return the standard errors at which a lone link becomes sure, if its size costs odds of 100 to 1."""
+    return math.sqrt(2 * (doubt + math.log(math.comb(channels, 2) * 100 / (1 - _SURE))))
 
 
 def _log_normal(values: Array, deviations: Array) -> Array:
