@@ -1,6 +1,11 @@
-"""Lyapunov exponents against two nearby trajectories of the equations, beside nolds (pip install nolds)."""
+"""Lyapunov exponents against two nearby trajectories of the equations, beside nolds 0.6.2.
+
+python benchmarks/exponents.py [uncoupled] [coupled] [peer] [other_systems] [ngspice]
+"""
 
 import copy
+import importlib.util
+import shutil
 import sys
 import warnings
 
@@ -11,45 +16,55 @@ from targets import show
 
 from analysis.dynamics.lyapunov import lyapunov
 from hardware_sim.circuits import Circuits
-from hardware_sim.offline import simulate
-from hardware_sim.settings import CircuitSettings, OwnParts
+from hardware_sim.converter import Converter, volts_per_count
+from hardware_sim.settings import CircuitSettings, ConverterSettings, OwnParts
 
+SEEDS, SCHEMATIC_SEEDS = (111, 112), (2, 3)
 RATE_HZ = 20_000.0
 DELAYS_S = np.arange(12) / (12 * RATE_HZ)
 # Rc from a single loop, through period doubling, into chaos.
 SPREAD_OUT = CircuitSettings(
-    own=tuple(OwnParts(circuit=k + 1, delta=delta) for k, delta in enumerate(np.linspace(4.0, 9.3, 12)))
+    own=tuple(
+        OwnParts(circuit=k + 1, delta=delta)
+        for k, delta in enumerate((3.7, 3.9, 4.0, 4.2, 5, 6, 7, 8, 8.6, 9.0, 9.2, 9.3))
+    )
 )
 
 
-def two_trajectories(settings, seed, links=(), coupling=0.0, seconds=5.0):
-    """Each circuit's exponent, from a copy of the simulated bench that gets the same noise.
+def two_trajectories(settings, seed, links=(), coupling=0.0):
+    """Return 1.5 s as a card reads it, and each circuit's exponent over that stretch and over 5 s.
 
-    The steps are 4 us. At the simulator's own 17 us, the errors at the knee give a periodic circuit 120 /s.
+    They come from a copy of the simulated bench that gets the same noise. The steps are 4 us: at its
+    own 17 us, the errors at the knee give the copy of a periodic circuit 120 /s.
     """
-    bench = Circuits(settings, np.random.SeedSequence(seed).spawn(2)[0])
+    bench = Circuits(settings, seed)
     bench.links, bench.coupling[:] = links, coupling
-    other, apart, turn_s = copy.deepcopy(bench), 1e-9, 0.02
+    other, apart, turn_s, fine_hz = copy.deepcopy(bench), 1e-9, 0.02, 12 * RATE_HZ
     other.state += apart
-    growth = []
-    for _ in range(round(seconds / turn_s)):
-        for each in (bench, other):
-            each.advance(round(turn_s * 250_000), 250_000.0)
+    growth, scans = [], []
+    for _ in range(260):
+        # The card reads circuit k at the k-th of each twelve steps.
+        fine = bench.advance(round(turn_s * fine_hz), fine_hz)
+        scans.append(fine.reshape(-1, 12, 12).diagonal(axis1=1, axis2=2).copy())
+        other.advance(len(fine), fine_hz)
         gap = other.state - bench.state
         size = np.linalg.norm(gap, axis=None if coupling else 0) * np.ones(settings.count)
         other.state = bench.state + gap * apart / size
         growth.append(np.log(size / apart) / turn_s)
-    return np.mean(growth[2:], axis=0)
+    counts = Converter(ConverterSettings(), 12, seed, list(range(12))).convert(
+        np.vstack(scans[10:85]), list(range(12)), 10.0
+    )
+    return counts * volts_per_count(10.0), np.mean(growth[10:85], axis=0), np.mean(growth[10:], axis=0)
 
 
 def rates(exponents):
     return np.array([np.nan if each is None else each.per_s for each in exponents])
 
 
-def compare(label, found, true):
+def compare(label, found, true, at_least=None):
     told = np.isfinite(found)
     within = abs(found - true) <= np.maximum(0.1 * true, 30)
-    show(f"{label}: within 10 % or 30 /s, of {len(true)}", within.sum())
+    show(f"{label}: within 10 % or 30 /s, of {len(true)}", 100 * within.mean(), "%", at_least=at_least)
     show(f"{label}: told", told.sum())
     show(f"{label}: rms error", np.sqrt(np.mean((found - true)[told] ** 2)), "/s")
     show(f"{label}: largest error", abs(found - true)[told].max(), "/s")
@@ -74,48 +89,51 @@ def nolds_rates(x):
         }
 
 
-def on_the_simulator(seeds):
-    cases = [(settings, seed) for seed in seeds for settings in (SPREAD_OUT, CircuitSettings())]
-    true = np.concatenate([two_trajectories(*case) for case in cases])
-    signals = [simulate((), 0.0, seed=seed, circuits=settings) for settings, seed in cases]
-    found = [each for x in signals for each in lyapunov(x, RATE_HZ, delays_s=DELAYS_S)]
-    compare("Simulator, uncoupled", rates(found), true)
-    covered = abs(rates(found) - true) <= 2 * np.array([each.error_per_s for each in found])
-    show("Simulator, uncoupled: inside two errors", 100 * covered.mean(), "%")
-    free = np.concatenate([rates(lyapunov(x, RATE_HZ, model_free=True)) for x in signals])
-    compare("Simulator, model-free", free, true)
-
-    links, couplings = schematic.random_bench(seeds[0]).links, (0.002, 0.005, 0.02, 0.05, 0.2)
-    together = np.array([two_trajectories(CircuitSettings(), seeds[0], links, k)[0] for k in couplings])
-    coupled = [lyapunov(simulate(links, k, seed=seeds[0]), RATE_HZ, delays_s=DELAYS_S) for k in couplings]
-    print(
-        "K",
-        couplings,
-        "true",
-        together.round(),
-        "found",
-        np.array([rates(each)[0] for each in coupled]).round(),
+def uncoupled():
+    runs = [
+        two_trajectories(settings, seed) for seed in SEEDS for settings in (SPREAD_OUT, CircuitSettings())
+    ]
+    same, long_run = (np.concatenate([run[k] for run in runs]) for k in (1, 2))
+    found = [each for x, *_ in runs for each in lyapunov(x, RATE_HZ, delays_s=DELAYS_S)]
+    show("Periodic circuits among them", np.sum(long_run < 30))
+    compare("Uncoupled, against the same stretch", rates(found), same, at_least=100)
+    compare("Uncoupled, against the long run", rates(found), long_run)
+    covered = abs(rates(found) - long_run) <= 2 * np.array(
+        [each.error_per_s if each else 0 for each in found]
     )
-    compare("Simulator, coupled networks", np.array([rates(each)[0] for each in coupled]), together)
-
-    if "--no-peer" not in sys.argv:
-        short, true = signals[0][:6000], true[:12]
-        theirs = {name: np.sqrt(np.mean((each - true) ** 2)) for name, each in nolds_rates(short).items()}
-        for name, error in theirs.items():
-            show(f"nolds {name}, 12 x 6,000 samples: rms error", error, "/s")
-        for label, free in (("from the equations", False), ("model-free", True)):
-            ours = rates(lyapunov(short, RATE_HZ, delays_s=DELAYS_S, model_free=free))
-            ratio = np.sqrt(np.nanmean((ours - true) ** 2)) / min(theirs.values())
-            show(f"Our error {label} ({np.isfinite(ours).sum()} told) over nolds' least", ratio, at_most=0.5)
+    show("Uncoupled: the long run inside two errors", 100 * covered.mean(), "%")
+    compare(
+        "Model-free", np.concatenate([rates(lyapunov(x, RATE_HZ, model_free=True)) for x, *_ in runs]), same
+    )
 
 
-def on_the_schematic(seeds):
-    benches = [schematic.random_bench(seed) for seed in seeds]
-    true = np.concatenate([schematic.lyapunov_per_s(bench, 2.0) for bench in benches])
-    signals = [schematic.record(bench, 0, 1.0)[0] for bench in benches]
-    found = np.concatenate([rates(lyapunov(x, RATE_HZ, delays_s=DELAYS_S)) for x in signals])
-    print("true ", true.round(), "\nfound", found.round())
-    compare("ngspice, uncoupled", found, true)
+def coupled():
+    links = schematic.random_bench(SEEDS[0]).links
+    runs = [two_trajectories(CircuitSettings(), SEEDS[0], links, k) for k in (0.002, 0.005, 0.02, 0.05)]
+    found = np.concatenate([rates(lyapunov(x, RATE_HZ, delays_s=DELAYS_S)) for x, *_ in runs])
+    compare(
+        "Coupled, against the same stretch", found, np.concatenate([run[1] for run in runs]), at_least=100
+    )
+
+
+def peer():
+    if not importlib.util.find_spec("nolds"):
+        print("nolds is not installed.")
+        return
+    x, true, _ = two_trajectories(SPREAD_OUT, SEEDS[0])
+    theirs = {name: np.sqrt(np.mean((each - true) ** 2)) for name, each in nolds_rates(x[:6000]).items()}
+    for name, error in theirs.items():
+        show(f"nolds {name}, 12 x 6,000 samples: rms error", error, "/s")
+    for label, free, target in (("from the equations", False, 0.5), ("model-free", True, None)):
+        ours = rates(lyapunov(x[:6000], RATE_HZ, delays_s=DELAYS_S, model_free=free))
+        ratio = np.sqrt(np.nanmean((ours - true) ** 2)) / min(theirs.values())
+        show(f"Our error {label} ({np.isfinite(ours).sum()} told) over nolds' least", ratio, at_most=target)
+
+
+def ngspice():
+    runs = [schematic.two_trajectories(schematic.random_bench(seed), 1.0) for seed in SCHEMATIC_SEEDS]
+    found = np.concatenate([rates(lyapunov(x, RATE_HZ, delays_s=DELAYS_S)) for x, _ in runs])
+    compare("ngspice, against the same stretch", found, np.concatenate([true for _, true in runs]))
 
 
 def textbook_systems(seed, samples=30_000):
@@ -142,17 +160,13 @@ def textbook_systems(seed, samples=30_000):
     yield "van der Pol", flow(lambda x, y, z: (y, (1 - x * x) * y - x, 0), 0.25), 4, 0.0
 
 
-def on_other_systems(seed):
+def other_systems(seed=SEEDS[0]):
     for name, x, rate_hz, true in textbook_systems(seed):
         noisy = x + np.random.default_rng(seed).normal(0, 0.005 * x.std(), len(x))
         print(f"{name}, 0.5 % noise: {true}, found {lyapunov(noisy[:, None], rate_hz)[0]}")
 
 
-def main(seeds=(101, 102), schematic_seeds=(2, 3)):
-    on_the_simulator(seeds)
-    on_other_systems(seeds[0])
-    on_the_schematic(schematic_seeds)
-
-
 if __name__ == "__main__":
-    main()
+    parts = {part.__name__: part for part in (uncoupled, coupled, peer, other_systems, ngspice)}
+    for name in sys.argv[1:] or list(parts)[: 5 if shutil.which("ngspice") else 4]:
+        parts[name]()

@@ -1,6 +1,6 @@
 """The bench's schematic in ngspice: signals from resistors, op-amps and a diode, not from our equations.
 
-    python benchmarks/schematic.py [SEED [K]]       prints the deck
+    python benchmarks/twin.py deck > bench.cir      writes the deck of one bench
 
 It needs the program ngspice (Debian: apt-get install ngspice), which takes about 8 s for a second of
 12 circuits. Runs are kept in the folder that NGSPICE_DATA names, by default one in the temporary directory.
@@ -10,7 +10,6 @@ The op-amps have one pole and no rails, and the only noise is the card's.
 import hashlib
 import os
 import subprocess
-import sys
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -180,12 +179,17 @@ def run(text):
 
 
 def record(bench, coupling, seconds, variable="x", rate_hz=20_000.0, filter_hz=None):
-    """Return what a multiplexed card reads (samples x circuits), and each channel's delay.
+    """Return what a multiplexed card reads (samples x circuits), and each channel's delay."""
+    row = "xyz".index(variable)
+    volts = np.split(run(deck(bench, coupling, seconds)), 3, axis=1)[row]
+    return read_by_card(bench, volts, seconds, row, round(1e6 * coupling), rate_hz, filter_hz)
 
-    The card has gains within 2 %, offsets within 20 mV, 0.3 % of ghosting and 10 mV of noise. `filter_hz`
-    puts a third-order Butterworth filter before it.
+
+def read_by_card(bench, volts, seconds, row=0, noise_seed=0, rate_hz=20_000.0, filter_hz=None):
+    """The card has gains within 2 %, offsets within 20 mV, 0.3 % of ghosting and 10 mV of noise.
+
+    `filter_hz` puts a third-order Butterworth filter before it.
     """
-    volts = np.split(run(deck(bench, coupling, seconds)), 3, axis=1)["xyz".index(variable)]
     if filter_hz:
         s = 1j * np.fft.rfftfreq(2 * len(volts), KEPT_STEP_S)[:, None] / filter_hz
         mirrored = np.fft.rfft(np.vstack([volts, volts[::-1]]), axis=0)
@@ -194,17 +198,15 @@ def record(bench, coupling, seconds, variable="x", rate_hz=20_000.0, filter_hz=N
     clock = np.arange(round(seconds * rate_hz) - 1) / rate_hz
     times = np.arange(len(volts)) * KEPT_STEP_S
     read = np.column_stack([CubicSpline(times, v)(clock + d) for v, d in zip(volts.T, delays_s, strict=True)])
-    errors = np.random.default_rng([bench.seed, 8, "xyz".index(variable)]).uniform(
-        -0.02, 0.02, (2, bench.count)
-    )
+    errors = np.random.default_rng([bench.seed, 8, row]).uniform(-0.02, 0.02, (2, bench.count))
     scan = (read * (1 + errors[0]) + errors[1]).ravel()
-    noise = np.random.default_rng([bench.seed, 9, round(1e6 * coupling), "xyz".index(variable)])
+    noise = np.random.default_rng([bench.seed, 9, noise_seed, row])
     scan += 0.003 * (np.roll(scan, 1) - scan) + noise.normal(0, 0.01, scan.size)
     return scan.reshape(read.shape), delays_s
 
 
-def lyapunov_per_s(bench, seconds):
-    """The largest exponent of each uncoupled circuit, from a copy of it that starts 2 mV away.
+def two_trajectories(bench, seconds):
+    """Return the uncoupled circuits' x as read, and each one's exponent, from a copy that starts 2 mV away.
 
     Currents into the copy's three capacitors shrink its distance d at the rate s = 400 (d / 2 mV)^2 per
     second, in every direction alike. So d stays small, and the exponent is the mean of s + d(ln d)/dt.
@@ -216,11 +218,7 @@ def lyapunov_per_s(bench, seconds):
         for v in "xyz":
             current = f"{bench.parts(i)['C' + v] * 1e8:.6g}*v(far{i})*v({v}{i}b,{v}{i})"
             lines.append(f"B{v}{i} 0 s{v}{i}b I={current}")
-    squares = run(finished(lines, [f"far{i}" for i in range(bench.count)], seconds))
+    saved = [f"{name}{i}" for name in ("x", "far") for i in range(bench.count)]
+    x, squares = np.split(run(finished(lines, saved, seconds)), 2, axis=1)
     ends = np.log(squares[-2000:]).mean(axis=0) - np.log(squares[:2000]).mean(axis=0)
-    return 1e8 * squares.mean(axis=0) + ends / 2 / seconds
-
-
-if __name__ == "__main__":
-    seed, coupling = [*sys.argv[1:], None, None][:2]
-    print(deck(random_bench(int(seed or 1)), float(coupling or 0.005), 1.0))
+    return read_by_card(bench, x, seconds)[0], 1e8 * squares.mean(axis=0) + ends / 2 / seconds

@@ -29,6 +29,8 @@ _BLOCKS = 16
 """The error comes from the scatter between these. One more, before them, lets the separation find its way."""
 _STEP_RAD = 0.035
 """The step times omega. At 0.1, the errors of crossing the knee give a periodic circuit 50 /s."""
+_LEAST_ERROR = 5e-4
+"""Over omega. Periodic circuits come out this far from 0, however well their blocks agree."""
 _STEPS_A_TURN = 32
 
 
@@ -54,6 +56,7 @@ def exponents_along(
         states, parameters, paths, sparse(matrix, coupled), within, groups, len(paths), steps, 1 / rate_hz
     )
     exponents, errors = (each[groups] for each in _mean_and_error(growth))
+    errors = np.hypot(errors, _LEAST_ERROR * parameters[OMEGA])
     fastest = np.where(drivers(strengths), exponents, -np.inf).argmax(axis=1)
     return exponents[fastest], errors[fastest]
 

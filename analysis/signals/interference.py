@@ -51,10 +51,3 @@ def mains_lines(series: Array, rate_hz: float, main_hz: float) -> Array | float:
     lines_hz = np.average(tried_hz[near], weights=np.maximum(sizes - 0.5 * sizes.max(), 0)) * np.arange(1, 6)
     waves = np.exp(np.outer(lines_hz[lines_hz < 0.25 * main_hz], turns / rate_hz))
     return np.asarray((waves.conj() @ tapered * 4 / len(series) @ waves).real)
-
-
-def ramp(series: Array) -> Array:
-    """Return a steady drift about the middle. The taper keeps the oscillation itself out of it."""
-    time = np.linspace(-1, 1, len(series))
-    weights = time * np.hanning(len(series))
-    return np.asarray(time * (weights @ series) / (weights @ time))

@@ -25,13 +25,13 @@ from rigapp.studies.sweeps import Sweep
 from rigapp.studies.wording import counted, number
 
 _DRAWN = 12
-_PEAKS_DRAWN = 5000
-"""In one bifurcation diagram, shared among its steps."""
+_PEAKS_DRAWN = 60_000
+"""In all bifurcation diagrams together. More would make a slow and heavy figure."""
 _EXPONENT, _FREQUENCY = Axis("Largest Lyapunov exponent", "1/s"), Axis("Frequency", "Hz")
 _METHODS = {
     "equations": "from the fitted equations of the Rössler circuit",
     "rosenstein": "by Rosenstein's model-free method, which tends to read a fifth low",
-    None: "cannot be told: neighbours in the embedded signal neither stay together nor part exponentially",
+    None: "cannot be told: the signal is too short, too noisy, or of too many dimensions",
 }
 
 
@@ -92,7 +92,7 @@ class DynamicsStudy(Result):
         return Result.to_json(replace(self, steps=[])) | {"steps": jsonable(steps)}
 
     def _along(self, sweep: Sweep) -> Iterator[Figure]:
-        kept = max(20, _PEAKS_DRAWN // len(self.steps))
+        kept = max(20, _PEAKS_DRAWN // len(self.steps) // len(self.drawn))
 
         def diagram(k: int) -> Plot:
             peaks = [step.circuits[k].peaks_v[:kept] for step in self.steps]

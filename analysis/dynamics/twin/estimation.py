@@ -251,6 +251,16 @@ def bounded(estimate: Estimate, coefficients: Array) -> Array:
     return kept
 
 
+def plausible(estimate: Estimate, coefficients: Array) -> bool:
+    """Whether the parameters are positive and off their bounds, but for the width: a knee can be sharp."""
+    held = [OMEGA, A3, SLOPE, KNEE]
+    inside = all(
+        np.array_equal(bounded(estimate, share * coefficients)[held], share * coefficients[held])
+        for share in (0.99, 1.01)
+    )
+    return inside and bool(coefficients[[A1, B]].min() > 0)
+
+
 def stepped(estimate: Estimate, found: Pass, solution: Solution) -> Estimate:
     """Move toward the solution, and scale the noise to the errors that were seen."""
     step, guess = solution.coefficients - estimate.coefficients, estimate.guess.copy()

@@ -139,6 +139,9 @@ def _bad_channel(x: Array, rate_hz: float, names: Sequence[str]) -> str | None:
 
 def _misfit(forecasts: list[Forecast], names: Sequence[str]) -> str | None:
     failed = [(name, each.misfit) for name, each in zip(names, forecasts, strict=True) if each.misfit]
+    # A circuit that hardly reaches its diode is taken for one, with wide errors, only beside others.
+    if not failed and not any(each.shows_diode for each in forecasts):
+        failed = [(name, "the signal shows no diode") for name in names]
     if not failed:
         return None
     evidence = f"For {failed[0][0]}, {failed[0][1]}."

@@ -1,7 +1,7 @@
 """An extended Kalman filter that runs one circuit's equations beside its recorded voltages.
 
 It predicts each reading from the readings before it, and carries the derivative of that prediction by every
-coefficient, which is what a prediction-error fit needs (Ljung, System Identification, 2nd ed., ch. 7 and 10).
+coefficient, which is what a prediction-error fit needs (Ljung, System Identification).
 A circuit with several leads has one reading of each a sample, each at its own time.
 """
 

@@ -10,7 +10,7 @@ from analysis.dynamics.twin.estimation import Estimate, first_estimate, fit_alon
 from analysis.dynamics.twin.leads import Leads
 from analysis.errors import AnalysisError
 from analysis.models.circuit import Variable
-from analysis.signals.interference import mains_lines, mend_glitches, ramp, wander
+from analysis.signals.interference import mains_lines, mend_glitches, wander
 from analysis.signals.observables import main_frequencies_hz
 from analysis.signals.sampling import Array
 
@@ -83,7 +83,7 @@ def circuit_leads(x: Array, rate_hz: float, delays_s: Array, channels: Sequence[
         # The spikes of z would pass for glitches.
         if variable != "z":
             mend_glitches(series)
-        series -= ramp(series) + mains_lines(series, rate_hz / stride, typical_hz)
+        series -= mains_lines(series, rate_hz / stride, typical_hz)
         series -= wander(series - series.mean(), rate_hz / stride, typical_hz)
     scan = np.argsort(delays_s, kind="stable")
     ghosts = np.empty(readings.shape)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.dynamics.twin.estimation import LOCKING_CYCLES, observe
+from analysis.dynamics.twin.estimation import LOCKING_CYCLES, observe, plausible
 from analysis.dynamics.twin.network import BLOCKS, FITTED_BLOCKS, NetworkFit
 from analysis.dynamics.twin.observer import NOISE
-from analysis.models.circuit import A1, SLOPE, B
+from analysis.models.circuit import SLOPE
 from analysis.signals.sampling import Array
 
 _FREE_CYCLES = 5
@@ -62,9 +62,8 @@ def validate(fit: NetworkFit) -> list[Forecast]:
             return f"they miss held-out samples two cycles ahead by {forecast.miss:.0%} of its spread"
         if not forecast.cycle_error_v < _STILL * forecast.spread_v:
             return "the signal is mostly noise"
-        # One that hardly reaches its diode is taken for a circuit, with wide errors, where others are.
-        if not any(each.shows_diode for each in forecasts) or fit.coefficients[i, [A1, B]].min() <= 0:
-            return "it shows no diode"
+        if not plausible(fit.estimates[i], fit.coefficients[i]):
+            return "they need a diode or a rate that no such circuit has"
         return "something that they lack drives it" if noises[i] > most_noise else None
 
     return [replace(each, misfit=misfit(i, each)) for i, each in enumerate(forecasts)]

@@ -107,6 +107,8 @@ class Prediction(Result):
         return {".toml": partial(write_twin, self.rig)}
 
     def _sentences(self) -> Iterator[str]:
+        if not self.rig.wiring.written:
+            yield "The twin has no links. To get them, fit a recording at a K such as 0.005."
         if self.unchanged:
             yield f"As fitted, it {_onset(self.unchanged)}."
         if (lost := self.route.couplings[np.isnan(self.route.order_parameter)]).size:
