@@ -45,6 +45,11 @@ class Divergence:
     rise: float
     """In ln distance, over the fitted stretch."""
 
+    @property
+    def regular(self) -> bool:
+        """Whether neighbours stay together, as on a periodic orbit."""
+        return self.rise < _FLAT
+
 
 def divergence(series: Array, rate_hz: float) -> Divergence | None:
     """Return the exponent, or None where neighbours neither stay together nor part exponentially."""

@@ -16,10 +16,14 @@ from analysis.dynamics.twin.leads import source_columns
 from analysis.dynamics.twin.readout import Channel, checked_channels, circuit_channels
 from analysis.errors import AnalysisError
 from analysis.models.circuit import CORNER, OMEGA, STATES, advance, parameter_columns
+from analysis.signals.observables import main_frequencies_hz
 from analysis.signals.sampling import Array, Progress, as_samples_by_channels, check_rate, no_progress
 from analysis.signals.skew import checked_delays_s
 
 _STEP_RAD = 0.05
+_WEAK = 0.03
+"""Over omega. A periodic orbit meets the diode at a few voltages only, which leaves its slope there so open
+that the equations may give up to this. Such an exponent yields to a signal that is seen to repeat."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +61,17 @@ def lyapunov(
             exponents[live[position]] = exponent
     for i in live:
         progress(1.0)
-        if exponents[i] is None and (estimate := divergence(values[:, groups[i][0]], rate_hz)):
+        series, fitted = values[:, groups[i][0]], exponents[i]
+        if fitted and not _weak(fitted, series, rate_hz):
+            continue
+        if (estimate := divergence(series, rate_hz)) and (estimate.regular or not fitted):
             exponents[i] = Exponent(estimate.exponent_per_s, estimate.error_per_s, "rosenstein")
     return exponents
+
+
+def _weak(exponent: Exponent, series: Array, rate_hz: float) -> bool:
+    omega = 2 * np.pi * main_frequencies_hz(series[:, None], rate_hz)[0]
+    return bool(2 * exponent.error_per_s < exponent.per_s < _WEAK * omega)
 
 
 def _from_equations(

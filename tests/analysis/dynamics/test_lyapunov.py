@@ -37,6 +37,15 @@ def test_the_equations_give_each_circuit_the_largest_exponent_of_what_drives_it(
     assert driven == chaotic
 
 
+def test_a_signal_that_is_seen_to_repeat_is_not_called_weakly_chaotic():
+    own = tuple(
+        OwnParts(circuit=k + 1, delta=delta) for k, delta in enumerate((3.65, 3.7, 3.8, 3.9, 3.95, 4.0))
+    )
+    x = simulate((), 0.0, seed=1, circuits=CircuitSettings(count=6, own=own), samples=20_000)
+    found = lyapunov(x, RATE_HZ, delays_s=np.arange(6) / (6 * RATE_HZ))[4]
+    assert (found.method, abs(found.per_s) < 10) == ("rosenstein", True)
+
+
 def test_other_signals_get_a_model_free_exponent_or_none():
     random, time, logistic = np.random.default_rng(0), np.arange(6000), [0.3]
     for _ in time[1:]:
