@@ -15,6 +15,8 @@ from analysis.signals.sampling import Array, channel_names
 
 USUAL_TAP_SIZE = 0.05 / 99
 """The K of one tap, on the bench of the papers."""
+_NOMINAL_STRENGTHS_PER_S = {"x": 10_000.0, "y": 2_000.0}
+"""A link's strength at K = 1: a1 psi through x, and the figure of the 28-circuit bench through y."""
 
 # How far a sound bench may be from its labels.
 _TAPS = 1.5
@@ -39,6 +41,8 @@ class WrongLabel:
     circuits: list[int]
     """Those whose incoming links disagree."""
     whole_bank: bool
+    scale_assumed: bool
+    """True if links show at this K alone, so that a bench of another scale would look the same."""
     measured_per_s: float
     expected_per_s: float
     reason: str
@@ -82,6 +86,8 @@ def check_labels(
     if (scale := _common_scale(links, strength_per_coupling)) is None:
         return []
     sides, usable = links.sides(scale), links.usable
+    clear = links.clear
+    one_coupling = len(np.unique(links.labels[clear.any(axis=1)], axis=0)) < 2
     names, wrong = channel_names(names, count), []
     for step in np.flatnonzero(sides.any(axis=1)).tolist():
         side, seen = np.zeros((count, count)), np.zeros((count, count), bool)
@@ -98,12 +104,19 @@ def check_labels(
                     step=step,
                     circuits=circuits,
                     whole_bank=whole_bank,
+                    scale_assumed=one_coupling and bool(clear[step].any()),
                     measured_per_s=measured,
                     expected_per_s=expected,
                     reason=f"{whose} measure {measured:.0f} /s, but the label means {expected:.0f} /s.",
                 )
             )
     return wrong
+
+
+def nominal_strength_per_s(results: Sequence[Inference]) -> float:
+    """That of a link at K = 1, through the variable that the fits find to be coupled."""
+    through = [result.parameters.get("coupled") for result in results]
+    return _NOMINAL_STRENGTHS_PER_S["y" if through.count("y") > through.count("x") else "x"]
 
 
 def measurements(results: Sequence[Inference]) -> tuple[Array, Array]:
@@ -132,6 +145,11 @@ class _Links:
         usable: Mask = np.isfinite(self.errors) & np.isfinite(self.labels)
         return usable
 
+    @property
+    def clear(self) -> Mask:
+        """Where a link stands out of the noise, at a K above 0."""
+        return self.usable & (self.labels > 0) & (self.strengths > _STANDARD_ERRORS * self.errors)
+
     def sides(self, scale: float) -> Array:
         """1 where a link is stronger than its label allows, -1 where it is weaker, and otherwise 0."""
         slack = scale * (self.shares * abs(self.labels) + _TAPS * self.tap_size)
@@ -141,7 +159,7 @@ class _Links:
 
 def _common_scale(links: _Links, nominal: float | None) -> float | None:
     """The strength at K = 1 that explains most steps."""
-    clear = links.usable & (links.labels > 0) & (links.strengths > _STANDARD_ERRORS * links.errors)
+    clear = links.clear
     steps = np.flatnonzero(clear.any(axis=1))
     if not len(steps):
         return nominal

@@ -69,12 +69,14 @@ def pool(
     step_numbers: Sequence[int] | None = None,
     tap_size: float = USUAL_TAP_SIZE,
     strength_per_coupling: float | None = None,
+    equal_links: bool = True,
 ) -> Pooled:
     """Join the `results` of several steps of one bench, given in order of time.
 
     `couplings` are their set values where known: one list, or one for each control that drives a layer.
     Measured strengths are fitted in proportion to the control that each pair follows. Results without
-    strengths vote. `names` and `step_numbers` are for messages, and the rest for `check_labels`.
+    strengths vote. `names` and `step_numbers` are for messages, and the rest for `check_labels`. Labels are
+    checked only on `equal_links`, since a link's weight cannot be told from the error of its potentiometer.
     """
     controls = _checked_levels(results, couplings)
     levels = np.abs(list(controls.values())).max(axis=0)
@@ -93,6 +95,7 @@ def pool(
         wrong = [
             label
             for name, links in pooled.layers.items()
+            if equal_links
             for label in check_labels(
                 results,
                 controls[name],

@@ -43,7 +43,7 @@ class Finding:
         return f"{self.evidence} {self.remedy}".rstrip()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class CircuitHealth:
     """One channel's verdict. Its figures are in volts, or in whatever unit the signal came in."""
 

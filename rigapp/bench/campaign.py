@@ -3,9 +3,12 @@
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
+
+from wakepy import keep
 
 from analysis.models.wiring import MAIN_LAYER, Wiring
 from analysis.signals.sampling import Progress, no_progress
@@ -17,7 +20,7 @@ from rigapp.bench.checks.potentiometers import check_bank
 from rigapp.bench.checks.wording import check_remarks, check_verdict
 from rigapp.bench.connection import Bench, open_bench
 from rigapp.bench.run_controls import Controls
-from rigapp.bench.simulation import simulated_wiring
+from rigapp.bench.simulation import require_own_simulator, simulated_wiring
 from rigapp.bench.sweeping import resume, rig_changes, sweep
 from rigapp.errors import EXPLAINED, RigappError, explain
 from rigapp.model.campaign import (
@@ -33,7 +36,7 @@ from rigapp.model.controls.control import COUPLING
 from rigapp.model.plan import duration_text
 from rigapp.model.rig import Rig
 from rigapp.storage.campaign_file import STATE_FILE, load_state, save_state
-from rigapp.storage.opening import is_run
+from rigapp.storage.opening import first_log, is_run
 from rigapp.storage.ownership import check_room, refuse_taken_name
 from rigapp.studies.wording import counted
 
@@ -49,7 +52,9 @@ class Operator:
     """Shows a request, and returns True once it is done or False to stop."""
     on_action: Callable[[int, PlainAction], None] = lambda place, action: None
     controls: Controls = field(default_factory=Controls)
-    """For each run in turn. `aborted` stops the whole campaign."""
+    """For each run in turn. `aborted` stops the whole campaign, and its studies."""
+    on_studies: Callable[[], None] = lambda: None
+    """The bench is no longer needed, and the page is begun."""
 
 
 def run_file(folder: Path, action: RunAction) -> Path:
@@ -75,24 +80,35 @@ def begin(state: CampaignState, folder: Path) -> None:
 
 
 def carry_on(
-    folder: Path, operator: Operator, bench: Bench | None = None, progress: Progress = no_progress
+    folder: Path,
+    operator: Operator,
+    bench: Bench | None = None,
+    progress: Progress = no_progress,
+    *,
+    fast: bool = False,
 ) -> CampaignState:
     """Do the actions that remain. A failure or a stop ends that, and is told by the state's `stopped`.
 
     Without the caller's own `bench`, the card is held only while an action needs it.
     """
+    # Looking first leaves no lock file in a folder that holds no campaign.
     load_state(folder)
-    with _owning(folder):
+    # A run keeps the PC awake for itself, but a wait would let it sleep.
+    with _owning(folder), keep.running(on_fail="pass"):
         state = load_state(folder)
+        if fast:
+            require_own_simulator(state.rig)
+            state = state.model_copy(update={"fast": True})
         if bench:
             _refuse_other_rig(state.rig, bench.rig)
         runner = _Runner(folder, state, operator, bench)
         seconds = [max(action_cost(each, state.rig).seconds, 1) for each in state.actions]
-        while not state.complete:
-            place = len(state.outcomes)
-            before, total = sum(seconds[:place]), sum(seconds)
+        *begun_s, total_s = accumulate(seconds, initial=0.0)
+        for place in range(len(state.outcomes), len(state.actions)):
             try:
-                outcome = runner.do(place, _part(progress, before / total, seconds[place] / total))
+                outcome = runner.do(
+                    place, _part(progress, begun_s[place] / total_s, seconds[place] / total_s)
+                )
             except EXPLAINED as error:
                 stopped = STOPPED if operator.controls.aborted else explain(error)
                 save_state(state := state.model_copy(update={"stopped": stopped}), folder)
@@ -106,6 +122,7 @@ class _Runner:
     def __init__(self, folder: Path, state: CampaignState, operator: Operator, bench: Bench | None) -> None:
         self._folder, self._state, self._operator, self._bench = folder, state, operator, bench
         self._rigs = [state.rig, *rigs_in_force(state)]
+        self._rewirings = {k: each for k, each in enumerate(state.actions) if isinstance(each, RewireAction)}
         self._resumed_at = len(state.outcomes) if state.outcomes or state.stopped else None
 
     def do(self, place: int, progress: Progress) -> Outcome:
@@ -118,11 +135,12 @@ class _Runner:
             progress(fraction)
 
         if isinstance(action, RewireAction):
-            return self._rewire(action, place, heeding, may_be_done=place == self._resumed_at)
+            request = f"Rewire now. {_instructions(self._rigs[place], rig)} {action.prompt}"
+            return self._rewire(request, action.verify, place, heeding)
         # Anything may have been done to the bench while the campaign stood still.
-        earlier = [each for each in self._state.actions[:place] if isinstance(each, RewireAction)]
-        if place == self._resumed_at and earlier and not rig.starts_simulator:
-            self._rewire(earlier[-1], place, lambda _: heeding(0), may_be_done=True)
+        if place == self._resumed_at and not rig.starts_simulator and (earlier := self._last_rewiring(place)):
+            request = f"See that the wiring is as the campaign left it. {_instructions(None, rig)}"
+            self._rewire(request, earlier.verify, place, lambda _: heeding(0))
         if isinstance(action, WaitAction):
             return self._wait(action, heeding)
         if isinstance(action, CheckAction):
@@ -131,8 +149,11 @@ class _Runner:
 
     def _run(self, action: RunAction, place: int, progress: Progress) -> Outcome:
         path, controls = run_file(self._folder, action), self._operator.controls
-        with self._connected(place) as bench:
-            if is_run(path):
+        begun = first_log(path) if is_run(path) else None
+        if begun and begun.plan != action.plan:
+            raise RigappError(f"{path} is a run of another plan than the campaign's. Move it away.")
+        with self._connected(place, seams=1 + len(begun.of_kind("seam")) if begun else 0) as bench:
+            if begun:
                 recording = resume(path, rig=bench, controls=controls, progress=progress)
             else:
                 if action.note:
@@ -159,20 +180,23 @@ class _Runner:
             raise RigappError(" ".join([check_verdict(check), *faults]))
         return Outcome(summary=check_verdict(check), warnings=(*faults, *check.unverified))
 
-    def _rewire(self, action: RewireAction, place: int, progress: Progress, *, may_be_done: bool) -> Outcome:
+    def _last_rewiring(self, place: int) -> RewireAction | None:
+        return next((each for k, each in reversed(self._rewirings.items()) if k <= place), None)
+
+    def _rewire(self, request: str, verify: bool, place: int, progress: Progress) -> Outcome:
         """Ask, and verify from the signals, until the wiring is right. The simulator rewires itself."""
-        request = " ".join(filter(None, [_instructions(*self._rigs[place : place + 2]), action.prompt]))
         with self._connected(place) as bench:
             simulated = bench.simulator is not None
             bench.park()
-        if not (simulated or (may_be_done and action.verify)):
-            self._ask(request)
-        while action.verify and (differences := self._wiring_differences(place, progress)):
+        # At a resume, the person may have done it already.
+        if not (simulated or (verify and place == self._resumed_at)):
+            self._ask(" ".join(request.split()))
+        while verify and (differences := self._wiring_differences(place, progress)):
             wrong = f"The wiring is not as intended. {' '.join(differences)}"
             if simulated:
                 raise RigappError(wrong)
             self._ask(wrong)
-        if action.verify:
+        if verify:
             return Outcome(summary="The signals show the intended wiring.")
         return Outcome(summary="Rewired.", warnings=("The wiring was not verified.",))
 
@@ -208,14 +232,17 @@ class _Runner:
             raise RigappError(STOPPED)
 
     @contextmanager
-    def _connected(self, place: int) -> Iterator[Bench]:
+    def _connected(self, place: int, seams: int = 0) -> Iterator[Bench]:
         rig = self._rigs[place + 1]
-        if self._bench:
-            yield _wired_as(rig, self._bench, self._state.rig)
-            return
         # A simulator that is started anew must not repeat its noise.
-        with open_bench(rig, fast=self._state.fast, restarts=place) as bench:
-            yield _wired_as(rig, bench, self._state.rig)
+        restarts = place + seams * len(self._state.actions)
+        with ExitStack() as stack:
+            bench = self._bench or stack.enter_context(
+                open_bench(rig, fast=self._state.fast, restarts=restarts)
+            )
+            if self._last_rewiring(place) or rig.wiring != bench.rig.wiring:
+                _take_wiring(bench, rig)
+            yield bench
 
 
 def _refuse_other_rig(planned: Rig, connected: Rig) -> None:
@@ -226,17 +253,16 @@ def _refuse_other_rig(planned: Rig, connected: Rig) -> None:
         )
 
 
-def _wired_as(rig: Rig, bench: Bench, first: Rig) -> Bench:
-    if rig.wiring != first.wiring or rig.wiring != bench.rig.wiring:
-        bench.rig = bench.rig.model_copy(update={"wiring": rig.wiring})
-        bench.wiring = rig.intended_wiring
-        if bench.simulator:
-            bench.simulator.rewire(simulated_wiring(bench.rig))
-    return bench
+def _take_wiring(bench: Bench, rig: Rig) -> None:
+    bench.rig = bench.rig.model_copy(update={"wiring": rig.wiring})
+    bench.wiring = rig.intended_wiring
+    if bench.simulator:
+        bench.simulator.rewire(simulated_wiring(bench.rig))
 
 
-def _instructions(before: Rig, after: Rig) -> str:
-    names, known = after.circuit_names, before.wiring.edges(MAIN_LAYER)
+def _instructions(before: Rig | None, after: Rig) -> str:
+    """The links to remove and to add, or all of them where the wiring `before` is unknown."""
+    names, known = after.circuit_names, before.wiring.edges(MAIN_LAYER) if before else None
     old, new = set(known or ()), set(after.wiring.edges(MAIN_LAYER) or ())
 
     def listed(wiring: Wiring) -> str:
@@ -250,8 +276,7 @@ def _instructions(before: Rig, after: Rig) -> str:
         )
 
     changes = {"Remove": old - new, "Add" if known is not None else "Wire only": new - old}
-    told = [f"{verb} {listed(Wiring(edges=edges))}." for verb, edges in changes.items() if edges]
-    return " ".join(["Rewire now.", *told])
+    return " ".join(f"{verb} {listed(Wiring(edges=edges))}." for verb, edges in changes.items() if edges)
 
 
 def _part(progress: Progress, start: float, size: float) -> Progress:

@@ -11,7 +11,7 @@ from analysis.links.methods import METHODS
 from analysis.models.wiring import MAIN_LAYER
 from rigapp.bench.checks.potentiometers import CHECK_PLAN
 from rigapp.bench.linked_files import with_files_read
-from rigapp.bench.simulation import simulator_settings
+from rigapp.bench.simulation import require_own_simulator, simulator_settings
 from rigapp.errors import RigappError
 from rigapp.model.campaign import (
     MAX_ACTIONS,
@@ -24,6 +24,7 @@ from rigapp.model.campaign import (
     StudyRequest,
     WaitAction,
 )
+from rigapp.model.controls.control import require_controls
 from rigapp.model.plan import Cost
 from rigapp.model.rig import Rig
 from rigapp.model.wiring import Links, as_written
@@ -34,8 +35,8 @@ from rigapp.studies.table import STUDIES
 def prepared(campaign: Campaign, rig: Rig | None = None, *, fast: bool = False) -> CampaignState:
     """Return the state before the first action. `rig` takes the place of the campaign's own."""
     rig = first = with_files_read(rig or load_rig(campaign.rig))
-    if fast and not rig.starts_simulator:
-        raise RigappError(f'--fast needs card.address = "simulator", but it is "{rig.card.address}".')
+    if fast:
+        require_own_simulator(rig)
     unrolled = list(islice(campaign.unrolled(), MAX_ACTIONS + 1))
     if not 0 < len(unrolled) <= MAX_ACTIONS:
         raise RigappError(f"A campaign has from 1 to {MAX_ACTIONS} actions, each under [[action]].")
@@ -138,5 +139,4 @@ def _check_run(action: RunAction, rig: Rig, names: set[str]) -> None:
     action.plan.schedule(rig)
     for request in action.studies:
         study_keywords(request)
-        if unknown := [name for name in request.against if name not in rig.control_table]:
-            raise RigappError(f"This rig has no control {unknown[0]}. It has {', '.join(rig.control_table)}.")
+        require_controls(request.against, rig.control_table)

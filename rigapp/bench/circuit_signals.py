@@ -9,8 +9,6 @@ from analysis.signals.health import Health, health
 from rigapp.bench.connection import Bench
 from rigapp.model.recording import Volts
 
-_STRENGTH_PER_COUPLING = {"x": 10_000.0, "y": 2_000.0}
-"""A link's strength in 1/s at K = 1: a1 psi through x, and the figure of the 28-circuit bench through y."""
 _NO_COUPLING = 1e-3
 """As a share of a bank's strongest."""
 
@@ -41,12 +39,6 @@ def circuit_links(bench: Bench, volts: Volts, method: str = "auto") -> Inference
         inputs=volts[:, drives] if drives else None,
         bench=True,
     )
-
-
-def strength_per_coupling(results: Sequence[Inference]) -> float:
-    """The nominal strength in 1/s at K = 1, through the variable that the fits find to be coupled."""
-    through = [result.parameters.get("coupled") for result in results]
-    return _STRENGTH_PER_COUPLING["y" if through.count("y") > through.count("x") else "x"]
 
 
 def faulty(verdicts: Health, kinds: Sequence[str]) -> list[int]:

@@ -23,9 +23,9 @@ from hardware_sim.control import SimulatorControl, simulator_at
 from hardware_sim.process import start_simulator
 from rigapp.bench.linked_files import with_files_read
 from rigapp.bench.power import SilenceWatch
-from rigapp.bench.simulation import simulator_settings
+from rigapp.bench.simulation import require_own_simulator, simulator_settings
 from rigapp.errors import RigappError
-from rigapp.model.controls.control import COUPLING, Positions
+from rigapp.model.controls.control import COUPLING, Positions, require_controls
 from rigapp.model.log import UNPARKED
 from rigapp.model.recording import Volts
 from rigapp.model.rig import Rig
@@ -172,8 +172,7 @@ class Bench:
 
     def set(self, settings: Mapping[str, float]) -> None:
         """Set controls by name, as in `set({"coupling": 0.01})`. A bank goes to its nearest tap."""
-        if unknown := [name for name in settings if name not in self.controls]:
-            raise RigappError(f"This rig has no control {unknown[0]}. It has {', '.join(self.controls)}.")
+        require_controls(settings, self.controls)
         self.move({name: self.controls[name].position(value) for name, value in settings.items()})
 
     def move(self, positions: Positions) -> None:
@@ -423,8 +422,8 @@ def open_bench(
     `fast` runs the simulator as quickly as samples are read, and `seed` replaces the rig's.
     """
     rig = with_files_read(load_rig(rig))
-    if fast and not rig.starts_simulator:
-        raise RigappError(f'--fast needs card.address = "simulator", but it is "{rig.card.address}".')
+    if fast:
+        require_own_simulator(rig)
     with ExitStack() as stack:
         server = rig.card.server
         if rig.starts_simulator:

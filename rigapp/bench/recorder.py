@@ -48,6 +48,7 @@ def new_log(bench: Bench, plan: Plan, schedule: Schedule, step_samples: int | No
         inputs=rig.inputs,
         wiring=None if wiring is None else tuple(wiring),
         edges=None if wiring is None else wiring.edges,
+        speeds=rig.circuits.speeds,
         layer_controls={name: each for name, each in rig.layer_controls.items() if name in layers},
         layer_switches={name: each for name, each in rig.layer_switches.items() if name in layers},
         units=rig.units,

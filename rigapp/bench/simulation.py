@@ -12,6 +12,12 @@ from rigapp.model.controls.switch import SwitchSection
 from rigapp.model.rig import Rig
 
 
+def require_own_simulator(rig: Rig) -> None:
+    """Only a simulator that rigapp starts can be hurried."""
+    if not rig.starts_simulator:
+        raise RigappError(f'--fast needs card.address = "simulator", but it is "{rig.card.address}".')
+
+
 def simulator_settings(rig: Rig, *, fast: bool = False, restarts: int = 0) -> BenchSettings:
     rig = with_files_read(rig)
     simulator, wiring = rig.simulator, simulated_wiring(rig)

@@ -1,12 +1,13 @@
 """The command that carries out a campaign."""
 
 import sys
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rigapp.cli.console import FastOption, JsonOption, print_json, progress_bar, say
+from rigapp.cli.console import FastOption, JsonOption, print_json, progress_bar, say, say_if_amiss
 from rigapp.errors import RigappError
 from rigapp.interrupts import on_interrupt
 from rigapp.studies.wording import aligned
@@ -44,7 +45,9 @@ def campaign(
         if file and out:
             summary = campaign_page.campaign(file, out, fast=fast, operator=_operator(), progress=progress)
         elif resume:
-            summary = campaign_page.resume_campaign(resume, operator=_operator(), progress=progress)
+            summary = campaign_page.resume_campaign(
+                resume, fast=fast, operator=_operator(), progress=progress
+            )
     if as_json:
         print_json(jsonable(summary))
     else:
@@ -61,28 +64,50 @@ def _operator() -> "Operator":
     from rigapp.bench.run_controls import Controls
     from rigapp.model.campaign import action_text
 
-    controls = Controls(on_event=lambda event: say(event.text) if event.kind in ("gap", "warning") else None)
-    asking = False
+    controls = Controls(on_event=say_if_amiss)
+    asking = studying = False
 
     def ask(request: str) -> bool:
         nonlocal asking
-        say(f"{request}\nPress Enter when that is done, or Ctrl-C to stop here.")
-        asking = True
         try:
-            return bool(sys.stdin and sys.stdin.readline())
+            asking = True
+            _drop_typed_ahead()
+            say(f"{request}\nPress Enter when that is done, or Ctrl-C to stop here.")
+            return not controls.aborted and bool(sys.stdin and sys.stdin.readline())
         except KeyboardInterrupt:
             return False
         finally:
             asking = False
 
+    def begin_studies() -> None:
+        nonlocal studying
+        studying = True
+
     def stop(*_: object) -> None:
         again, controls.aborted = controls.aborted, True
-        # Neither a prompt nor the studies heed the controls. A run that is parking must not be cut short.
-        if asking or (again and controls.status.state in ("starting", "ended")):
+        # A prompt does not heed the controls, and a study may be slow to. Parking is never cut short.
+        if asking or (again and studying):
             raise KeyboardInterrupt
 
     on_interrupt(stop)
-    return Operator(ask, lambda place, action: say(f"{place + 1}. {action_text(action)}"), controls)
+    return Operator(
+        ask, lambda place, action: say(f"{place + 1}. {action_text(action)}"), controls, begin_studies
+    )
+
+
+def _drop_typed_ahead() -> None:
+    """An Enter that was pressed during a run must not answer the prompt that follows it."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 def _print_actions(file: Path, fast: bool, as_json: bool) -> None:
@@ -93,7 +118,7 @@ def _print_actions(file: Path, fast: bool, as_json: bool) -> None:
 
     state = prepared(load_campaign(file), fast=fast)
     costs = [(action_text(action), action_cost(action, state.rig)) for action in state.actions]
-    total = Cost(*(sum(column) for column in zip(*(vars(cost).values() for _, cost in costs), strict=True)))
+    total = Cost(*map(sum, zip(*(astuple(cost) for _, cost in costs), strict=True)))
     if as_json:
         listed = [
             {"action": text, "steps": cost.steps, "seconds": cost.seconds, "bytes": cost.file_bytes}

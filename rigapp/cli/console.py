@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from rigapp.model.log import Event
     from rigapp.model.rig import Rig
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
@@ -22,6 +23,11 @@ FastOption = Annotated[bool, typer.Option("--fast", help="Run the simulated rig 
 
 def say(message: str) -> None:
     typer.echo(message, err=True)
+
+
+def say_if_amiss(event: "Event") -> None:
+    if event.kind in ("gap", "warning"):
+        say(event.text)
 
 
 def open_rig(file: Path | None) -> "Rig":

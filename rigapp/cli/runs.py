@@ -15,6 +15,7 @@ from rigapp.cli.console import (
     print_json,
     progress_bar,
     say,
+    say_if_amiss,
 )
 from rigapp.errors import RigappError
 from rigapp.interrupts import on_interrupt
@@ -179,7 +180,7 @@ def _watch(run: Callable[..., "Recording"], note: str | None, as_json: bool) -> 
     from rigapp.bench.run_controls import Controls
     from rigapp.bench.sweeping import NOTHING_RECORDED
 
-    controls = Controls(on_event=lambda event: say(event.text) if event.kind in ("gap", "warning") else None)
+    controls = Controls(on_event=say_if_amiss)
     if note:
         controls.note(note)
 

@@ -68,6 +68,8 @@ class RunLog:
     wiring: tuple[tuple[int, int], ...] | None
     edges: tuple[Edge, ...] | None = None
     """Each direction of each link of `wiring`, with its weight and layer."""
+    speeds: tuple[float, ...] | None = None
+    """How many times as fast as the usual circuit each one is built to run."""
     layer_controls: dict[str, str] = field(default_factory=lambda: {COUPLING: COUPLING})
     layer_switches: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
@@ -88,6 +90,11 @@ class RunLog:
     @property
     def schedule(self) -> Schedule:
         return Schedule({COUPLING: self.taps, **self.positions})
+
+    @property
+    def equal_links(self) -> bool:
+        """Whether the links are meant to have one strength at one K."""
+        return all(factor == 1 for factor in (*(self.speeds or ()), *(e.weight for e in self.edges or ())))
 
     @property
     def steps(self) -> list[Take]:

@@ -103,12 +103,12 @@ class Plan:
 
     def schedule(self, rig: "Rig") -> "Schedule":
         """Every control's position at each step. One that the plan does not name stays as the rig says."""
+        from rigapp.model.controls.control import require_controls
         from rigapp.model.schedule import Schedule
 
         controls = rig.control_table
         named = self.values | ({"coupling": self.couplings} if self.couplings else {})
-        if unknown := [name for name in named if name not in controls]:
-            raise RigappError(f"This rig has no control {unknown[0]}. It has {', '.join(controls)}.")
+        require_controls(named, controls)
         axes: dict[str, Sequence[float]] = {
             name: [controls[name].position(value) for value in values] for name, values in named.items()
         }

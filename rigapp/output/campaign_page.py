@@ -1,7 +1,10 @@
 """Run a campaign to its end, make its studies, and write the one page that tells how each run went."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
@@ -19,7 +22,7 @@ from rigapp.storage.campaign_file import load_campaign
 from rigapp.storage.opening import is_run, open_run
 from rigapp.studies.comparison import compare
 from rigapp.studies.presentation import Presentation, Table
-from rigapp.studies.results import Result
+from rigapp.studies.results import Result, doubts
 from rigapp.studies.table import STUDIES
 from rigapp.studies.wording import counted
 
@@ -72,14 +75,25 @@ def campaign(
 def resume_campaign(
     out: str | PathLike[str],
     *,
+    fast: bool = False,
     bench: Bench | None = None,
     operator: Operator | None = None,
     progress: Progress = no_progress,
 ) -> CampaignSummary:
     """Do what remains of the campaign in the folder `out`, and write its page anew."""
-    folder = Path(out)
-    state = carry_on(folder, operator or Operator(), bench, lambda done: progress(_BENCH_SHARE * done))
-    return write_page(folder, state, lambda done: progress(_BENCH_SHARE + (1 - _BENCH_SHARE) * done))
+    folder, operator = Path(out), operator or Operator()
+    state = carry_on(folder, operator, bench, lambda done: progress(_BENCH_SHARE * done), fast=fast)
+
+    def studying(done: float) -> None:
+        if operator.controls.aborted:
+            raise CancelledError
+        progress(_BENCH_SHARE + (1 - _BENCH_SHARE) * done)
+
+    operator.on_studies()
+    if not operator.controls.aborted:
+        with suppress(CancelledError):
+            return write_page(folder, state, studying)
+    return write_page(folder, state.model_copy(update={"stopped": STOPPED}))
 
 
 def write_page(folder: Path, state: CampaignState, progress: Progress = no_progress) -> CampaignSummary:
@@ -96,31 +110,36 @@ def write_page(folder: Path, state: CampaignState, progress: Progress = no_progr
             simulated.add(recording.simulated)
             # Whoever stops a campaign does not want to wait for its studies.
             requests = () if state.stopped == STOPPED else action.studies
-            for request, result in _studies(
-                recording, requests, run, workers, share(progress, place, len(runs))
-            ):
+            part = share(progress, place, len(runs))
+            for request, result in _studies(recording, requests, run, workers, part):
                 if state.compare:
                     compared.setdefault(request.model_dump_json(), (request, {}))[1][run.name] = result
                 else:
-                    title, shown = (
-                        f"{run.name}: {STUDIES[request.name].title}",
-                        result.present(against=request.against),
-                    )
-                    sections.append(page.section(title, _chosen(shown, request), prefix=f"{run.name}_"))
+                    present = partial(result.present, against=request.against)
+                    sections.append(_section(page, request, present, f"{run.name}: ", f"{run.name}_"))
     for place, (request, results) in enumerate(compared.values(), 1):
-        shown = compare(results, average=state.compare == "average", against=request.against)
-        sections.append(
-            page.section(STUDIES[request.name].title, _chosen(shown, request), prefix=f"{place}_")
-        )
+        present = partial(compare, results, average=state.compare == "average", against=request.against)
+        sections.append(_section(page, request, present, "", f"{place}_"))
+    complete = state.complete and not state.stopped
     page.write(
         "sections.html",
         title=state.title,
         badge="simulated" if True in simulated else "",
-        text=[_headline(state, runs, folder)],
+        text=[_headline(complete, state.stopped, runs, folder)],
         sections=[page.section("Runs", _overview(state, runs)), *sections],
     )
-    progress(1.0)
-    return CampaignSummary(page=page.path, complete=state.complete, stopped=state.stopped, runs=runs)
+    return CampaignSummary(page=page.path, complete=complete, stopped=state.stopped, runs=runs)
+
+
+def _section(
+    page: Page, request: StudyRequest, present: Callable[[], Presentation], heading: str, prefix: str
+) -> Section:
+    """A study that cannot be shown as asked must not cost the page."""
+    title = heading + STUDIES[request.name].title
+    try:
+        return page.section(title, _chosen(present(), request), prefix=prefix)
+    except EXPLAINED as error:
+        return Section(title=title, sentences=[f"It cannot be shown. {explain(error)}"])
 
 
 def _opened(run: RunSummary) -> Recording | None:
@@ -135,6 +154,7 @@ def _opened(run: RunSummary) -> Recording | None:
         run.verdict = "Recorded." if run.complete else "Stopped early."
         run.gaps = [event.text for event in recording.log.of_kind("gap")]
         run.warnings = [event.text for event in recording.log.of_kind("warning", "failed")]
+        run.warnings += doubts(recording, range(len(recording.steps)))
     return recording
 
 
@@ -173,13 +193,13 @@ def _chosen(shown: Presentation, request: StudyRequest) -> Presentation:
     )
 
 
-def _headline(state: CampaignState, runs: list[RunSummary], folder: Path) -> str:
+def _headline(complete: bool, stopped: str | None, runs: list[RunSummary], folder: Path) -> str:
     done = f"{sum(run.complete for run in runs)} of {counted(len(runs), 'run')} complete"
     marked = sum(bool(run.gaps or run.warnings) for run in runs)
     counts = f"{done}, and {marked or 'none'} with gaps or warnings."
-    if state.complete:
+    if complete:
         return f"Finished. {counts}"
-    return f"Not finished. {state.stopped} {counts} Go on with: rigapp campaign --resume {folder.name}"
+    return f"Not finished. {stopped} {counts} Go on with: rigapp campaign --resume {folder.resolve().name}"
 
 
 def _overview(state: CampaignState, runs: list[RunSummary]) -> Presentation:

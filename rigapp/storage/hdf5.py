@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rigapp.errors import RigappError
 from rigapp.model.log import FORMAT_VERSION, RunLog, Take
-from rigapp.storage.log_json import LOG
+from rigapp.storage.log_json import LOG, parse_log
 
 ReadCounts = Callable[[Take, int, int], NDArray[np.int16]]
 
@@ -37,7 +37,7 @@ def read_log(path: Path) -> RunLog:
             raise RigappError(
                 f"{path} has format version {version}, from a later rigapp. Upgrade to read it."
             )
-        return LOG.validate_json(file["log"][()])
+        return parse_log(file["log"][()])
 
 
 def read_rows(path: Path, run_id: str, take: int, start: int, stop: int) -> NDArray[np.int16] | None:

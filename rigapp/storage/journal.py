@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rigapp.errors import RigappError
 from rigapp.model.log import FORMAT_VERSION, Event, RunLog, Take
 from rigapp.storage.journal_records import SIGNATURE, Damage, Kind, Record, Torn, records
-from rigapp.storage.log_json import EVENT, LOG, TAKE
+from rigapp.storage.log_json import EVENT, TAKE, parse_log
 
 SUFFIX = ".journal"
 
@@ -102,12 +102,7 @@ class _Reading:
         if record.kind == Kind.SAMPLES:
             self._add_samples(record)
         elif record.kind == Kind.TAKE:
-            take = TAKE.validate_json(record.payload)
-            for number in self._numbers.get(take.number, ()):
-                piece = self._takes[number]
-                self._takes[number] = replace(take, number=number, first_sample=piece.first_sample)
-            if take.number not in self._numbers:
-                self._begin(take, take.first_sample)
+            self._add_take(TAKE.validate_json(record.payload))
         elif record.kind == Kind.EVENT:
             event = EVENT.validate_json(record.payload)
             self._events.append(replace(event, take=len(self._takes)) if self._losses else event)
@@ -133,6 +128,13 @@ class _Reading:
             text = f"The journal is damaged ({place}). {self._cost(loss, whole)}"
             events[loss.event] = replace(events[loss.event], text=text)
         return replace(log, events=tuple(events))
+
+    def _add_take(self, take: Take) -> None:
+        for number in self._numbers.get(take.number, ()):
+            self._takes[number] = replace(take, number=number, first_sample=self._takes[number].first_sample)
+        # Late news of a take that damage has removed must not claim the samples of the take in hand.
+        if take.number > next(reversed(self._numbers), -1):
+            self._begin(take, take.first_sample)
 
     def _begin(self, take: Take, first_sample: int) -> None:
         number, self._latest = len(self._takes), take
@@ -186,6 +188,6 @@ def _opening_log(found: Iterator[Record | Damage | Torn], path: Path) -> tuple[R
     for place, item in enumerate(found):
         if isinstance(item, Record):
             if item.kind == Kind.LOG:
-                return LOG.validate_json(item.payload), place == 0
+                return parse_log(item.payload), place == 0
             break
     raise RigappError(f"{path} does not begin as a run's journal does. It is damaged, or another file.")

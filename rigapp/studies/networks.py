@@ -12,6 +12,7 @@ import numpy as np
 from analysis.errors import AnalysisError
 from analysis.links import inference
 from analysis.links.circuit.combining import combine_fits
+from analysis.links.labels import nominal_strength_per_s
 from analysis.links.methods import METHODS
 from analysis.links.pooling import Pooled, pool
 from analysis.links.results import Inference
@@ -36,8 +37,6 @@ Found = Mapping[int, Sequence[Inference] | Failure]
 Together = Mapping[tuple[int, ...], Inference]
 """By the positions of steps at one setting, the result of fitting them as trials."""
 
-_NOMINAL_STRENGTHS_PER_S = {"x": 1e4, "y": 2e3}
-"""Of a link at K = 1, by the variable through which the papers' circuits are coupled."""
 _POOLED_FIELDS = (
     *("links", "sure_links", "open_pairs", "directed_links", "ruled_out"),
     *("lags_s", "p_values", "strengths", "errors", "left_out"),
@@ -266,12 +265,13 @@ def _improves(fit: Inference | Failure, steps: Sequence[int], found: Found) -> b
 def _pooling(recording: Recording, steps: Sequence[StepNetwork]) -> dict[str, Any]:
     """What `pool` needs to know of the bench, in order to check the steps' labels."""
     known: dict[str, Any] = {"names": recording.channels}
+    if recording.log:
+        known["equal_links"] = recording.log.equal_links
     if sizes := [step.coupling / step.tap for step in steps if step.coupling and step.tap]:
         known["tap_size"] = min(sizes)
     # With one coupling, a wrong label cannot be told from a bench of other parts.
     if recording.log and len({step.coupling for step in steps if step.coupling}) > 1:
-        through_y = any(step.parameters.get("coupled") == "y" for step in steps)
-        known["strength_per_coupling"] = _NOMINAL_STRENGTHS_PER_S["y" if through_y else "x"]
+        known["strength_per_coupling"] = nominal_strength_per_s(steps)
     return known
 
 

@@ -64,16 +64,21 @@ class Result(ABC):
         return {}
 
 
-def about(recording: Recording, positions: Iterable[int], *, uses_rate: bool = True) -> dict[str, Any]:
-    """The fields of `Result`, but for its failures, for a study of the steps at `positions`."""
+def doubts(recording: Recording, positions: Iterable[int]) -> list[str]:
+    """What the run itself had against the settings of these steps."""
     doubted: dict[str, list[int]] = {}
     for position in positions:
         if doubt := recording.steps[position].doubt:
             doubted.setdefault(doubt, []).append(position)
-    warnings = [
+    return [
         f"The settings of step{'s' * (len(steps) > 1)} {step_ranges(steps)} are in doubt. {doubt}"
         for doubt, steps in doubted.items()
     ]
+
+
+def about(recording: Recording, positions: Iterable[int], *, uses_rate: bool = True) -> dict[str, Any]:
+    """The fields of `Result`, but for its failures, for a study of the steps at `positions`."""
+    warnings = doubts(recording, positions)
     if uses_rate and recording.rate_assumption:
         warnings.append(
             f"Times, frequencies and strengths rest on an assumed sample rate of {recording.rate_hz:.6g} Hz. "

@@ -1,6 +1,6 @@
 """Is the bench fit to measure? Its supply, each circuit's signal, the wiring and the controls."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 from analysis.links.wiring_check import WiringCheck
 from analysis.models.wiring import Link
@@ -93,7 +93,8 @@ def _supply(bench: Bench) -> tuple[SupplyReading | None, list[Finding]]:
 def _joined(circuit: CircuitHealth, response: TapResponse) -> CircuitCheck:
     if finding := response.finding():
         circuit = replace(circuit, status="fault", findings=(*circuit.findings, finding))
-    return CircuitCheck(**vars(circuit), potentiometer=response)
+    own = {each.name: getattr(circuit, each.name) for each in fields(circuit)}
+    return CircuitCheck(**own, potentiometer=response)
 
 
 def _unseen_potentiometers(circuits: list[CircuitCheck]) -> list[str]:

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from analysis.higher_order.circuits import fit_three_body
+from analysis.links.labels import nominal_strength_per_s
 from analysis.links.pooling import Pooled, pool
 from analysis.models.wiring import Wiring
 from analysis.signals.health import CircuitHealth, worst
 from analysis.signals.sampling import Progress
 from rigapp.bench.checks.tap_readings import OVERDRIVEN, TapReading, bank_alone, read_taps, unreadable
-from rigapp.bench.circuit_signals import circuit_links, strength_per_coupling
+from rigapp.bench.circuit_signals import circuit_links
 from rigapp.bench.connection import Bench
 
 _READING_SHARE = 0.9
@@ -85,7 +86,7 @@ def fit_taps(bench: Bench, bank: str, taps: Sequence[int], cycles: int, progress
         spoilt=sorted(spoilt),
         network=network,
         taps=taps,
-        nominal_scale=strength_per_coupling(results),
+        nominal_scale=nominal_strength_per_s(results),
     )
     if network.measured_coupling is None:
         return found

@@ -1,6 +1,6 @@
 """A control, and the section of a rig file that declares it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from drivers.protocols import ControlSettings
@@ -78,3 +78,8 @@ def settings_text(settings: Mapping[str, float], units: Mapping[str, str]) -> st
     return ", ".join(
         f"{name} = {value:.4g} {units.get(name, '')}".rstrip() for name, value in settings.items()
     )
+
+
+def require_controls(names: Iterable[str], controls: Mapping[str, Control]) -> None:
+    if unknown := [name for name in names if name not in controls]:
+        raise RigappError(f"This rig has no control {unknown[0]}. It has {', '.join(controls)}.")

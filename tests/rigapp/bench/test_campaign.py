@@ -1,15 +1,21 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import get_args
 
 import pytest
 
 import rigapp
+from hardware_sim.control import simulator_at
+from hardware_sim.server import serve
 from rigapp import RigappError
+from rigapp.bench.campaign import begin, carry_on
 from rigapp.bench.campaign_plan import prepared
+from rigapp.bench.simulation import simulator_settings
 from rigapp.storage.campaign_file import load_state, save_campaign
 from rigapp.storage.examples import Example
 
@@ -138,7 +144,7 @@ def test_a_killed_campaign_resumes_without_its_files_and_its_page_tells_of_gaps(
     assert not load_state(tmp_path / "out").complete
     file.unlink()
     (tmp_path / "rig.toml").unlink()
-    summary = json.loads(command("campaign", "--resume", "out", "--json").stdout)
+    summary = json.loads(command("campaign", "--resume", "out", "--fast", "--json").stdout)
     assert [(run["name"], run["complete"], run["steps"]) for run in summary["runs"]] == [
         ("a", True, 2),
         ("b", True, 2),
@@ -146,3 +152,40 @@ def test_a_killed_campaign_resumes_without_its_files_and_its_page_tells_of_gaps(
     assert summary["runs"][1]["gaps"]
     assert (tmp_path / "out" / "a.h5").read_bytes() == first
     assert "2 links among 3 channels" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_simulator_that_stays_on_is_rewired_back_to_the_first_wiring(write, tmp_path):
+    rig = rigapp.load_rig(write("").with_name("rig.toml"))
+    there_and_back = f"{REWIRE}verify = false\n[[action]]\nrewire.links = [[1, 2], [2, 3]]\nverify = false"
+    with serve(simulator_settings(rig)) as address:
+        file = write(there_and_back, RIG.replace("[card]", f'[card]\naddress = "{address}"'))
+        assert rigapp.campaign(file, tmp_path / "out").complete
+        assert list(simulator_at(address).state().plugged_links) == [(0, 1), (1, 2)]
+
+
+def test_the_page_is_written_after_a_stop_in_the_studies_and_after_one_that_cannot_be_shown(
+    write, tmp_path, bench_with, monkeypatch
+):
+    def refuse(*_, **__):
+        raise RigappError("These do not compare.")
+
+    bench, operator = bench_with(card={"inputs": [0, 1, 2]}), rigapp.Operator()
+    operator.on_studies = lambda: studying.append(True)
+    studying, out = [], tmp_path / "out"
+
+    def stop_in_studies(fraction):
+        operator.controls.aborted = bool(studying)
+
+    file = write('compare = "overlay"\n' + RUN.format("a") + 'studies = ["synchrony"]')
+    stopped = rigapp.campaign(file, out, bench=bench, operator=operator, progress=stop_in_studies)
+    assert (stopped.complete, stopped.runs[0].complete, stopped.runs[0].verdict) == (False, True, "Recorded.")
+    assert "Not finished. Stopped by the user." in stopped.page.read_text("utf-8")
+    monkeypatch.setattr("rigapp.output.campaign_page.compare", refuse)
+    assert rigapp.resume_campaign(out).complete
+    assert "It cannot be shown. These do not compare." in stopped.page.read_text("utf-8")
+
+
+def test_another_run_that_has_taken_a_name_is_not_adopted(write, tmp_path):
+    begin(prepared(rigapp.load_campaign(write(RUN.format("a")))), out := tmp_path / "out")
+    shutil.copy(Path(__file__).parents[1] / "storage" / "version2.h5", out / "a.h5")
+    assert "another plan" in carry_on(out, rigapp.Operator()).stopped

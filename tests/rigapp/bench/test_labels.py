@@ -1,6 +1,7 @@
 """Every finished step was taken at its label, by the simulator's own account, or it is marked."""
 
 import dataclasses
+import re
 import time
 
 import numpy as np
@@ -10,7 +11,7 @@ import rigapp
 from drivers.card_facts import CardFacts
 from hardware_sim.faults import Fault, random_faults
 from rigapp import Controls, Plan
-from rigapp.bench import connection, power, sweeping
+from rigapp.bench import connection, power, read_back, sweeping
 from rigapp.bench.power import SilenceWatch
 
 RING = {"card": {"inputs": [0, 1, 2, 3]}, "simulator": {"topology": "ring"}, "coupling": {"settle_s": 0.05}}
@@ -42,7 +43,7 @@ def sweep_with_truth(bench, path, plan=PLAN, **options):
     return recording, errors
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [*range(5), 32])
 def test_random_faults_leave_no_step_under_a_wrong_label(bench_with, tmp_path, seed):
     faults = random_faults(seed, circuits=4, until_s=2.0)
     recording, errors = sweep_with_truth(bench_with(*faults, **RING), tmp_path / "run.h5")
@@ -111,7 +112,9 @@ def test_a_pc_that_slept_homes_though_the_card_reports_nothing(bench_with, monke
     assert bench.tap is None
 
 
-def test_a_stuck_potentiometer_is_told_during_the_run_and_marks_its_steps(bench_with, tmp_path):
+def test_a_stuck_potentiometer_is_told_during_the_run_and_marks_its_steps_fitted_or_not(
+    bench_with, tmp_path, monkeypatch
+):
     bench, warnings = bench_with(**RING), []
     controls = Controls(
         on_event=lambda event: warnings.append(event.text) if event.kind == "warning" else None
@@ -124,25 +127,61 @@ def test_a_stuck_potentiometer_is_told_during_the_run_and_marks_its_steps(bench_
         while take.number == 3 and not warnings and time.monotonic() < deadline_s:
             time.sleep(0.01)
         heard.append(len(warnings))
+        if take.number == 3:
+            monkeypatch.setattr(read_back, "_WAITING_STEPS", 0)
 
     heard, controls.on_step = [], stick_after_first_step
     recording, errors = sweep_with_truth(bench, tmp_path / "run.h5", controls=controls)
     assert (errors, heard[3]) == ([0, 12, 24, 12, 0], 1)
-    assert [step.doubt is not None and "into x3" in step.doubt for step in recording.steps[:4]] == [
-        False,
-        True,
-        True,
-        True,
-    ]
+    assert ["x3" in (step.doubt or "") for step in recording.steps] == [False] + [True] * 4
 
 
-def test_a_bench_of_another_scale_is_not_doubted(bench_with, tmp_path):
-    bench = bench_with(**RING | {"coupling": {"maximum": 0.025, "settle_s": 0.05}})
-    bench.controls["coupling"] = dataclasses.replace(
-        bench.controls["coupling"], law=tuple(np.linspace(0, 0.05, 100))
+def of_scale(bench_with, scale):
+    """A bench whose links are so many times as strong as its rig file says."""
+    bench = bench_with(**RING | {"coupling": {"maximum": 0.05 * scale, "settle_s": 0.05}})
+    law = tuple(np.linspace(0, 0.05, 100))
+    bench.controls["coupling"] = dataclasses.replace(bench.controls["coupling"], law=law)
+    return bench
+
+
+@pytest.mark.parametrize("scale", [0.5, 2])
+def test_a_bench_of_another_scale_is_not_doubted(bench_with, tmp_path, scale):
+    plan = Plan(taps=[0, 6, 12, 18], samples=6000)
+    recording = rigapp.sweep(tmp_path / "run.h5", plan, rig=of_scale(bench_with, scale))
+    assert ([step.doubt for step in recording.steps], recording.log.of_kind("warning")) == ([None] * 4, [])
+
+
+@pytest.mark.parametrize("free", [False, True])
+def test_at_a_single_tap_another_scale_is_named_as_the_likely_cause(bench_with, tmp_path, free):
+    plan = Plan(taps=[20], samples=6000, free=free)
+    recording = rigapp.sweep(tmp_path / "run.h5", plan, rig=of_scale(bench_with, 0.5))
+    (warning,) = recording.log.of_kind("warning")
+    for text in (warning.text, recording.steps[0].doubt):
+        assert float(re.search(r"multiply coupling.maximum by ([\d.]+)", text)[1]) == pytest.approx(
+            0.5, abs=0.03
+        )
+
+
+def test_weights_and_speeds_that_the_rig_declares_are_no_wrong_labels(bench_with, tmp_path):
+    described = {
+        "circuits": {"speeds": [1.4, 1, 1, 1]},
+        "wiring": {"links": [[1, 2], [2, 3]], "one_way": [[3, 4, 0.4]]},
+    }
+    recording = rigapp.sweep(
+        tmp_path / "run.h5", Plan(taps=[12, 24], samples=6000), rig=bench_with(**RING | described)
     )
-    recording = rigapp.sweep(tmp_path / "run.h5", PLAN, rig=bench)
-    assert ([step.doubt for step in recording.steps], recording.log.of_kind("warning")) == ([None] * 5, [])
+    assert rigapp.infer(recording).present().warnings == []
+
+
+def test_a_link_that_is_cut_is_not_blamed_on_the_potentiometers(bench_with, tmp_path):
+    bench = bench_with(**RING)
+    controls = Controls(
+        on_step=lambda take: take.step == 1 and bench.simulator.inject(Fault("cut-link", 2, 3))
+    )
+    recording = rigapp.sweep(tmp_path / "run.h5", PLAN, rig=bench, controls=controls)
+    assert rigapp.infer(recording).present().warnings == [
+        "The link between x2 and x3 was cut between steps 2 and 3."
+    ]
 
 
 def watch(rate_hz=20_000.0):

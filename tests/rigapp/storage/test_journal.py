@@ -124,6 +124,22 @@ def test_samples_whose_take_is_lost_do_not_fill_up_the_take_before(path):
     assert rigapp.load(path).steps == []
 
 
+def test_a_late_doubt_of_a_take_that_is_lost_does_not_claim_the_next_ones_samples(path):
+    first, second = (
+        Take(number=k, step=k, tap=3 + k, coupling=0, started=now(), first_sample=0) for k in (0, 1)
+    )
+    writer = JournalWriter(journal_of(path), LOG)
+    writer.add_take(first)
+    writer.add_samples(COUNTS[0])
+    writer.add_take(second)
+    writer.add_take(dataclasses.replace(first, doubt="late"))
+    writer.add_samples(COUNTS[1])
+    writer.close()
+    whole = journal_of(path).read_bytes()
+    journal_of(path).write_bytes(flipped(whole, whole.index(b'{"number":0')))
+    assert [step.tap for step in rigapp.load(path).steps] == [4]
+
+
 def test_a_free_recording_loses_only_the_damaged_block(path):
     log = dataclasses.replace(LOG, plan=Plan(taps=[3], free=True), step_samples=None)
     whole = write_journal(path, log)
