@@ -31,6 +31,8 @@ COLUMN_MM, PAGE_MM = 86.0, 178.0
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
 _MM_PER_INCH = 25.4
+# A row of panels that are narrower than so many lines of text would cut their labels, and is stacked.
+_NARROWEST_LINES = 9
 _NO_DATES = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}, ".png": {}}
 # matplotlib's settings are global, and the window draws on background threads.
 _styling = threading.RLock()
@@ -97,9 +99,11 @@ def is_wide(figure: Figure) -> bool:
 def _drawing(figure: Figure, style: Style) -> mpl.figure.Figure:
     panels = figure.panels if isinstance(figure, Panels) else [figure]
     columns = min(figure.columns, len(panels)) if isinstance(figure, Panels) else 1
-    rows = math.ceil(len(panels) / columns)
     width_in = (style.width_mm or (PAGE_MM if is_wide(figure) else COLUMN_MM)) / _MM_PER_INCH
     line_in = 1.5 * style.font_pt / 72
+    if columns == len(panels) and width_in / columns < _NARROWEST_LINES * line_in:
+        columns = 1
+    rows = math.ceil(len(panels) / columns)
     drawing = mpl.figure.Figure(layout="constrained")
     legends = []
     for place, panel in enumerate(panels, 1):

@@ -149,7 +149,8 @@ def _link_table(study: "NetworkStudy") -> Table | None:
     return Table(
         name="links",
         title="Each link",
-        caption="Of two values, the first is for A into B. p is not corrected for the number of pairs.",
+        caption="Strengths are those of the most strongly coupled step used. "
+        "Of two values, the first is for A into B. p is not corrected for the number of pairs.",
         header=list(rows[0]),
         rows=[list(row.values()) for row in rows],
         detail=len(rows) > _MOST_LISTED,

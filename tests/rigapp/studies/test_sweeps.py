@@ -1,10 +1,13 @@
+import io
 from itertools import product
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 import rigapp
-from rigapp.studies.presentation import Axis
+from rigapp.output.figures import Style, preview_png
+from rigapp.studies.presentation import Axis, Panels
 from rigapp.studies.steps import AtStep
 from rigapp.studies.sweeps import Sweep
 
@@ -63,3 +66,13 @@ def test_runs_are_overlaid_or_averaged_where_their_settings_meet(five_circuits):
     assert averaged["errors"].values[0, 1] == pytest.approx(
         np.mean([r.steps[-1].errors_v[0, 1] for r in runs.values()])
     )
+
+
+@pytest.mark.parametrize(("width_mm", "stacked"), [(178, False), (86, True)])
+def test_a_row_of_panels_is_stacked_where_it_would_be_too_narrow(width_mm, stacked):
+    plot = figure(steps_at({"drive": 0}, {"drive": 1}), [0, 1])
+    png = preview_png(
+        Panels(name="row", title="", panels=[plot] * 3, columns=3), Style(width_mm=width_mm), dpi=20
+    )
+    height, width, _ = imread(io.BytesIO(png)).shape
+    assert (height > width) == stacked
