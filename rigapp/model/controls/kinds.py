@@ -1,4 +1,4 @@
-"""The table of kinds of control. docs/extending-controls.md shows how to add one."""
+"""The table of kinds of control. docs/extending.md shows how to add one."""
 
 from typing import Annotated
 

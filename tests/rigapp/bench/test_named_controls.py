@@ -188,7 +188,8 @@ def test_a_resume_allows_for_self_calibration_and_no_more(bench_with, tmp_path, 
 
 
 def test_the_manuals_new_kind_of_control_is_homed_set_and_parked(bench_with, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[3] / "docs" / "extending-controls.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs" / "extending.md").read_text("utf-8")
+    page = page.partition("## A new control")[2]
     module, sent = {"__name__": __name__}, []
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], module)
     monkeypatch.setitem(KINDS, "arduino", module["ArduinoSection"])
