@@ -119,7 +119,7 @@ class Prediction(Result):
                 "Chance does that to 1 in 200. More mean that a link, a circuit or K is not as in the twin."
             )
         elif self.steps:
-            yield f"No measured step is outside the band, of {len(self.steps)}."
+            yield f"No recorded step is outside the band, of {len(self.steps)}."
 
 
 def predict(
@@ -213,7 +213,7 @@ def measured_curves(
     x, y = np.array(couplings, float), np.array(order_parameters, float)
     outside = route.outside(x, y)
     curves = (
-        Curve(x[~outside], y[~outside], "measured", line=None, colour="ink"),
+        Curve(x[~outside], y[~outside], "recorded", line=None, colour="ink"),
         Curve(
             x[outside], y[outside], "outside the band", line=None, marker="diamond", colour="red", weight=1.4
         ),
