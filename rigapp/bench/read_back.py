@@ -40,7 +40,7 @@ _WAITING_STEPS = 32
 _FIRST_STEPS, _LATEST_STEPS = 12, 24
 # The hurried simulator gives steps faster than they can be fitted. A wiper that is astray stays so, and there
 # it is enough to fit some steps and the last, and to go back for the others once one of them disagrees.
-_HURRIED_FITS, _LONGEST_STRIDE = 4, 16
+_HURRIED_FITS, _LONGEST_STRIDE = 3, 16
 # How far back the steps of a slipping potentiometer can be marked, fitted or not.
 _MARKED_STEPS = 200
 _REMEDY = "`rigapp check` finds the cause."

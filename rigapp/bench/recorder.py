@@ -102,7 +102,7 @@ class Recorder:
         self._folders = [
             f"{folder}{os.sep}" for folder in (path.absolute().parent, path.parent) if folder.name
         ]
-        self._journal = JournalWriter(journal_of(path), log)
+        self._journal = JournalWriter(journal_of(path), log, on_event)
         self._read_back = ReadBack(bench, log, lambda text: self.tell("warning", text))
         self._lock = threading.Lock()
         self._takes = len(log.takes)
@@ -186,8 +186,7 @@ class Recorder:
             return
         self._told_faults |= faults
         # A strong coupling can stop a sound circuit (amplitude death), or drive it to a limit.
-        caused = (
-            "" if running_free(self._bench, take.settings) else "The settings may do this by themselves. "
-        )
+        excused = not running_free(self._bench, take.settings) and any(kind != "hum" for _, kind in faults)
+        caused = "The settings may do this by themselves. " * excused
         text = f"Unhealthy signals at step {take.step + 1}: {found.summary()}. {caused}"
         self.tell("warning", f"{text}`rigapp check` gives the evidence.")

@@ -18,12 +18,12 @@ from rigapp.bench.recorder import Recorder, new_log
 from rigapp.bench.run import Run
 from rigapp.bench.run_controls import Controls
 from rigapp.errors import RigappError
-from rigapp.model.log import RunLog
+from rigapp.model.log import Event, RunLog, now
 from rigapp.model.plan import NOMINAL_FREQUENCY_HZ, Plan
 from rigapp.model.recording import Recording
 from rigapp.model.rig import Rig
 from rigapp.model.schedule import Schedule
-from rigapp.storage.finalising import finalise
+from rigapp.storage.finalising import finalise, losses
 from rigapp.storage.journal import journal_of
 from rigapp.storage.opening import StoredRun, open_run, require_run
 from rigapp.storage.ownership import check_room, new_run, owning
@@ -80,7 +80,7 @@ def resume(
         log = StoredRun(path).log
         settings = _same_rig(log, rig, path)
         if log.complete:
-            finalise(path)
+            _recover(path, controls)
             if not settings.starts_simulator and log.left_unparked:
                 with _connected(rig, settings, fast=fast) as bench:
                     bench.park()
@@ -92,7 +92,7 @@ def resume(
         with _connected(rig, settings, fast=fast, restarts=restarts) as bench:
             if change := card_change(log.card, bench.facts):
                 raise RigappError(f"{path} cannot go on with this card: {change}. Begin a new run.")
-            finalise(path)
+            _recover(path, controls)
             with _recording(bench, path, log, controls) as recorder:
                 recorder.tell("seam", "Resumed. The controls are homed again.")
                 if drift_v := scaling_drift_v(log.card, bench.facts):
@@ -154,6 +154,12 @@ def _recording(bench: Bench, path: Path, log: RunLog, controls: Controls) -> Ite
         finalise(path)
     finally:
         controls.show(state="ended")
+
+
+def _recover(path: Path, controls: Controls) -> None:
+    """Finalise what an interruption left, and tell of any loss. The run's log holds that already."""
+    for text in losses(path, finalise(path)):
+        controls.on_event(Event(kind="warning", time=now(), text=text, take=0))
 
 
 def _drop_if_empty(path: Path, recorder: Recorder | None) -> bool:

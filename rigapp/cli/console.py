@@ -22,7 +22,8 @@ FastOption = Annotated[bool, typer.Option("--fast", help="Run the simulated rig 
 
 
 def say(message: str) -> None:
-    typer.echo(message, err=True)
+    # A progress bar takes the place of sys.stderr to keep messages above itself. typer.echo goes past it.
+    print(message, file=sys.stderr, flush=True)
 
 
 def say_if_amiss(event: "Event") -> None:
@@ -54,7 +55,7 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(title), total=1)
         yield lambda fraction: bar.update(task, completed=fraction)
 

@@ -46,11 +46,15 @@ def finalise_interrupted(run: Path) -> str:
     path = require_run(run)
     with owning(path):
         kept = finalise(path)
-    lines = [f"{path} is a plain HDF5 file."]
-    if kept:
-        lines += [event.text for event in hdf5.read_log(path).of_kind("gap")]
-        lines += [f"What could not be recovered is kept in {kept}."]
-    return "\n".join(lines)
+    return "\n".join([f"{path} is a plain HDF5 file.", *losses(path, kept)])
+
+
+def losses(path: Path, kept: Path | None) -> list[str]:
+    """What to say of a run that `finalise` could not recover whole."""
+    if kept is None:
+        return []
+    gaps = [event.text for event in hdf5.read_log(path).of_kind("gap")]
+    return [*gaps, f"What could not be recovered is kept in {kept}."]
 
 
 def _write_in_child(path: Path, draft: Path) -> int | None:

@@ -64,7 +64,9 @@ def write(path: Path, log: RunLog, read: ReadCounts) -> None:
             complete=int(log.complete),
             ended=ending.kind if ending else "interrupted",
         )
-        file["log"], file["rig"] = LOG.dump_json(log).decode(), log.rig
+        # HDF5 reads a string of variable length through several copies, and a grid's log has tens of MB.
+        text = LOG.dump_json(log)
+        file["log"], file["rig"] = np.array(text, h5py.string_dtype(length=len(text))), log.rig
         file["channels"] = np.array(log.channels, h5py.string_dtype())
         file["scaling"], file["delays_s"] = card.scaling, card.delays_s
         if log.wiring is not None:

@@ -168,7 +168,7 @@ class _Reading:
         if not lost:
             return "No finished step is known to be lost."
         steps = f"Step {lost[0]} is" if len(lost) == 1 else f"Steps {', '.join(map(str, lost))} are"
-        return f"{steps} lost. `rigapp sweep --resume` takes what is missing."
+        return f"{steps} lost, as the plan counts them. `rigapp sweep --resume` takes what is missing."
 
 
 def _records_after_signature(file: BinaryIO, path: Path) -> Iterator[Record | Damage | Torn]:

@@ -5,7 +5,7 @@ import queue
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,7 +26,11 @@ _COPIED_BYTES = 4_000_000
 class JournalWriter:
     """A failed write is raised by the next call. The caller holds the run's lock."""
 
-    def __init__(self, path: Path, log: RunLog) -> None:
+    def __init__(
+        self, path: Path, log: RunLog, on_event: Callable[[Event], None] = lambda event: None
+    ) -> None:
+        """`on_event` hears of the events that the writer adds by itself."""
+        self._on_event = on_event
         # No sample can be read without the log, so it stands twice.
         self._opening = SIGNATURE + 2 * packed(Kind.LOG, LOG.dump_json(log))
         write_bytes(path, self._opening, replace=True)
@@ -124,3 +128,4 @@ class JournalWriter:
             copy.write(packed(Kind.EVENT, EVENT.dump_json(event)))
         self._file.close()
         self._open(path)
+        self._on_event(event)

@@ -198,6 +198,18 @@ def test_abort_keeps_the_data_and_parks_and_resume_takes_the_rest(bench_with, tm
     assert [event.take for event in whole.log.of_kind("seam")] == [1]
 
 
+def test_a_resume_says_what_damage_cost_and_takes_that_step_again(bench_with, tmp_path, monkeypatch):
+    bench, path, told = bench_with(card={"inputs": [0, 1]}), tmp_path / "run.h5", []
+    with monkeypatch.context() as as_if_killed:
+        as_if_killed.setattr("rigapp.bench.sweeping.finalise", lambda path: None)
+        rigapp.sweep(path, SHORT, rig=bench)
+    journal = path.with_name("run.h5.journal")
+    journal.write_bytes(journal.read_bytes().replace(b'{"number":1', b'{"number":7', 1))
+    assert rigapp.resume(path, rig=bench, controls=Controls(on_event=told.append)).complete
+    assert "Step 2 is lost" in told[0].text
+    assert next(tmp_path.glob("*.damaged")).name in told[1].text
+
+
 def test_resume_refuses_a_rig_that_differs_and_changes_nothing(bench_with, tmp_path):
     path = tmp_path / "run.h5"
     stopped_after_one_step(path, bench_with())

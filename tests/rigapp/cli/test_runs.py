@@ -1,3 +1,4 @@
+import io
 import json
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 
 import rigapp
 from hardware_sim.control import SimulatorControl
+from rigapp.cli.console import progress_bar, say
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Needs POSIX signals and resource limits.")
 
@@ -136,3 +138,13 @@ def test_a_path_that_the_system_refuses_is_named_in_plain_words(command):
     assert command("init", "absent/rig.toml", status=1).stderr.endswith(
         "rig.toml: No such file or directory.\n"
     )
+
+
+def test_on_a_terminal_a_message_takes_the_line_of_the_progress_bar(monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr(sys, "stderr", terminal)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bar("Campaign"):
+        say("Rewire [red] now.")
+    assert "\x1b[2KRewire [red] now.\n" in terminal.getvalue()

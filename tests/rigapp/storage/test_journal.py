@@ -184,9 +184,9 @@ def test_a_resumed_journal_alone_lists_only_its_own_steps_and_is_not_finalised(p
         finalise_interrupted(path)
 
 
-def record_with(path, mishap):
+def record_with(path, mishap, **options):
     path.parent.mkdir(exist_ok=True)
-    writer = JournalWriter(journal_of(path), LOG)
+    writer = JournalWriter(journal_of(path), LOG, **options)
     for number, rows in enumerate(COUNTS):
         writer.add_take(Take(number=number, step=number, tap=3, coupling=0, started=now(), first_sample=0))
         writer.add_samples(rows)
@@ -209,10 +209,12 @@ def record_with(path, mishap):
 )
 def test_a_journal_that_is_taken_away_is_written_again(tmp_path, monkeypatch, mishap, copied_bytes):
     monkeypatch.setattr("rigapp.storage.journal_writer._COPIED_BYTES", copied_bytes)
-    record_with(path := tmp_path / "runs" / "run.h5", mishap)
+    told = []
+    record_with(path := tmp_path / "runs" / "run.h5", mishap, on_event=told.append)
     recording = rigapp.load(path)
     np.testing.assert_array_equal([step.signals for step in recording.steps], VOLTS)
-    assert "written again" in recording.log.of_kind("warning")[0].text
+    assert "written again" in told[0].text
+    assert recording.log.of_kind("warning") == told
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows lets nobody move or delete an open file")
