@@ -37,7 +37,7 @@ def command(tmp_path):
             [sys.executable, "-m", "rigapp", *map(str, arguments)],
             cwd=tmp_path,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             **options,
         )
         assert done.returncode == status, done.stderr

@@ -75,7 +75,7 @@ class _Messages(io.TextIOWrapper):
 
 
 def _guard_streams() -> None:
-    # Redirected output on Windows is cp1252, which cannot hold every channel's name.
+    # Redirected output on Windows is cp1252, which cannot hold the name of every channel or file.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     if sys.stderr is None:
@@ -86,7 +86,7 @@ def _guard_streams() -> None:
     elif isinstance(sys.stderr, io.TextIOWrapper):
         # With no buffer, nothing is left to fail at exit.
         raw: Any = getattr(sys.stderr.buffer, "raw", sys.stderr.buffer)
-        sys.stderr = _Messages(raw, sys.stderr.encoding, "backslashreplace", write_through=True)
+        sys.stderr = _Messages(raw, "utf-8", "backslashreplace", write_through=True)
 
 
 def main() -> None:

@@ -8,15 +8,16 @@ import sys
 import uuid
 from pathlib import Path
 
-from rigapp.errors import EXPLAINED, RigappError
+from rigapp.errors import EXPLAINED, RigappError, explain
 from rigapp.storage import hdf5
 from rigapp.storage.journal import journal_of
 from rigapp.storage.opening import StoredRun, require_earlier_takes, require_run
 from rigapp.storage.ownership import owning
 from rigapp.storage.safe_write import despite_readers, drafting, remove_drafts
 
-# A second Ctrl-C must not reach the child. Each system ignores the other's way to say so.
-_OWN_PROCESS_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+# A second Ctrl-C must not reach the child, so it gets a session of its own, or on Windows a hidden console.
+# A process group there would not do: Ctrl-Break reaches every group on a console.
+_OWN_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 def finalise(path: Path) -> Path | None:
@@ -36,8 +37,8 @@ def finalise(path: Path) -> Path | None:
         return _retire(journal, unrecovered_from)
     except OSError as error:
         raise RigappError(
-            f"{path} could not be written: {error}. {journal} is unchanged, and the run opens under its own "
-            f"name. Mend the cause, and run `rigapp finalise {path}`."
+            f"{path} could not be written: {explain(error).rstrip('.')}. {journal} is unchanged, and the "
+            f"run opens under its own name. Mend the cause, and run `rigapp finalise {path}`."
         ) from None
 
 
@@ -66,7 +67,7 @@ def _write_in_child(path: Path, draft: Path) -> int | None:
         text=True,
         errors="replace",
         start_new_session=True,
-        creationflags=_OWN_PROCESS_GROUP,
+        creationflags=_OWN_CONSOLE,
     )
     if child.returncode:
         # HDF5 puts the system's own words among lines of addresses and offsets.
@@ -79,13 +80,13 @@ def _retire(journal: Path, unrecovered_from: int | None) -> Path | None:
     """Remove the journal, but keep all of a damaged one, and the end of one whose last record is torn."""
     kept = journal.with_name(f"{journal.name}.{uuid.uuid4().hex[:8]}.damaged")
     if unrecovered_from == 0:
-        despite_readers(lambda: journal.rename(kept))
+        despite_readers(journal, lambda: journal.rename(kept))
         return kept
     if unrecovered_from:
         with drafting(kept, replace=False) as draft, draft.open("wb") as end, journal.open("rb") as whole:
             whole.seek(unrecovered_from)
             shutil.copyfileobj(whole, end)
-    despite_readers(journal.unlink)
+    despite_readers(journal, journal.unlink)
     return kept if unrecovered_from else None
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 # Windows will not replace or remove a file that a reader has open. Our readers hold one for a block at most.
 _READER_PATIENCE_S = 10.0
+_STILL_OPEN = "Another program has it open, or it is read-only. Close it there, and try again"
 # File systems allow 255 bytes in a name, and a character takes up to 4.
 _NAME_CHARACTERS = 58
 
@@ -29,7 +30,7 @@ def drafting(path: Path, *, replace: bool, durable: bool = True) -> Iterator[Pat
                 os.fsync(file.fileno())
         if not replace:
             path.touch(exist_ok=False)
-        despite_readers(lambda: draft.replace(path))
+        despite_readers(path, lambda: draft.replace(path))
         if durable:
             _sync_folder(path.parent)
     finally:
@@ -49,16 +50,18 @@ def remove_drafts(path: Path) -> None:
             draft.unlink()
 
 
-def despite_readers(rename_or_remove: Callable[[], object]) -> None:
+def despite_readers(path: Path, rename_or_remove: Callable[[], object]) -> None:
     """Try again while Windows refuses because a reader has the file open."""
     deadline_s = time.monotonic() + _READER_PATIENCE_S
     while True:
         try:
             rename_or_remove()
             return
-        except PermissionError:
-            if os.name != "nt" or time.monotonic() > deadline_s:
+        except PermissionError as error:
+            if os.name != "nt":
                 raise
+            if time.monotonic() > deadline_s:
+                raise PermissionError(error.errno, _STILL_OPEN, str(path)) from error
             time.sleep(0.05)
 
 

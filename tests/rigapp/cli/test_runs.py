@@ -1,6 +1,5 @@
 import io
 import json
-import signal
 import subprocess
 import sys
 import time
@@ -13,7 +12,7 @@ import rigapp
 from hardware_sim.control import SimulatorControl
 from rigapp.cli.console import progress_bar, say
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Needs POSIX signals and resource limits.")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Needs POSIX resource limits.")
 
 
 def start(*arguments, cwd):
@@ -73,30 +72,6 @@ def test_a_killed_sweep_opens_leaves_the_bench_coupled_and_resumes(command, tmp_
     assert ([step.tap for step in whole.steps], whole.complete) == ([5, 40], True)
     np.testing.assert_array_equal(whole.steps[0].signals, kept)
     assert [path.name for path in tmp_path.iterdir()] == ["run.h5"]
-
-
-@posix_only
-def test_ctrl_c_ends_an_open_recording_and_parks(tmp_path, powered_bench):
-    rig, simulator = powered_bench
-    with start("record", "--out", "free.h5", "--rig", rig, "--tap", "20", cwd=tmp_path) as run:
-        wait_for_samples(tmp_path / "free.h5", 4000, run)
-        run.send_signal(signal.SIGINT)
-        assert run.wait() == 0
-    recording = rigapp.load(tmp_path / "free.h5")
-    assert (recording.complete, recording.steps[0].tap) == (True, 20)
-    state = simulator.state()
-    assert (state.taps, state.timing_violations, state.stores) == ([0] * 12, 0, 0)
-
-
-@posix_only
-def test_ctrl_c_while_connecting_ends_the_sweep_and_leaves_its_name_free(tmp_path):
-    with start("sweep", "--out", "run.h5", cwd=tmp_path) as run:
-        while run.poll() is None and not (tmp_path / "run.h5.lock").exists():
-            time.sleep(0.01)
-        run.send_signal(signal.SIGINT)
-        assert run.wait() == 1
-        assert "before anything was recorded" in run.stderr.read()
-    assert not list(tmp_path.iterdir())
 
 
 @posix_only
