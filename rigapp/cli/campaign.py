@@ -10,6 +10,7 @@ import typer
 from rigapp.cli.console import FastOption, JsonOption, print_json, progress_bar, say, say_if_amiss
 from rigapp.errors import RigappError
 from rigapp.interrupts import on_interrupt
+from rigapp.output.command_line import command_line
 from rigapp.studies.wording import aligned
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def campaign(
         typer.echo("\n".join(aligned(["run", "steps", "gaps", "warnings", "verdict"], rows)))
     say(f"Wrote {summary.page}.")
     if not summary.complete:
-        raise RigappError(f"{summary.stopped} Go on with `rigapp campaign --resume {summary.page.parent}`.")
+        resume = command_line("campaign", resume=summary.page.parent)
+        raise RigappError(f"{summary.stopped} Go on with `{resume}`.")
     return None
 
 

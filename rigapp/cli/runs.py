@@ -20,6 +20,7 @@ from rigapp.cli.console import (
 from rigapp.errors import RigappError
 from rigapp.interrupts import on_interrupt
 from rigapp.model.plan import Grid, Order, Plan, parse_settings, parse_taps, parse_values
+from rigapp.output.command_line import command_line
 from rigapp.studies.wording import aligned, counted, origin
 
 if TYPE_CHECKING:
@@ -204,4 +205,6 @@ def _watch(run: Callable[..., "Recording"], note: str | None, as_json: bool) -> 
     if doubted := [str(number) for number, step in enumerate(recording.steps, 1) if step.doubt]:
         say(f"The labels of these steps are in doubt: {', '.join(doubted)}. `rigapp info {path}` says why.")
     if not recording.complete:
-        raise RigappError(f"The run was stopped early. `rigapp sweep --resume {path}` takes the rest.")
+        raise RigappError(
+            f"The run was stopped early. `{command_line('sweep', resume=path)}` takes the rest."
+        )

@@ -1,6 +1,6 @@
 """One command for each study in the table, and those that report on several studies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -63,6 +63,20 @@ def _takes_no_truth(command: Command) -> Command:
     return option_group("wiring_options", {}, lambda: None)(option_group("truth", {}, lambda: None)(command))
 
 
+def _check_outputs(paths: Sequence[Path], own_suffixes: Sequence[str], drawing: Mapping[str, Any]) -> None:
+    """So that no analysis is waited for whose files cannot be written."""
+    from rigapp.output.exporting import refuse_taken_name
+    from rigapp.output.result_files import check_suffix
+
+    for path in paths:
+        check_suffix(path, own_suffixes)
+        refuse_taken_name(path)
+    if style := {name: value for name, value in drawing.items() if name != "figure"}:
+        from rigapp.output.figures import Style
+
+        Style(**style)
+
+
 def add_command(study: Study) -> None:
     def command(
         files: FilesArgument,
@@ -86,7 +100,6 @@ def add_command(study: Study) -> None:
         truth: Path | None,
         wiring_options: WiringOptions | None,
     ) -> None:
-        from rigapp.output.exporting import refuse_taken_name
         from rigapp.output.gathering import SavedResults
 
         paths, controls = out or [], against.split(",") if against else []
@@ -94,8 +107,8 @@ def add_command(study: Study) -> None:
             raise typer.BadParameter(
                 "Options of a figure need --out, and one at most of --overlay and --average."
             )
-        for path in paths:
-            refuse_taken_name(path)
+        if paths:
+            _check_outputs(paths, () if overlay or average or "figure" in drawing else study.saves, drawing)
 
         def outlet(count: int) -> "Outlet":
             if count > 1 and not (overlay or average):

@@ -56,6 +56,48 @@ class Failure:
         return explain(self.error)
 
 
+class Shares:
+    """The progress of `count` parts that run on other threads, and whose outcomes are taken in order.
+
+    A part is cancelled when it next tells its progress after the `with` block has ended, or `stopped` is set.
+    """
+
+    def __init__(self, count: int, progress: Progress, stopped: threading.Event | None = None) -> None:
+        self._count, self._progress, self._stopped = count, progress, stopped
+        self._fractions: dict[int, float] = {}
+        self._done, self._abandoned = 0.0, False
+        self._adding = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._abandoned = True
+
+    def of(self, part: int) -> Progress:
+        def advance(fraction: float) -> None:
+            if self._abandoned or (self._stopped and self._stopped.is_set()):
+                raise CancelledError
+            self._raise_to(part, fraction)
+
+        return advance
+
+    def outcome(self, part: int, future: Future[Result]) -> Result:
+        """Wait for it, and meanwhile tell the progress of all on this thread."""
+        while True:
+            self._progress(min(self._done / self._count, 1.0))
+            if future.done():
+                self._raise_to(part, 1.0)
+                return future.result()
+            wait([future], POLL_S)
+
+    def _raise_to(self, part: int, fraction: float) -> None:
+        with self._adding:
+            if (gain := fraction - self._fractions.get(part, 0.0)) > 0:
+                self._fractions[part] = fraction
+                self._done += gain
+
+
 class Workers:
     """Where tasks run, for the length of a `with` block. Several studies can share it at the same time.
 
@@ -100,22 +142,11 @@ class Workers:
                 self._in_processes = self.jobs > 1 and self._processes_pay(tasks)
                 # Tasks take a core each. Only a loaded BLAS can be limited, and by now the study's is.
                 self._blas_limit.enter_context(threadpool_limits(1, "blas"))
-        fractions = [0.0] * len(tasks)
-        abandoned = threading.Event()
-
-        def advance(position: int, fraction: float) -> None:
-            if abandoned.is_set() or self._stopped.is_set():
-                raise CancelledError
-            fractions[position] = fraction
-
-        futures = [
-            self._threads.submit(attempt, self._run, task, partial(advance, k))
-            for k, task in enumerate(tasks)
-        ]
-        try:
-            results = [outcome(future, lambda: progress(sum(fractions) / len(tasks))) for future in futures]
-        finally:
-            abandoned.set()
+        with Shares(len(tasks), progress, self._stopped) as shares:
+            futures = [
+                self._threads.submit(attempt, self._run, task, shares.of(k)) for k, task in enumerate(tasks)
+            ]
+            results = [shares.outcome(k, future) for k, future in enumerate(futures)]
         progress(1.0)
         return results
 
@@ -157,14 +188,6 @@ def attempt(work: Callable[..., Result], *arguments: object) -> Result | Failure
         # Tracebacks would keep the samples in memory for as long as the failure is kept.
         error.__cause__ = error.__context__ = None
         return Failure(error.with_traceback(None))
-
-
-def outcome(future: Future[Result], while_waiting: Callable[[], None]) -> Result:
-    while_waiting()
-    while not future.done():
-        wait([future], POLL_S)
-        while_waiting()
-    return future.result()
 
 
 @contextmanager

@@ -98,7 +98,9 @@ def _graph_of_run(run: Recording) -> Graph:
     if run.wiring is None:
         raise RigappError("This run does not know its wiring. Give a list of links, a matrix or GraphML.")
     names, edges = run.channels, Wiring(run.wiring).edges
-    return Graph([FileLink(names[e.source], names[e.target], e.weight, e.layer, True) for e in edges], names)
+    linked = {end for link in run.wiring for end in link}
+    nodes = [n for k, n in enumerate(names) if k in linked or not run.inputs or run.inputs[k].variable == "x"]
+    return Graph([FileLink(names[e.source], names[e.target], e.weight, e.layer, True) for e in edges], nodes)
 
 
 def _read(path: Path, names: list[str], sheet: str | None, layout: WiringLayout | None) -> Graph:

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QStackedWidget
 
-from analysis.signals.sampling import Progress
+from analysis.signals.sampling import Progress, share
 from rigapp.errors import EXPLAINED
 from rigapp.gui.figures.panes import Panes
 from rigapp.gui.page import Page, Shell
@@ -35,7 +35,7 @@ from rigapp.studies.table import STUDIES, Study
 if TYPE_CHECKING:
     from rigapp.studies.results import Result
 
-_Studied = dict[str, tuple[Recording, "Result"]]
+_Studied = list[tuple[Recording, "Result"]]
 
 
 class ComparePage(Page):
@@ -134,7 +134,7 @@ class ComparePage(Page):
         studied = self._results.answer(
             question, f"{study.title} of {len(paths)} recordings", partial(_study_each, *question)
         )
-        settings.offer_controls_of(next(iter(studied.values()))[0])
+        settings.offer_controls_of(studied[0][0])
         self.panes.present(
             self._shown.answer(
                 (question, average, against), "Drawing", partial(_compare, studied, average, against)
@@ -149,22 +149,19 @@ class ComparePage(Page):
 
 
 def _compare(studied: _Studied, average: bool, against: Sequence[str], progress: Progress) -> Presentation:
-    from rigapp.studies.comparison import compare
+    from rigapp.studies.comparison import compare, labelled
 
-    return compare({name: result for name, (_, result) in studied.items()}, average=average, against=against)
+    return compare(labelled([result for _, result in studied]), average=average, against=against)
 
 
 def _study_each(study: Study, paths: list[Path], keywords: dict[str, Any], progress: Progress) -> _Studied:
     import rigapp
 
-    studied, stems = {}, [path.stem for path in paths]
     with rigapp.Workers() as workers:
-        for done, path in enumerate(paths):
-
-            def advance(part: float, done: int = done) -> None:
-                progress((done + part) / len(paths))
-
-            recording = rigapp.load(path)
-            result = study.run(recording, workers=workers, progress=advance, **keywords)
-            studied[path.stem if stems.count(path.stem) == 1 else str(path)] = recording, result
-    return studied
+        return [
+            (
+                recording,
+                study.run(recording, workers=workers, progress=share(progress, k, len(paths)), **keywords),
+            )
+            for k, recording in enumerate(map(rigapp.load, paths))
+        ]

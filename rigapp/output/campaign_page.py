@@ -16,6 +16,7 @@ from rigapp.compute.batch import Workers, workers_or_default
 from rigapp.errors import EXPLAINED, explain
 from rigapp.model.campaign import Campaign, CampaignState, RunAction, StudyRequest, action_text
 from rigapp.model.recording import Recording
+from rigapp.output.command_line import command_line
 from rigapp.output.own_files import refuse_others_file
 from rigapp.output.pages import Page, Section, figures_folder
 from rigapp.storage.campaign_file import load_campaign
@@ -199,7 +200,8 @@ def _headline(complete: bool, stopped: str | None, runs: list[RunSummary], folde
     counts = f"{done}, and {marked or 'none'} with gaps or warnings."
     if complete:
         return f"Finished. {counts}"
-    return f"Not finished. {stopped} {counts} Go on with: rigapp campaign --resume {folder.resolve().name}"
+    resume = command_line("campaign", resume=folder.resolve().name)
+    return f"Not finished. {stopped} {counts} Go on with: {resume}"
 
 
 def _overview(state: CampaignState, runs: list[RunSummary]) -> Presentation:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from rigapp.model.recording import Recording
+from rigapp.output.command_line import command_line
 from rigapp.studies.wording import aligned, counted, title_line
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def _ending(recording: Recording, log: "RunLog") -> dict[str, str]:
         return _event(log.ending)
     if is_being_written(recording.path):
         return {"kind": "running", "text": "It is being recorded now."}
-    remedy = "" if log.plan.free else f" Go on with: rigapp sweep --resume {recording.path}"
+    remedy = "" if log.plan.free else f" Go on with: {command_line('sweep', resume=recording.path)}"
     return {
         "kind": "interrupted",
         "text": f"It stopped without a word, as in a crash or a power cut.{remedy}",

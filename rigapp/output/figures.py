@@ -11,8 +11,6 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -24,11 +22,9 @@ from matplotlib.ticker import MaxNLocator
 from rigapp.errors import RigappError
 from rigapp.formats.tables import write_rows
 from rigapp.output.panels import draw_panel, printable
-from rigapp.storage.safe_write import write_bytes
 from rigapp.studies.presentation import Figure, Graph, Map, Matrix, Panel, Panels, Plot, Table
 
 COLUMN_MM, PAGE_MM = 86.0, 178.0
-FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
 
 _MM_PER_INCH = 25.4
 # A row of panels that are narrower than so many lines of text would cut their labels, and is stacked.
@@ -55,18 +51,6 @@ class Style:
 
 
 JOURNAL = Style()
-
-
-def save_figure(figure: Figure, path: str | PathLike[str], style: Style = JOURNAL) -> None:
-    """Write the figure in the form that the suffix names, over any file of that name."""
-    path = Path(path)
-    if (suffix := path.suffix.lower()) not in (*FIGURE_SUFFIXES, ".csv"):
-        raise RigappError(f"{path.name} names no format for a figure. End it in .pdf, .svg, .png or .csv.")
-    write_bytes(path, render(figure, [suffix], style)[suffix], replace=True)
-
-
-def preview_png(figure: Figure, style: Style = JOURNAL, dpi: int = 150) -> bytes:
-    return render(figure, [".png"], style, dpi)[".png"]
 
 
 def render(

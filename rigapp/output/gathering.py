@@ -70,21 +70,19 @@ class SavedResults:
     ) -> None:
         self._paths, self._compared, self._average = paths, compared, average
         self._against, self._keywords = against, keywords
-        self._results: dict[Path, Result] = {}
+        self._results: list[Result] = []
 
     def add(self, path: Path, result: Result | Failure) -> None:
         if not isinstance(result, Failure):
-            self._results[path] = result
+            self._results.append(result)
 
     def close(self) -> None:
         from rigapp.output.result_files import save
-        from rigapp.studies.comparison import compare
+        from rigapp.studies.comparison import compare, labelled
 
         if not self._results:
             raise RigappError("No recording could be analysed, so there is nothing to save.")
-        distinct = len({path.stem for path in self._results}) == len(self._results)
-        results = {path.stem if distinct else str(path): each for path, each in self._results.items()}
-        first = next(iter(results.values()))
+        results, first = labelled(self._results), self._results[0]
         shown = compare(results, average=self._average, against=self._against) if self._compared else first
         for path in self._paths:
             save(shown, path, against=self._against, **self._keywords)

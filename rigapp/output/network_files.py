@@ -23,11 +23,12 @@ _COLUMNS = ("score", "strength_per_s", "directed", "weight", "lag_s", "p_value",
 
 def _links(study: "NetworkStudy") -> list[Record]:
     """One record for each sure link. It is `directed` if it is sure from source to target, and not back."""
-    arrows, pooled = set(study.directed_links), study.pooled
+    from rigapp.studies.network_figures import directions
+
+    pooled = study.pooled
     layers = {link: name for name, links in pooled.layers.items() for link in links if len(pooled.layers) > 1}
     records: list[Record] = []
-    for link in study.sure_links:
-        ways = [way for way in (link, link[::-1]) if way in arrows]
+    for link, ways in directions(study.sure_links, study.directed_links).items():
         cells = [way[::-1] for way in ways or (link, link[::-1])]
         best = max(cells, key=study.scores.__getitem__)
         values: dict[str, object] = {"score": float(study.scores[best]), "directed": len(ways) == 1}

@@ -1,6 +1,6 @@
 """Save the result of any study: one of its figures, or a file that is particular to it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
 from os import PathLike
@@ -34,16 +34,13 @@ def save(
     """
     path = Path(path)
     suffix = path.suffix.lower()
-    writers = own_writers(result, step) if isinstance(result, Result) and not figure else {}
+    writers = _own_writers(result, step) if isinstance(result, Result) and not figure else {}
+    check_suffix(path, writers)
     if suffix in writers:
         write = writers[suffix]
     else:
-        from rigapp.output.figures import FIGURE_SUFFIXES, Style, render
+        from rigapp.output.figures import Style, render
 
-        if suffix not in (suffixes := dict.fromkeys([*writers, *FIGURE_SUFFIXES, ".csv"])):
-            raise RigappError(
-                f"{path.name} names no format for this result. End it in {', '.join(suffixes)}."
-            )
         shown = result.present(step=step, against=against) if isinstance(result, Result) else result
         figures = {each.name: each for each in sorted(shown.figures, key=lambda each: each.detail)}
         if (name := figure or next(iter(figures), "")) not in figures:
@@ -56,11 +53,17 @@ def save(
         write(draft)
 
 
+def check_suffix(path: Path, own: Iterable[str] = ()) -> None:
+    """Refuse a name that ends neither as the file of a figure nor in one of the result's `own` suffixes."""
+    if path.suffix.lower() not in (suffixes := dict.fromkeys([*own, ".pdf", ".svg", ".png", ".csv"])):
+        raise RigappError(f"{path.name} names no format for this result. End it in {', '.join(suffixes)}.")
+
+
 def _write(content: bytes, path: Path) -> None:
     path.write_bytes(content)
 
 
-def own_writers(result: Result, step: int | None) -> dict[str, Callable[[Path], None]]:
+def _own_writers(result: Result, step: int | None) -> dict[str, Callable[[Path], None]]:
     if isinstance(result, NetworkStudy):
         return {suffix: partial(write, result) for suffix, write in NETWORK_WRITERS.items()}
     if isinstance(result, InteractionStudy):

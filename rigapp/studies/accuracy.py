@@ -18,7 +18,7 @@ from rigapp.compute.batch import Workers, workers_or_default
 from rigapp.compute.blocks import chosen_steps, longest_of, stretches
 from rigapp.errors import RigappError
 from rigapp.model.recording import Recording
-from rigapp.model.scope import WHOLE, Scope, Span, step_ranges
+from rigapp.model.scope import WHOLE, Scope, Span
 from rigapp.studies import network_figures
 from rigapp.studies.channels import circuits_of
 from rigapp.studies.documents import Row, jsonable
@@ -30,7 +30,7 @@ from rigapp.studies.presentation import Panels, Presentation
 from rigapp.studies.results import Result, about
 from rigapp.studies.sweeps import Sweep
 from rigapp.studies.table import AccuracyOptions
-from rigapp.studies.wording import counted
+from rigapp.studies.wording import counted, named_steps
 
 COMPARED_SAMPLES = 60_000
 """Of each step: twice the 2015 paper's, so that a long recording is quick."""
@@ -157,7 +157,7 @@ def accuracy(
             omitted["the similarity measures"] = error
     if not direct and not similarity:
         raise next(iter(omitted.values()))
-    steps = "each step" if chosen == positions else f"steps {step_ranges(chosen).replace(',', ', ')}"
+    steps = "each step" if chosen == positions else named_steps(chosen)
     return AccuracyStudy(
         **about(circuits_of(recording), chosen, uses_rate=False),
         failures=next(iter((*direct.values(), *similarity.values()))).failures,

@@ -2,15 +2,14 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 from analysis.signals.sampling import Progress, no_progress
-from rigapp.compute.batch import Failure, Workers, attempt, outcome, workers_or_default
+from rigapp.compute.batch import Failure, Shares, Workers, attempt, workers_or_default
 from rigapp.errors import RigappError
 from rigapp.formats.loading import find_recordings, load
 from rigapp.formats.options import ReadOptions
@@ -45,37 +44,25 @@ def each_recording(
 
     A study that `takes_twin` is given a .toml file as its path.
     """
-    fractions: dict[int, float] = {}
-    abandoned = False
-
-    def advance(position: int, fraction: float) -> None:
-        if abandoned:
-            raise CancelledError
-        fractions[position] = fraction
 
     def work(position: int) -> Result:
         source = sources[position]
         if not (isinstance(source, Recording) or (takes_twin and Path(source).suffix.lower() == ".toml")):
             source = load(source, **vars(reading or ReadOptions()))
-        return study(source, workers=pool, progress=partial(advance, position))
-
-    def tell(finished: int) -> None:
-        progress((finished + sum(fractions.copy().values())) / len(sources))
+        return study(source, workers=pool, progress=shares.of(position))
 
     with workers_or_default(workers) as pool:
         pool.files = len(sources)
         # One more than the workers can take, so that a file is being opened while they are all busy.
         at_once = pool.jobs + 1
-        threads = ThreadPoolExecutor(at_once, "rigapp-recording")
-        started = (threads.submit(attempt, work, position) for position in range(len(sources)))
-        running: deque[Future[Result | Failure]] = deque(islice(started, at_once))
-        try:
+        with (
+            ThreadPoolExecutor(at_once, "rigapp-recording") as threads,
+            Shares(len(sources), progress) as shares,
+        ):
+            started = (threads.submit(attempt, work, position) for position in range(len(sources)))
+            running = deque(islice(started, at_once))
             for position, source in enumerate(sources):
-                result = outcome(running.popleft(), partial(tell, position))
-                fractions.pop(position, None)
+                result = shares.outcome(position, running.popleft())
                 running.extend(islice(started, 1))
                 yield source.path if isinstance(source, Recording) else Path(source), result
             progress(1.0)
-        finally:
-            abandoned = True
-            threads.shutdown(cancel_futures=True)

@@ -13,12 +13,12 @@ from analysis.signals.sampling import Progress, no_progress, share
 from rigapp.compute.batch import Failure, Workers, workers_or_default
 from rigapp.compute.blocks import chosen_steps, each_block, longest_of, some_usable, stretches
 from rigapp.model.recording import Recording
-from rigapp.model.scope import WHOLE, Scope, step_ranges
+from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies.channels import circuits_of
 from rigapp.studies.documents import Row
 from rigapp.studies.presentation import Axis, Curve, Panels, Plot, Presentation, Table
 from rigapp.studies.results import Result, about, failed_steps
-from rigapp.studies.wording import counted
+from rigapp.studies.wording import counted, named_steps
 
 _CYCLES_SHOWN = 14
 _MOST_TRACES = 16
@@ -61,7 +61,7 @@ class HealthStudy(Result):
                 ),
             ],
             notes=[
-                f"{each.name}, {status}{_at(steps) * (len(self.traces) > 1)}. {finding}"
+                f"{each.name}, {status}{f' at {named_steps(steps)}' * (len(self.traces) > 1)}. {finding}"
                 for status in ("fault", "advice")
                 for each in self.circuits
                 for finding, steps in each.findings
@@ -160,7 +160,3 @@ def _traces(recording: Recording, position: int, scope: Scope, samples: float) -
             for k, name in enumerate(names)
         ],
     )
-
-
-def _at(positions: list[int]) -> str:
-    return f" at step{'s' * (len(positions) > 1)} {step_ranges(positions).replace(',', ', ')}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal, cast
 
 from rigapp.formats.options import ReadOptions
-from rigapp.formats.selection import select
+from rigapp.formats.selection import Selection, select
 from rigapp.model.recording import Input, Recording
 
 Variable = Literal["x", "y", "z"]
@@ -74,4 +74,8 @@ def _circuit_channels(recording: Recording) -> list[int]:
 def _only(recording: Recording, kept: list[int]) -> Recording:
     if kept == list(range(len(recording.channels))):
         return recording
-    return select(recording, ReadOptions(channels=[k + 1 for k in kept]))
+    fewer = select(recording, ReadOptions(channels=[k + 1 for k in kept]))
+    assert isinstance(fewer, Selection)
+    # A wiring file numbers the circuits, and does not count their other variables or the drives.
+    dropped = set(recording.channels) - set(fewer.channels)
+    return replace(fewer, all_channels=[name for name in fewer.all_channels if name not in dropped])

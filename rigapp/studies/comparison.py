@@ -23,7 +23,7 @@ from rigapp.studies.presentation import (
     Table,
 )
 from rigapp.studies.results import Result
-from rigapp.studies.sweeps import mean_curve
+from rigapp.studies.sweeps import mean_curve, spanning
 from rigapp.studies.wording import counted
 
 
@@ -42,9 +42,19 @@ def compare(
     for label, each in shown.items():
         for figure in each.figures:
             figures.setdefault(figure.name, {})[label] = figure
-    joined = {name: _joined(own, average) for name, own in figures.items()}
-    unlike = [name for name, figure in joined.items() if figure is None]
-    partial = [f"{name} ({', '.join(own)})" for name, own in figures.items() if len(own) < len(shown)]
+    means = {name: _joined(own, average=True) for name, own in figures.items() if average}
+    joined = {name: means.get(name) or _joined(own, average=False) for name, own in figures.items()}
+    remarks = {
+        "Overlaid, since the runs have no points in common to average": [
+            name for name, mean in means.items() if joined[name] and not mean
+        ],
+        "Not shown, since the runs differ in their controls or channels": [
+            name for name, figure in joined.items() if not figure
+        ],
+        "Only some runs have": [
+            f"{k} ({', '.join(own)})" for k, own in figures.items() if len(own) < len(shown)
+        ],
+    }
     runs = Table(
         name="runs", header=["run", "result"], rows=[[k, each.headline] for k, each in shown.items()]
     )
@@ -52,15 +62,19 @@ def compare(
         warnings=[f"{label}: {warning}" for label, each in shown.items() for warning in each.warnings],
         headline=f"{counted(len(shown), 'run')}, {'averaged' if average else 'overlaid'}.",
         sentences=["Bars are standard errors over the runs that have that setting."] * average
-        + [f"Not shown, since the runs differ in their controls or channels: {', '.join(unlike)}."]
-        * bool(unlike)
-        + [f"Only some runs have: {'; '.join(partial)}."] * bool(partial),
+        + [f"{remark}: {', '.join(names)}." for remark, names in remarks.items() if names],
         items=[*filter(None, joined.values()), runs],
         doubtful=any(each.doubtful for each in shown.values()),
     )
 
 
-def _joined(figures: Mapping[str, Figure], average: bool) -> Figure | None:
+def labelled(results: Sequence[Result]) -> dict[str, Result]:
+    """Each under the stem of its file, or under its whole path where the stems do not tell them apart."""
+    stems = Counter(each.path.stem for each in results)
+    return {each.path.stem if stems[each.path.stem] == 1 else str(each.path): each for each in results}
+
+
+def _joined(figures: Mapping[str, Figure], *, average: bool) -> Figure | None:
     """None if they do not show the same things."""
     first = next(iter(figures.values()))
     split = {label: each.panels if isinstance(each, Panels) else [each] for label, each in figures.items()}
@@ -150,14 +164,11 @@ def _mean_curves(plots: Sequence[Plot]) -> list[Curve]:
 
 def _side_by_side(panels: Mapping[str, Panel]) -> list[Panel]:
     """Matrices and maps get one colour scale."""
-    cells = [each.values.ravel() for each in panels.values() if isinstance(each, Matrix | Map)]
-    known = np.ma.masked_invalid(np.concatenate([[], *cells])).compressed()
+    cells = [each.values for each in panels.values() if isinstance(each, Matrix | Map)]
     joined: list[Panel] = []
     for run, panel in panels.items():
-        if isinstance(panel, Matrix | Map) and known.size:
-            low, high = panel.quantity.limits
-            limits = (known.min() if low is None else low, known.max() if high is None else high)
-            panel = replace(panel, quantity=replace(panel.quantity, limits=limits))
+        if isinstance(panel, Matrix | Map):
+            panel = replace(panel, quantity=spanning(panel.quantity, cells))
         joined.append(replace(panel, name=f"{panel.name} {run}", title=run))
     return joined
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -63,6 +63,12 @@ _Estimate = tuple[float, float, float]
 _UNKNOWN = (math.nan,) * 3
 
 
+def directions(links: Iterable[Link], arrows: Iterable[Link]) -> dict[Link, list[Link]]:
+    """For each of `links`, those of its two directions, as (source, target), that are among `arrows`."""
+    known = set(arrows)
+    return {link: [way for way in (link, link[::-1]) if way in known] for link in links}
+
+
 def graph(result: Inference, channels: Sequence[str], truth: Sequence[Link] | None = None) -> Graph:
     """The sure links and the open pairs, drawn over the intended wiring where that is known."""
     sure, undecided = set(result.sure_links), set(result.open_pairs)
@@ -71,11 +77,11 @@ def graph(result: Inference, channels: Sequence[str], truth: Sequence[Link] | No
         unchecked = link in undecided or any(end in result.left_out for end in link)
         roles[link] = "intended" if unchecked else "missing"
     roles |= {link: "found" if truth is None or link in roles else "extra" for link in sure}
-    found, meant = set(result.directed_links), set(Wiring(truth or ()).one_way)
-    edges = []
-    for link, role in sorted(roles.items()):
-        ways = [way for way in (link, link[::-1]) if way in (found if link in sure else meant)]
-        edges.append(Edge(ways[0], role, directed=True) if len(ways) == 1 else Edge(link, role))
+    ways = directions(roles, Wiring(truth or ()).one_way) | directions(sure, result.directed_links)
+    edges = [
+        Edge(ways[link][0], role, directed=True) if len(ways[link]) == 1 else Edge(link, role)
+        for link, role in sorted(roles.items())
+    ]
     counts = ", ".join(f"{count} {role}" for role, count in Counter(roles.values()).most_common())
     arrows = " An arrow marks a link of which one direction is sure." * any(edge.directed for edge in edges)
     return Graph(

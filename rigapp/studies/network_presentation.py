@@ -1,9 +1,12 @@
 """The network of a recording in sentences and tables."""
 
+import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from rigapp.studies.network_figures import directions
 from rigapp.studies.presentation import Presentation, Table
 from rigapp.studies.results import left_out_sentences
 from rigapp.studies.steps import step_table
@@ -25,22 +28,23 @@ _STEP_COLUMNS = {
 }
 
 
-def presentation(study: "NetworkStudy") -> Presentation:
-    swept = len(study.steps) > 1
+def of_network(study: "NetworkStudy") -> Presentation:
     links = _link_table(study)
-    items = [
-        links,
-        step_table(study.to_rows(), study.steps, _STEP_COLUMNS) if swept else None,
-        _score_table(study),
-    ]
     as_intended = study.wiring_check.ok if study.wiring_check else not (study.score and study.score.errors)
     return Presentation(
         headline=headline(study),
         sentences=[*_evidence(study), *_pairs(study, listed=links is not None and not links.detail)],
-        items=[item for item in items if item],
-        notes=list(_undetermined_steps(study)) if swept else [],
+        items=[item for item in (links, _score_table(study)) if item],
+        notes=list(_undetermined_steps(study)) if len(study.steps) > 1 else [],
         doubtful=study.verdict != "ok" or not as_intended or study.cut is not None,
     )
+
+
+def with_steps(study: "NetworkStudy") -> Presentation:
+    shown = of_network(study)
+    if len(study.steps) == 1:
+        return shown
+    return replace(shown, items=[*shown.items, step_table(study.to_rows(), study.steps, _STEP_COLUMNS)])
 
 
 def headline(study: "NetworkStudy") -> str:
@@ -92,7 +96,7 @@ def _evidence(study: "NetworkStudy") -> Iterator[str]:
     if study.cut is not None:
         yield f"The threshold was {study.cut_origin}, at a score of {number(study.cut)}."
     if (trials := max(step.trials for step in study.steps)) > 1:
-        yield f"Up to {trials} steps at one setting were fitted together, as trials."
+        yield f"Up to {trials} steps at one setting were fitted together as trials, and each also alone."
     elif len(study.steps) > 1 and study.verdict == "ok":
         pooled = f"Pooled from {len(study.pooled.steps_used)} of {counted(len(study.steps), 'step')}"
         failed = len(study.failures)
@@ -120,17 +124,17 @@ def _pairs(study: "NetworkStudy", *, listed: bool) -> Iterator[str]:
             named_links(study.open_pairs, study.channels) if few else counted(len(study.open_pairs), "pair")
         )
         yield f"Open, neither shown nor ruled out: {pairs}"
-    if study.ruled_out:
+    seen = math.comb(len(study.channels) - len(study.pooled.left_out), 2)
+    if study.ruled_out and len(study.sure_links) + len(study.open_pairs) < seen:
         yield f"The other pairs are ruled out. {study.ruled_out}"
 
 
 def _link_table(study: "NetworkStudy") -> Table | None:
     """Each sure link's direction, and its strength, lag and p-value in each, where the method gives them."""
-    names, arrows = study.channels, set(study.directed_links)
+    names, arrows = study.channels, study.directed_links
     strengths, errors = study.pooled.strengths, study.pooled.errors
     rows: list[dict[str, object]] = []
-    for a, b in study.sure_links:
-        ways = [way for way in ((a, b), (b, a)) if way in arrows]
+    for (a, b), ways in directions(study.sure_links, arrows).items():
         if ways == [(b, a)]:
             a, b = b, a
         row: dict[str, object] = {"A": names[a], "B": names[b]}
@@ -178,10 +182,10 @@ def _score_table(study: "NetworkStudy") -> Table | None:
 
 
 def _undetermined_steps(study: "NetworkStudy") -> Iterator[str]:
-    """A run of such steps is told by its first."""
-    for (verdict, _), run in groupby(study.steps, lambda step: (step.verdict, step.failed)):
+    """A run of such steps is told by its first. A trial need decide nothing by itself."""
+    for (told, _), run in groupby(study.steps, lambda s: (s.verdict != "ok" and s.trials == 1, s.failed)):
         first, *others = run
-        if verdict != "ok" and others:
+        if told and others:
             yield f"Steps {first.position + 1} to {others[-1].position + 1}. At the first: {first.reason}"
-        elif verdict != "ok":
+        elif told:
             yield f"Step {first.position + 1}: {first.reason}"

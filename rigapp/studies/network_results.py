@@ -127,12 +127,17 @@ class NetworkStudy(Result):
         return self.method not in METHODS or METHODS[self.method].functional
 
     def show(self, step: int | None, against: Sequence[str]) -> Presentation:
-        shown, sweep = network_presentation.presentation(self), Sweep(self.steps, self.units, against)
+        shown, sweep = network_presentation.with_steps(self), Sweep(self.steps, self.units, against)
         along = network_figures.along_sweep(self, sweep) if len(self.steps) > 1 else ()
         return replace(shown, items=[*network_figures.of_network(self), *along, *shown.items])
 
+    def present_pooled(self) -> Presentation:
+        """What `present` says of the whole recording, without the table and the figures of its steps."""
+        shown = self._with_warnings(network_presentation.of_network(self))
+        return replace(shown, items=[*network_figures.of_network(self), *shown.items])
+
     def in_words(self) -> Presentation:
-        return self._with_warnings(network_presentation.presentation(self))
+        return self._with_warnings(network_presentation.with_steps(self))
 
     def to_json(self) -> dict[str, Any]:
         return {

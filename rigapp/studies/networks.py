@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -36,6 +36,7 @@ Found = Mapping[int, Sequence[Inference] | Failure]
 """By a step's position, the results of its blocks."""
 Together = Mapping[tuple[int, ...], Inference]
 """By the positions of steps at one setting, the result of fitting them as trials."""
+_Network = TypeVar("_Network", bound=Inference)
 
 _POOLED_FIELDS = (
     *("links", "sure_links", "open_pairs", "directed_links", "ruled_out"),
@@ -160,30 +161,12 @@ def of_steps(study: NetworkStudy, positions: Collection[int]) -> NetworkStudy:
     return scored(fewer, study.truth)
 
 
-def of_step(study: NetworkStudy, position: int) -> NetworkStudy:
-    return of_steps(study, [position])
-
-
-def scored(study: NetworkStudy, truth: Links | None) -> NetworkStudy:
+def scored(study: NetworkStudy, truth: Wiring | None) -> NetworkStudy:
     """Return a finished study with its scores against `truth`, and the wiring check."""
     if truth is None:
         return study
-    count, truth = len(study.channels), Wiring(truth)
-
-    def of(result: NetworkStudy | StepNetwork) -> Score:
-        if result.score and truth == study.truth:  # Another cut leaves the AUC as it is.
-            return replace(score(result.sure_links, truth, count), auc=result.score.auc)
-        return score(result.sure_links, truth, count, result.scores)
-
-    return replace(
-        study,
-        truth=truth,
-        steps=[step if step.failed else replace(step, score=of(step)) for step in study.steps],
-        score=of(study),
-        wiring_check=None
-        if study.functional
-        else check_wiring(study.pooled, truth, study.channels, bench=study.bench),
-    )
+    steps = [step if step.failed else replace(step, score=_score(step, truth)) for step in study.steps]
+    return _checked(replace(study, truth=truth, steps=steps))
 
 
 def tuned_cut(study: NetworkStudy) -> float | None:
@@ -194,19 +177,41 @@ def tuned_cut(study: NetworkStudy) -> float | None:
 
 
 def cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
-    """Link the pairs that score above `cut`, in place of the method's own rule.
+    """Link the pairs that score above `cut`, in place of the method's own rule, also at each step.
 
     The whole recording is cut by `study.scores`. What was undetermined stays so.
     """
-    if not math.isfinite(cut):
-        raise RigappError(f"The cut must be a number, not {cut}.")
     steps = [
-        replace(step, links=links_of(step.scores > cut), threshold=cut) if step.verdict == "ok" else step
+        replace(_above(step, step.scores, cut), threshold=cut) if step.verdict == "ok" else step
         for step in study.steps
     ]
-    pooled = replace(study.pooled, links=links_of(study.scores > cut) if study.verdict == "ok" else [])
-    tuned = cut == tuned_cut(study)
-    return scored(replace(study, steps=steps, pooled=pooled, cut=cut, cut_is_tuned=tuned), study.truth)
+    return scored(replace(pooled_cut_at(study, cut), steps=steps), study.truth)
+
+
+def pooled_cut_at(study: NetworkStudy, cut: float) -> NetworkStudy:
+    """As `cut_at`, but the steps stay as they are, so that a drag can be followed however many they are."""
+    if not math.isfinite(cut):
+        raise RigappError(f"The cut must be a number, not {cut}.")
+    pooled = _above(study.pooled, study.scores, cut) if study.verdict == "ok" else study.pooled
+    return _checked(replace(study, pooled=pooled, cut=cut, cut_is_tuned=cut == tuned_cut(study)))
+
+
+def _above(result: _Network, scores: Array, cut: float) -> _Network:
+    """The method's bound on the other pairs holds for its own rule only."""
+    return replace(result, links=links_of(scores > cut), ruled_out=None)
+
+
+def _checked(study: NetworkStudy) -> NetworkStudy:
+    if (truth := study.truth) is None:
+        return study
+    check = None if study.functional else check_wiring(study.pooled, truth, study.channels, bench=study.bench)
+    return replace(study, score=_score(study, truth), wiring_check=check)
+
+
+def _score(result: NetworkStudy | StepNetwork, truth: Wiring) -> Score:
+    if result.score:  # Another cut leaves the AUC as it is.
+        return replace(score(result.sure_links, truth, len(result.scores)), auc=result.score.auc)
+    return score(result.sure_links, truth, len(result.scores), result.scores)
 
 
 def _infer(*trials: Volts, drives: int, progress: Progress = no_progress, **settings: Any) -> Inference:

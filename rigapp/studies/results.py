@@ -8,9 +8,9 @@ from typing import Any
 
 from rigapp.compute.batch import Failure
 from rigapp.model.recording import Recording
-from rigapp.model.scope import step_ranges
 from rigapp.studies.documents import Row, jsonable
 from rigapp.studies.presentation import Presentation
+from rigapp.studies.wording import named_steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,10 +70,7 @@ def doubts(recording: Recording, positions: Iterable[int]) -> list[str]:
     for position in positions:
         if doubt := recording.steps[position].doubt:
             doubted.setdefault(doubt, []).append(position)
-    return [
-        f"The settings of step{'s' * (len(steps) > 1)} {step_ranges(steps)} are in doubt. {doubt}"
-        for doubt, steps in doubted.items()
-    ]
+    return [f"The settings of {named_steps(steps)} are in doubt. {why}" for why, steps in doubted.items()]
 
 
 def about(recording: Recording, positions: Iterable[int], *, uses_rate: bool = True) -> dict[str, Any]:
@@ -103,6 +100,6 @@ def left_out_sentences(steps: Mapping[int, Mapping[int, str]]) -> list[str]:
     sentences = []
     for channel in sorted({channel for reasons in steps.values() for channel in reasons}):
         where = [position for position, reasons in steps.items() if channel in reasons]
-        part = f" of step{'s' * (len(where) > 1)} {step_ranges(where)}" * (len(where) < len(steps))
+        part = f" of {named_steps(where)}" * (len(where) < len(steps))
         sentences.append(f"Left out{part}: {steps[where[0]][channel]}")
     return sentences

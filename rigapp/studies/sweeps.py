@@ -1,6 +1,6 @@
 """Any quantity of the steps against the controls: curves for one control, and maps for two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle
 
@@ -72,11 +72,7 @@ class Sweep:
     def panels(self, name: str, quantity: Axis, series: Mapping[str, ArrayLike]) -> list[Plot | Map]:
         if len(series) > 1 and (len(self.controls) == 2 or self._others):
             # Colour is taken, so each series has a panel, and all have one scale.
-            known = np.ma.masked_invalid(np.array(list(series.values()), float)).compressed()
-            low, high = quantity.limits
-            if known.size and np.ptp(known):
-                limits = (known.min() if low is None else low, known.max() if high is None else high)
-                quantity = replace(quantity, limits=limits)
+            quantity = spanning(quantity, series.values())
             return [
                 replace(panel, title=label)
                 for label, values in series.items()
@@ -138,6 +134,15 @@ class Sweep:
             == k
             for k in shown
         }
+
+
+def spanning(axis: Axis, series: Iterable[ArrayLike]) -> Axis:
+    """The axis with both its limits, so that panels which each show one of `series` have one scale."""
+    values = np.concatenate([np.array(each, float).ravel() for each in series])
+    known, (low, high) = values[np.isfinite(values)], axis.limits
+    if not (known.size and np.ptp(known)):
+        return axis
+    return replace(axis, limits=(known.min() if low is None else low, known.max() if high is None else high))
 
 
 def mean_curve(x: Array, y: Array, bounds: Array | None = None) -> Curve:

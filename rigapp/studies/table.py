@@ -42,6 +42,8 @@ class Study:
     """What the window analyses at a time."""
     takes_twin: bool = False
     """True if the function also takes the path of a twin's rig file in place of a recording."""
+    saves: tuple[str, ...] = ()
+    """The suffixes of the files that are particular to its result, which --out checks before the analysis."""
     in_report: bool = False
     description: str = ""
     """What the code does, in sentences for the report's methods paragraph."""
@@ -162,6 +164,8 @@ class TrimOptions(TwinOptions):
     )
 
 
+_NETWORK_FILES = (".csv", ".graphml", ".hif", ".json")
+
 STUDIES = {
     study.name: study
     for study in (
@@ -174,6 +178,7 @@ STUDIES = {
             link_method="any",
             scored=True,
             steps="one or all",
+            saves=_NETWORK_FILES,
         ),
         Study(
             "health",
@@ -213,6 +218,7 @@ STUDIES = {
             link_method="similarity",
             scored=True,
             steps="one or all",
+            saves=_NETWORK_FILES,
         ),
         Study(
             "track",
@@ -230,6 +236,7 @@ STUDIES = {
             "rigapp.studies.interaction_types:interactions",
             InteractionOptions,
             steps="one or all",
+            saves=(".hif", ".json", ".csv"),
         ),
         Study(
             "dynamics",
@@ -245,6 +252,7 @@ STUDIES = {
             "Fit a twin of the bench. Saved as twin.toml, it is a rig file that simulates the bench.",
             "rigapp.studies.twin.fitting:twin",
             TwinOptions,
+            saves=(".toml",),
         ),
         Study(
             "predict",
@@ -253,6 +261,7 @@ STUDIES = {
             "rigapp.studies.twin.prediction:predict",
             PredictionOptions,
             takes_twin=True,
+            saves=(".toml",),
         ),
         Study(
             "stability",

@@ -1,7 +1,9 @@
 """Numbers and links in words, the same on the command line and in a report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
+
+from rigapp.model.scope import step_ranges
 
 
 def number(value: object) -> str:
@@ -32,3 +34,8 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str
 
 def title_line(path: Path, simulated: bool | None) -> str:
     return str(path) if simulated is None else f"{path} ({origin(simulated)})"
+
+
+def named_steps(positions: Collection[int]) -> str:
+    """As in "step 3", or "steps 1, 4-6"."""
+    return f"step{'s' * (len(positions) > 1)} {step_ranges(positions).replace(',', ', ')}"

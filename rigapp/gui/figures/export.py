@@ -16,6 +16,7 @@ from rigapp.gui.settings import Settings
 from rigapp.gui.tasks import Tasks
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, column, label, row, set_tip
+from rigapp.storage.safe_write import write_bytes
 from rigapp.studies.presentation import Figure, Map, Panels, Plot, Rows
 
 Numbers = tuple[Sequence[str], Rows]
@@ -102,9 +103,9 @@ class ExportDialog(QDialog):
 
     def _redraw(self) -> None:
         def draw(progress: Progress) -> QImage:
-            from rigapp.output.figures import Style, preview_png
+            from rigapp.output.figures import Style, render
 
-            return QImage.fromData(preview_png(figure, Style(**style)))
+            return QImage.fromData(render(figure, [".png"], Style(**style), dpi=150)[".png"])
 
         figure, style = self._chosen(), self._style()
         self.copy.setEnabled(False)
@@ -120,9 +121,12 @@ class ExportDialog(QDialog):
 
     def _save(self) -> None:
         def save(path: Path) -> None:
-            from rigapp.output.figures import Style, save_figure
+            from rigapp.output.figures import Style, render
+            from rigapp.output.result_files import check_suffix
 
-            save_figure(figure, path, Style(**style))
+            check_suffix(path)
+            (content,) = render(figure, [path.suffix.lower()], Style(**style)).values()
+            write_bytes(path, content, replace=True)
 
         figure, style = self._chosen(), self._style()
         if path := dialogs.file_to_save(self, "Export", f"{_stem(self._title)}.pdf", _KINDS):

@@ -31,7 +31,7 @@ def _analyse(feed: Feed, samples: int, keywords: dict[str, Any], progress: Progr
         return None
     recording = recording_of(feed, volts)
     signals, analyse = inference_of(recording, keywords.pop("method"), keywords)
-    return network_of(recording, analyse(signals.steps[0].signals, progress=progress)).present()
+    return network_of(recording, analyse(signals.steps[0].signals, progress=progress)).present_pooled()
 
 
 class InferPage(LivePage):

@@ -22,6 +22,7 @@ from rigapp.gui.reanalysis.view import StudyView, View
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.messages import Offer
 from rigapp.storage.safe_write import write_bytes
+from rigapp.studies.table import Study
 
 if TYPE_CHECKING:
     from rigapp.studies.results import Result
@@ -74,7 +75,7 @@ class ExportMenu(QMenu):
         view, opened = self._current(), self._choices.opened
         if isinstance(view, StudyView):
             with suppress(NotReady, *EXPLAINED):
-                yield from _of_result(view.result(), view.study.name, view.caveat())
+                yield from _of_result(view.result(), view.study, view.caveat())
         yield _Export(
             "The samples (CSV, MAT, NPZ, HDF5, TDMS)",
             "-samples.csv",
@@ -101,9 +102,7 @@ class ExportMenu(QMenu):
         shell.tasks.start(f"Writing {path.name}", work, lambda _: shell.banner.info(f"Wrote {path}.", offer))
 
 
-def _of_result(result: "Result", name: str, caveat: str) -> Iterator[_Export]:
-    from rigapp.output.result_files import own_writers
-
+def _of_result(result: "Result", study: Study, caveat: str) -> Iterator[_Export]:
     def write_table(path: Path, progress: Progress) -> None:
         rows = [row | marks for row in result.to_rows()]
         write_csv(path, list(rows[0]), (row.values() for row in rows))
@@ -111,10 +110,10 @@ def _of_result(result: "Result", name: str, caveat: str) -> Iterator[_Export]:
     def write_json(path: Path, progress: Progress) -> None:
         write_bytes(path, json.dumps(result.to_json() | marks, allow_nan=False).encode(), replace=True)
 
-    marks = {"caveat": caveat} if caveat else {}
+    name, marks = study.name, {"caveat": caveat} if caveat else {}
     yield _Export("These results as a table (CSV)", f"-{name}.csv", write_table)
     yield _Export("These results in full (JSON)", f"-{name}.json", write_json)
-    if suffixes := list(own_writers(result, None)):
+    if suffixes := study.saves:
         what = "rig file" if ".toml" in suffixes else "network"
         yield _Export(
             f"This {what} ({', '.join(suffix[1:].upper() for suffix in suffixes)})",

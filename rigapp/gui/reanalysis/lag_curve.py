@@ -36,11 +36,11 @@ class LagCurve(PlotView):
 
         def work(progress: object) -> tuple[Array, Array]:
             from analysis import lag_curve
-            from rigapp.compute.blocks import blocks
+            from rigapp.compute.blocks import blocks, longest_of
 
             if not (kept := blocks(recording, step, opened.scope())):
                 raise RigappError("All of this step is left out.")
-            x = recording.steps[step].read(*max(kept, key=lambda block: block[1] - block[0]))
+            x = recording.steps[step].read(*longest_of(kept))
             return lag_curve(x, recording.rate_hz, *pair, delays_s=recording.delays_s, **chosen)
 
         first, second = (recording.channels[k] for k in pair)

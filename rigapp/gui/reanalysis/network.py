@@ -75,19 +75,22 @@ class NetworkView(StudyView):
         """By the method's own rule. One step of a sweep that has been analysed is there at once."""
         known = cast("NetworkStudy | None", self.choices.known_of_all(self.study, self.keywords()))
         if known and self.step is not None and not known.steps[self.step].failed:
-            from rigapp.studies.networks import of_step
+            from rigapp.studies.networks import of_steps
 
-            return of_step(known, self.step)
+            return of_steps(known, [self.step])
         return cast("NetworkStudy", super().result())
 
     def result(self) -> "NetworkStudy":
-        return self._with_cut(self.blind_result())
+        from rigapp.studies.networks import cut_at
+
+        study = self.blind_result()
+        return study if (cut := self._cut(study)) is None else cut_at(study, cut)
 
     def caveat(self) -> str:
-        return _caveat(self.result())
+        return _caveat(self._with_cut(self.blind_result()))
 
     def command(self, **more: object) -> str:
-        return super().command(cut=self.result().cut if self.isVisible() else None)
+        return super().command(cut=self._cut(self.blind_result()) if self.isVisible() else None)
 
     def refresh(self) -> None:
         study = self._blind = self.blind_result()
@@ -104,7 +107,7 @@ class NetworkView(StudyView):
         from rigapp.studies.networks import tuned_cut
 
         study = self._with_cut(self._blind)
-        shown = study.present()
+        shown = study.present_pooled()
         items = {item.name: item for item in shown.items}
         self.strengths.setVisible("strengths" in items)
         if self.strengths.isChecked() and "strengths" in items:
@@ -132,12 +135,18 @@ class NetworkView(StudyView):
         above = np.clip(len(self._with_cut(self._blind).links) + pairs, 0, len(falling))
         self._set_cut(float(np.r_[falling[0] + room, falling, falling[-1] - room][above : above + 2].mean()))
 
-    def _with_cut(self, study: "NetworkStudy") -> "NetworkStudy":
+    def _cut(self, study: "NetworkStudy") -> float | None:
         """What is undetermined takes no threshold."""
-        from rigapp.studies.networks import cut_at, tuned_cut
+        from rigapp.studies.networks import tuned_cut
 
-        cut = tuned_cut(study) if self._tuned else self._by_hand
-        return study if cut is None or study.verdict != "ok" else cut_at(study, cut)
+        if study.verdict != "ok":
+            return None
+        return tuned_cut(study) if self._tuned else self._by_hand
+
+    def _with_cut(self, study: "NetworkStudy") -> "NetworkStudy":
+        from rigapp.studies.networks import pooled_cut_at
+
+        return study if (cut := self._cut(study)) is None else pooled_cut_at(study, cut)
 
     def _set_cut(self, value: float | None, *, tuned: bool = False) -> None:
         self._by_hand, self._tuned = value, tuned

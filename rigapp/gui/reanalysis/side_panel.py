@@ -9,12 +9,14 @@ from PySide6.QtWidgets import QListView, QListWidget, QListWidgetItem, QWidget
 
 from analysis.models.wiring import Wiring
 from rigapp.formats.options import WiringOptions
+from rigapp.formats.selection import links_among
 from rigapp.gui.reanalysis.choices import Choices
 from rigapp.gui.reanalysis.open_recording import OpenRecording
 from rigapp.gui.widgets.controls import ElidedLabel, as_tip, button, column, label, row, set_tip
 from rigapp.gui.widgets.logbook import channels_text, length_text
 from rigapp.gui.widgets.wiring_file import choose_wiring
 from rigapp.model.scope import Span
+from rigapp.studies.channels import circuits_of
 from rigapp.studies.wording import counted
 
 _ORIGINS = {True: "Simulated", False: "Measured", None: "Imported"}
@@ -55,13 +57,18 @@ class FileCard(QWidget):
     def choose_truth(self) -> None:
         def take(wiring: Wiring, path: Path, options: WiringOptions) -> None:
             if choices.opened.whole is whole:
-                wired = replace(whole, wiring=wiring)
+                places = [
+                    circuits.channels.index(n) if n in circuits.channels else -1 for n in whole.channels
+                ]
+                wired = replace(whole, wiring=links_among(wiring, places))
                 choices.set_opened(
                     replace(choices.opened, whole=wired, truth_path=path, truth_options=options)
                 )
 
         choices, whole = self._choices, self._choices.opened.whole
-        choose_wiring(self, choices.shell, whole, take)
+        # As for --truth, the nodes are the circuits, and not each one's y or the drives.
+        circuits = circuits_of(whole)
+        choose_wiring(self, choices.shell, circuits, take)
 
 
 class Omissions(QWidget):

@@ -189,7 +189,7 @@ class Workspace(QWidget):
             self._meet(NotReady("This cannot be analysed", str(error)))
         else:
             self._patience.stop()
-            self.save_rig.setVisible(isinstance(view, StudyView) and ".toml" in view.result().files())
+            self.save_rig.setVisible(isinstance(view, StudyView) and ".toml" in view.study.saves)
             self._stack.setCurrentWidget(view)
 
     def copy_command(self) -> None:

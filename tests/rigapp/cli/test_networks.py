@@ -156,6 +156,19 @@ def test_a_report_and_its_table_replace_only_their_own_unchanged_files():
         run(*line)
 
 
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--out", "a.xyz"], ".graphml"),
+        (["--out", "a.graphml", "--overlay"], "End it in .pdf"),
+        (["--out", "a.pdf", "--width", "3"], "30 to 1200 mm"),
+    ],
+)
+def test_a_file_that_cannot_be_written_is_refused_before_any_is_read(flags, message):
+    with pytest.raises(rigapp.RigappError, match=message):
+        run("infer", "absent.csv", *flags)
+
+
 def test_several_files_are_drawn_as_one_figure():
     files = ["synchrony", "archive/a.npy", "archive/c.npy", "--rate", "20000", "--out", "both.svg"]
     assert "--overlay" in run(*files, status=2).stderr

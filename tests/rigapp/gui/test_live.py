@@ -8,7 +8,7 @@ from rigapp import Plan
 from rigapp.gui import application
 from rigapp.gui.application import live_pages
 from rigapp.gui.widgets import dialogs
-from rigapp.model.campaign import WaitAction
+from rigapp.model.campaign import RewireAction, WaitAction
 from rigapp.storage.folders import user_folder
 from rigapp.storage.rig_file import load_rig
 from rigapp.studies.table import STUDIES
@@ -163,6 +163,26 @@ def test_the_queue_is_a_campaign_that_outlives_the_window_before_and_after_its_s
     assert [point.found for point in lab.sweep.curves.points.values()] == [0, 18]
     assert lab.sweep.queue.list.count() == 0
     lab.until((folder / "report.html").exists)
+
+
+def test_a_rewiring_waits_for_the_person_at_the_bench_who_can_stop_and_go_on(
+    served_rig, lab_with, monkeypatch
+):
+    monkeypatch.setattr("rigapp.bench.connection.simulator_at", lambda address: None)
+    lab = lab_with(served_rig[0])
+    page, prompt = lab.sweep, lab.sweep.runner.prompt
+    page.queue.add(RewireAction(rewire={"links": [[1, 2]]}, prompt="Mind <b>the probe</b>.", verify=False))
+    lab.click(page.start_button)
+    lab.until(prompt.isVisible)
+    assert "Mind <b>the probe</b>." in prompt.request.text()
+    lab.click(prompt.stop)
+    lab.until(lambda: "waits for the bench to be rewired" in lab.banner.text and not lab.connection.busy)
+    assert not prompt.isVisible()
+    lab.click(lab.banner.offer_button)
+    lab.until(prompt.isVisible)
+    lab.click(prompt.go_on)
+    lab.until(lambda: "is finished" in page.run.state.text())
+    assert lab.connection.feed.wiring == [(0, 1)]
 
 
 def test_pause_take_again_abort_and_resume(served_rig, lab_with):

@@ -105,6 +105,13 @@ def test_a_cut_by_hand_links_the_pairs_above_it_and_is_scored_anew(five_circuits
     assert all(step.scores[link] > cut.cut for step in cut.steps for link in step.links)
 
 
+def test_the_links_under_a_cut_by_hand_are_not_called_ruled_out(five_circuits):
+    study = rigapp.infer(five_circuits(0.005))
+    cut = cut_at(study, np.unique(study.scores)[-2:].mean())
+    assert ["ruled out" in " ".join(describe(each)) for each in (study, cut)] == [True, False]
+    assert cut.to_json()["ruled_out"] is cut.steps[0].ruled_out is None
+
+
 def test_a_cut_leaves_the_scores_that_it_was_made_in(five_circuits):
     study = rigapp.infer(five_circuits(0.005, 0.01), "cc", threshold="paper", n=0.0)
     cut = cut_at(study, float(np.mean([step.scores.max() for step in study.steps])))
@@ -152,6 +159,7 @@ def test_trials_too_short_for_a_verdict_are_fitted_together():
     study = rigapp.infer(autoregression(100, 12))
     assert (study.sure_links, study.failures) == ([(0, 1)], [])
     assert {step.trials for step in study.steps} == {100}
+    assert not study.present().notes
 
 
 def test_a_drive_is_an_input_and_other_data_get_no_advice_on_wires():
@@ -162,7 +170,7 @@ def test_a_drive_is_an_input_and_other_data_get_no_advice_on_wires():
     assert not re.search(r"\b(tap|wire|rail)s?\b", " ".join(describe(study)))
 
 
-def test_the_y_of_every_circuit_is_fitted_beside_its_x():
+def test_the_y_of_every_circuit_is_fitted_beside_its_x(tmp_path):
     links, order = [(0, 1), (1, 2), (2, 3)], [(k, variable) for k in range(4) for variable in "yx"]
     leads = [Lead(pin, *each) for pin, each in enumerate(order)]
     volts = simulate(links, 0.005, samples=6000, circuits=CircuitSettings(count=4), leads=leads)
@@ -174,7 +182,10 @@ def test_the_y_of_every_circuit_is_fitted_beside_its_x():
         inputs=tuple(Input(variable, k) for k, variable in order),
         steps=[Step(samples=len(volts), source=InMemory(volts))],
     )
-    step, alone = rigapp.infer(recording).steps[0], analysis.infer(volts[:, 1::2], 20_000)
+    (tmp_path / "truth.txt").write_text("0 1\n1 2\n2 3\n")
+    study = rigapp.infer(recording, truth=tmp_path / "truth.txt")
+    assert study.truth == links
+    step, alone = study.steps[0], analysis.infer(volts[:, 1::2], 20_000)
     assert (step.links, step.parameters["also_fitted"]) == (links, "y")
     assert step.errors[0, 3] < 0.9 * alone.errors[0, 3]
 

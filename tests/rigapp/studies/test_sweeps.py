@@ -6,7 +6,7 @@ import pytest
 from matplotlib.image import imread
 
 import rigapp
-from rigapp.output.figures import Style, preview_png
+from rigapp.output.figures import Style, render
 from rigapp.studies.presentation import Axis, Panels
 from rigapp.studies.steps import AtStep
 from rigapp.studies.sweeps import Sweep
@@ -71,8 +71,13 @@ def test_runs_are_overlaid_or_averaged_where_their_settings_meet(five_circuits):
 @pytest.mark.parametrize(("width_mm", "stacked"), [(178, False), (86, True)])
 def test_a_row_of_panels_is_stacked_where_it_would_be_too_narrow(width_mm, stacked):
     plot = figure(steps_at({"drive": 0}, {"drive": 1}), [0, 1])
-    png = preview_png(
-        Panels(name="row", title="", panels=[plot] * 3, columns=3), Style(width_mm=width_mm), dpi=20
-    )
+    png = render(Panels(panels=[plot] * 3), [".png"], Style(width_mm=width_mm), dpi=20)[".png"]
     height, width, _ = imread(io.BytesIO(png)).shape
     assert (height > width) == stacked
+
+
+def test_curves_that_have_no_mean_are_overlaid(five_circuits):
+    runs = {str(k): rigapp.infer(five_circuits(k)) for k in (0.005, 0.01)}
+    averaged = rigapp.compare(runs, average=True)
+    assert {"0.005, ROC", "0.01, ROC"} <= {curve.label for curve in averaged["roc"].curves}
+    assert averaged.sentences[1:] == ["Overlaid, since the runs have no points in common to average: roc."]

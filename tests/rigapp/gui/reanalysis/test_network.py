@@ -1,5 +1,6 @@
 import json
 import threading
+from dataclasses import replace
 from functools import partial
 
 import networkx as nx
@@ -12,6 +13,7 @@ from analysis.links import inference
 from analysis.links.scoring import best_threshold, pair_values
 from rigapp.formats.options import WiringOptions
 from rigapp.gui.widgets import dialogs, wiring_file
+from rigapp.model.recording import Input
 
 WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]
 
@@ -64,6 +66,20 @@ def test_the_copied_command_repeats_every_choice(
     assert document["options"] == {"observable": "phase", "threshold": "paper", "max_lag": 20}
     assert document["links"] == [list(link) for link in drawn(view)]
     np.testing.assert_allclose(view.matrix.item.values, document["steps"][0]["scores"])
+
+
+def test_a_true_wiring_numbers_the_circuits_and_not_their_other_variables(
+    app, opened, sweep, tmp_path, monkeypatch
+):
+    workspace = opened(sweep)
+    inputs = (Input("x", 0), Input("y", 0), Input("x", 1), Input("y", 1), Input("x", 2))
+    choices = workspace.choices
+    choices.set_opened(replace(choices.opened, whole=replace(choices.opened.whole, inputs=inputs)))
+    (tmp_path / "links.txt").write_text("1 2\n2 3\n1 3\n")
+    monkeypatch.setattr(dialogs, "file_to_open", lambda *_: tmp_path / "links.txt")
+    workspace.file_card.choose_truth()
+    app.settle()
+    assert choices.opened.whole.wiring == [(0, 2), (0, 4), (2, 4)]
 
 
 def test_the_network_follows_a_dragged_threshold_which_is_marked_as_not_blind(app, qtbot, opened, sweep):
