@@ -56,8 +56,8 @@ def campaign(
         typer.echo("\n".join(aligned(["run", "steps", "gaps", "warnings", "verdict"], rows)))
     say(f"Wrote {summary.page}.")
     if not summary.complete:
-        resume = command_line("campaign", resume=summary.page.parent)
-        raise RigappError(f"{summary.stopped} Go on with `{resume}`.")
+        again = command_line("campaign", resume=summary.page.parent)
+        raise RigappError(f"{summary.stopped} Go on with `{again}`.")
     return None
 
 

@@ -107,7 +107,10 @@ class AccuracyStudy(Result):
             }
             if best := {measure: study for measure, each in own.items() if (study := _tuned(each))}:
                 yield figure(
-                    reference | best, name=name, title=f"{title}, at the best threshold", caption=_TUNED
+                    reference | best,
+                    name=name,
+                    title=f"Tuned, not blind: similarity of {words}",
+                    caption=_TUNED,
                 )
             elif own and observable != "x":
                 yield figure(own, name=name, title=title, caption=f"{title}, by the default rule.")

@@ -99,8 +99,8 @@ def of_network(study: "NetworkStudy") -> Iterator[Figure]:
     pooled, quantity = study.pooled, SCORES.get(study.method, Axis("Score"))
     title = "Functional network" if study.functional else "Network"
     yield replace(graph(pooled, study.channels, study.truth), title=title)
-    cells = [way[::-1] for way in study.directed_links]
-    cells = cells or [cell for link in study.sure_links for cell in (link, link[::-1])]
+    sure = directions(study.sure_links, study.directed_links)
+    cells = [way[::-1] for link, ways in sure.items() for way in ways or (link, link[::-1])]
     scores = Matrix(
         name="scores",
         title="Similarity" if study.functional else "Scores",

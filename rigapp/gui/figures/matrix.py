@@ -100,7 +100,7 @@ class MatrixView(Drawing[Matrix | Map]):
     def _area(self) -> QRectF:
         square = isinstance(self.item, Matrix)
         left = self._room(self._rows) + _LINE * bool(self._sides[1])
-        below = (self._room(self._columns) if square else _LINE + 2) + _LINE * bool(self._sides[0])
+        below = max(square * self._room(self._columns), _LINE + 2) + _LINE * bool(self._sides[0])
         width = max(1, self.canvas.width() - left - (_BAR_ROOM if self._colour_bar else 4))
         height = max(1, self.canvas.height() - below - 4)
         across, down = (min(width, height),) * 2 if square else (width, height)

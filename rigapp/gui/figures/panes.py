@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -125,9 +126,7 @@ class Panes(QWidget):
             parts = {
                 name: parts.get(name, _Part(None)) for name in names if name in parts or name in self.cards
             }
-        listed, pages = list(parts.items()), math.ceil(len(parts) / max(_CARDS_IN_ROWS)) or 1
-        each = math.ceil(len(parts) / pages)
-        self._pages = [dict(listed[page * each : (page + 1) * each]) for page in range(pages)]
+        self._pages = _paged(parts)
         with QSignalBlocker(self.pages):
             self._name_pages()
         self._fill()
@@ -149,6 +148,7 @@ class Panes(QWidget):
                 (part.item and part.item.title) or name.replace("_", " ").capitalize()
                 for name, part in parts.items()
             ]
+            titles = list(dict.fromkeys(titles))
             if page == self.pages.count():
                 self.pages.addTab("")
             self.pages.setTabText(
@@ -221,11 +221,23 @@ def _parts(items: Sequence[Table | Figure], chosen: str) -> dict[str, _Part]:
     return parts
 
 
+def _paged(parts: dict[str, _Part]) -> list[dict[str, _Part]]:
+    """Pages of about one size. A figure's panels stay together where a page can hold them."""
+    most = max(_CARDS_IN_ROWS)
+    usual = math.ceil(len(parts) / (math.ceil(len(parts) / most) or 1))
+    pages: list[dict[str, _Part]] = [{}]
+    for _, group in groupby(parts.items(), lambda each: id(each[1].whole or each[1])):
+        panels = list(group)
+        for together in [panels] if len(panels) <= most else [[panel] for panel in panels]:
+            if len(pages[-1]) >= usual or len(pages[-1]) + len(together) > most:
+                pages.append({})
+            pages[-1].update(together)
+    return pages
+
+
 def _part_of(whole: Panels, panel: Panel) -> _Part:
-    titles = (panel.title, whole.title) if panel.title else (_quantity(panel) or whole.title,)
-    return _Part(
-        replace(panel, title=": ".join(filter(None, titles)), caption=panel.caption or whole.caption), whole
-    )
+    title = ": ".join(filter(None, (panel.title, whole.title))) or _quantity(panel)
+    return _Part(replace(panel, title=title, caption=panel.caption or whole.caption), whole)
 
 
 def _quantity(panel: Panel) -> str:
