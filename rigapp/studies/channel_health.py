@@ -14,7 +14,7 @@ from rigapp.compute.batch import Failure, Workers, workers_or_default
 from rigapp.compute.blocks import chosen_steps, each_block, longest_of, some_usable, stretches
 from rigapp.model.recording import Recording
 from rigapp.model.scope import WHOLE, Scope
-from rigapp.studies.channels import circuits_of
+from rigapp.studies.channels import circuits_of, is_bench
 from rigapp.studies.documents import Row
 from rigapp.studies.presentation import Axis, Curve, Panels, Plot, Presentation, Table
 from rigapp.studies.results import Result, about, failed_steps
@@ -22,6 +22,8 @@ from rigapp.studies.wording import counted, named_steps
 
 _CYCLES_SHOWN = 14
 _MOST_TRACES = 16
+_OF_SAMPLING = ("short", "undersampled")
+"""The kinds of finding whose remedy can be followed without a bench."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,7 +109,10 @@ def channel_health(
                 found |= each_block(recording, analyse, own, pool, share(progress, part, 2), cost=0.05)
     found = some_usable(dict(sorted(found.items())))
     seen = [(k, block) for k, blocks in found.items() if not isinstance(blocks, Failure) for block in blocks]
-    circuits = [_gathered([(k, b.circuits[c]) for k, b in seen]) for c in range(len(recording.channels))]
+    bench = is_bench(recording)
+    circuits = [
+        _gathered([(k, b.circuits[c]) for k, b in seen], bench) for c in range(len(recording.channels))
+    ]
     frequencies_hz = [each.frequency_hz for each in circuits if each.frequency_hz]
     samples = _CYCLES_SHOWN * recording.rate_hz / median(frequencies_hz) if frequencies_hz else 250
     usable = sorted(dict(seen), key=lambda k: (recording.steps[k].coupling or 0, recording.steps[k].tap or 0))
@@ -125,11 +130,12 @@ def _is_uncoupled(recording: Recording, position: int) -> bool:
     return step.coupling == 0 and not any(step.settings.values())
 
 
-def _gathered(seen: list[tuple[int, CircuitHealth]]) -> ChannelHealth:
+def _gathered(seen: list[tuple[int, CircuitHealth]], bench: bool) -> ChannelHealth:
     kinds: dict[tuple[str, Status], tuple[Finding, set[int]]] = {}
     for position, circuit in seen:
         for finding in circuit.findings:
-            kinds.setdefault((finding.kind, finding.status), (finding, set()))[1].add(position)
+            told = finding if bench or finding.kind in _OF_SAMPLING else replace(finding, remedy="")
+            kinds.setdefault((finding.kind, finding.status), (told, set()))[1].add(position)
     frequencies_hz = [circuit.frequency_hz for _, circuit in seen if circuit.frequency_hz]
     return ChannelHealth(
         name=seen[0][1].name,

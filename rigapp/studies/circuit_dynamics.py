@@ -19,7 +19,7 @@ from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies.channels import circuit_variables, circuits_of
 from rigapp.studies.documents import Row, jsonable
 from rigapp.studies.presentation import Axis, Curve, Figure, Mark, Panels, Plot, Presentation, Table
-from rigapp.studies.results import Result, about, failed_steps
+from rigapp.studies.results import Result, about, failed_steps, left_out_sentences
 from rigapp.studies.steps import AtStep, place, step_table
 from rigapp.studies.sweeps import Sweep
 from rigapp.studies.wording import counted, number
@@ -59,7 +59,16 @@ class DynamicsStudy(Result):
         chosen = next((each for each in self.steps if each.position == step), self.steps[0])
         along = self._along(Sweep(self.steps, self.units, against)) if swept else ()
         methods = [method for each in self.steps for method in each.lyapunov_method]
+        silent = {
+            each.position: {
+                k: f"{name} shows no oscillation."
+                for k, name in enumerate(self.channels)
+                if each.frequency_hz[k] is None and each.lyapunov_per_s[k] is None
+            }
+            for each in self.steps
+        }
         return Presentation(
+            warnings=left_out_sentences(silent),
             headline=f"Frequency: {_span(self.steps, 'frequency_hz', 'Hz')}."
             + f" Largest Lyapunov exponent: {_span(self.steps, 'lyapunov_per_s', '/s')}."
             * (self.exponents != "none"),

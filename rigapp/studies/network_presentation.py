@@ -44,7 +44,11 @@ def with_steps(study: "NetworkStudy") -> Presentation:
     shown = of_network(study)
     if len(study.steps) == 1:
         return shown
-    return replace(shown, items=[*shown.items, step_table(study.to_rows(), study.steps, _STEP_COLUMNS)])
+    table = step_table(study.to_rows(), study.steps, _STEP_COLUMNS)
+    # Where one fit has seen all the steps, what each shows alone would only bury the result.
+    return replace(
+        shown, items=[*shown.items, replace(table, detail=study.steps[0].trials == len(study.steps))]
+    )
 
 
 def headline(study: "NetworkStudy") -> str:
@@ -96,7 +100,7 @@ def _evidence(study: "NetworkStudy") -> Iterator[str]:
     if study.cut is not None:
         yield f"The threshold was {study.cut_origin}, at a score of {number(study.cut)}."
     if (trials := max(step.trials for step in study.steps)) > 1:
-        yield f"Up to {trials} steps at one setting were fitted together as trials, and each also alone."
+        yield f"Up to {trials} steps at one setting were fitted together, as trials."
     elif len(study.steps) > 1 and study.verdict == "ok":
         pooled = f"Pooled from {len(study.pooled.steps_used)} of {counted(len(study.steps), 'step')}"
         failed = len(study.failures)
@@ -154,7 +158,8 @@ def _link_table(study: "NetworkStudy") -> Table | None:
         name="links",
         title="Each link",
         caption="Strengths are those of the most strongly coupled step used. "
-        "Of two values, the first is for A into B. p is not corrected for the number of pairs.",
+        * (strengths is not None and len(study.steps) > 1)
+        + "Of two values, the first is for A into B. p is not corrected for the number of pairs.",
         header=list(rows[0]),
         rows=[list(row.values()) for row in rows],
         detail=len(rows) > _MOST_LISTED,

@@ -159,7 +159,7 @@ def test_trials_too_short_for_a_verdict_are_fitted_together():
     study = rigapp.infer(autoregression(100, 12))
     assert (study.sure_links, study.failures) == ([(0, 1)], [])
     assert {step.trials for step in study.steps} == {100}
-    assert not study.present().notes
+    assert not [line for line in describe(study) if "undetermined" in line or "Step" in line]
 
 
 def test_a_drive_is_an_input_and_other_data_get_no_advice_on_wires():
@@ -168,6 +168,17 @@ def test_a_drive_is_an_input_and_other_data_get_no_advice_on_wires():
     study = rigapp.infer(recording, truth=[(0, 2)])
     assert (study.channels, study.sure_links) == (recording.channels[:3], [(0, 1)])
     assert not re.search(r"\b(tap|wire|rail)s?\b", " ".join(describe(study)))
+    noise = replace(recording, inputs=None)
+    for bench in (False, True):
+        steps = [replace(noise.steps[0], tap=5 if bench else None)]
+        said = " ".join(describe(rigapp.channel_health(replace(noise, steps=steps))))
+        assert ("only white noise" in said, "op-amps" in said) == (True, bench)
+
+
+def test_dynamics_names_a_channel_that_is_dead(five_circuits):
+    recording = spoiled(five_circuits(0.005, 0.01), 1, lambda x: x[:, 2].fill(0))
+    shown = rigapp.dynamics(recording, exponents="none").present()
+    assert shown.warnings == ["Left out of step 2: c shows no oscillation."]
 
 
 def test_the_y_of_every_circuit_is_fitted_beside_its_x(tmp_path):

@@ -84,6 +84,12 @@ def test_synchrony_shows_both_legs_with_errors_over_repeats(
     assert locking.isVisible(), "an enlarged figure of a sweep gives way for a single step"
 
 
+def test_curves_that_were_tuned_against_the_truth_are_titled_so(opened, write_run, tmp_path):
+    panes = opened(write_run(tmp_path / "two.h5", 0.004, 0.008, samples=2000), "Methods compared").view.panes
+    titles = [card.title for card in panes.cards.values()]
+    assert titles == ["Every method, blind"] * 3 + ["Tuned, not blind: similarity of the signals"] * 3
+
+
 def test_a_doubt_about_a_steps_label_comes_first(opened, write_run, tmp_path):
     path = write_run(tmp_path / "a.h5", 0.004, 0.008, doubted=0)
     for title in ("Network", "Synchrony"):
