@@ -7,20 +7,21 @@ from collections.abc import Sequence
 from rigapp.formats import labels
 from rigapp.formats.text.dialect import SPACES, Dialect, find_separator, sample
 
+# Groups are atomic, (?>...), and never possessive, which Python before 3.11.5 (Debian 12's) matches wrongly.
 _DATE = r"\d[-\d./]{7,9}[ T_]|(?:[A-Z][a-z]{2} +){1,2}\d\d? "
-_TIME_OF_DAY = r"\d\d?:\d\d:\d\d(?:[.,]\d+|:\d{3}(?= ))?(?: ?[AP]M)?+"
+_TIME_OF_DAY = r"\d\d?:\d\d:\d\d(?:[.,]\d+|:\d{3}(?= ))?(?> ?[AP]M|)"
 _COUNT = r"\d+(?:\.\d+)?(?: ?[mu]?s)?(?= *(?:\] *\S|->|: ))"
 _ZONE_OR_YEAR = r"Z| ?[-+]\d\d:\d\d| [-+][01]\d[03]0(?= )| \d{4}(?=\])"
-_GAP = r"(?:[\])>|:= ]|-+[> ]|\[?[A-Z]{2,}\]?(?=:? \D*\d+\S*[,;]))++\t?|\t"
+_GAP = r"(?>(?:[\])>|:= ]|-+[> ]|\[?[A-Z]{2,}\]?(?=:? \D*\d+\S*[,;]))+)\t?|\t"
 """An arrow, a bracket, a word such as INFO, or a space."""
 _STAMP = re.compile(
-    rf"\s*[\[(]? *(?:{_DATE})?(?P<stamp>{_TIME_OF_DAY}|{_COUNT})(?:{_ZONE_OR_YEAR})?+"
+    rf"\s*[\[(]? *(?:{_DATE})?(?P<stamp>{_TIME_OF_DAY}|{_COUNT})(?>{_ZONE_OR_YEAR}|)"
     rf"(?P<gap>{_GAP})(?P<rest>[^,;|].*)"
 )
 _BRACKETED = re.compile(r"\s*[\[(<{]+([^\[\]()<>]*)[\])>}]+[,;]?\s*")
 _TAGGED = re.compile(
     r"([>$]|b'|[^\W\d][\w ]*(?:[:=]\s*| (?=[-+\d.]+[,;|\t])|\t(?!.*\t)(?=.*,.*,))|)"
-    r"((?:[-+\d.,|\seE]|;(?!$))++)((?:[*';]|\\[rn])*)"
+    r"((?>(?:[-+\d.,|\seE]|;(?!$))+))((?:[*';]|\\[rn])*)"
 )
 """Numbers, with the word or sign that is stuck to the first, and any that is stuck to the last."""
 _FIELD = (
