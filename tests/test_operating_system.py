@@ -94,7 +94,7 @@ class Terminal(psutil.Popen):
 
     def wait_until(self, condition):
         while self.poll() is None:
-            with suppress(rigapp.RigappError, psutil.Error):
+            with suppress(rigapp.RigappError, psutil.Error, OSError):
                 if condition():
                     return
             time.sleep(0.05)
