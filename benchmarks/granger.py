@@ -222,6 +222,11 @@ def stages(seeds):
     cases += [(systems.rig(none, seed, 0, filtered_y=True, ghosting=0.01), none)]
     cases += [(systems.measured(systems.van_der_pol(none, seed, forcing=0.3), 0.01, seed), none)]
     cases += [(systems.maps(wiring, seed, family), wiring) for family in ("logistic", "henon")]
+    cases += [(systems.wrapped_maps(wiring, seed), wiring)]
+    cases += [(systems.with_gaps(systems.autoregression(wiring, seed), seed), wiring)]
+    # In this network, two of the Lorenz systems hardly swing.
+    faint = systems.sparse_wiring(10, 3)
+    cases += [(systems.measured(systems.lorenz(faint, 3), 0.01, 3), faint)]
     cases += [systems.lorenz96(seed), delayed(seed)]
     cases += [case[1:] for source in (outside.netsim, outside.transients, outside.ring) for case in source()]
     cases = [(x, wiring > 0) for x, wiring in cases]

@@ -11,6 +11,7 @@ _OFF = {
     "tones": ("method.find_tones", lambda x, spacing: [[]] * x.shape[1]),
     "crosstalk": ("crosstalk._MOST", 0.0),
     "jumps": ("tuning.smooth_jumps", lambda *_: False),
+    "outliers": ("method.winsorised", lambda x: x),
     "hidden drive": ("delay_model.without_hidden_drive", lambda _: None),
     "indirect paths": ("evidence.indirect_paths", np.zeros_like),
     "common filter": ("evidence._MOST_UNLIKE", -1.0),

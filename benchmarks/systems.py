@@ -84,6 +84,21 @@ def maps(wiring, seed, family="logistic", through="images", strength=0.02, noise
     return x[-samples:]
 
 
+def wrapped_maps(wiring, seed, strength=0.01, noise=0.01, samples=600):
+    """Logistic maps taken modulo 1, which wrap around whenever noise pushes them over the top."""
+    x, pull = np.zeros((samples, len(wiring))), _diffusion(wiring, strength)
+    kicks = noise * np.random.default_rng(seed).standard_normal(x.shape)
+    for t in range(1, samples):
+        images = 4 * x[t - 1] * (1 - x[t - 1])
+        x[t] = (images + pull @ images + kicks[t]) % 1
+    return x
+
+
+def with_gaps(x, seed, share=0.005, mark=-9999.0):
+    """Put a logger's mark for a missing value in a `share` of the places."""
+    return np.where(np.random.default_rng([seed, 2]).random(x.shape) < share, mark, x)
+
+
 def autoregression(wiring, seed, strength=0.15, samples=5000, drive=0.0, memory=4):
     """Linear nodes whose links act after 1 to 3 samples.
 

@@ -17,8 +17,8 @@ def solve(gram: Array, products: Array) -> Array:
 
 
 def inverse(gram: Array) -> Array:
-    """The covariance that goes with normal equations, with the ridge of `solve`."""
-    return solve(gram, np.eye(len(gram)))
+    """The covariance that goes with normal equations, or a stack of them, with the ridge of `solve`."""
+    return solve(gram, np.eye(gram.shape[-1]))
 
 
 def eliminated(gram: Array, count: int) -> Array:

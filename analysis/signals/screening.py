@@ -172,7 +172,9 @@ class _Excerpt:
     def unusable(self, pairwise: bool) -> dict[int, str]:
         rows, circuits, rms, predictability = self.rows, self._circuits, self._rms, self._predictability
         usual_rms, usual_predictability = np.quantile([rms, predictability], 0.75, axis=1, method="higher")
-        oscillators, check = self._bench or usual_predictability > _OSCILLATOR, _CHECK_LEAD * self._bench
+        # One smooth channel among rough ones, such as a clock or a temperature, does not make the rest dead.
+        oscillators = self._bench or np.mean(predictability > _OSCILLATOR) >= 0.5
+        check = _CHECK_LEAD * self._bench
         correlation = rows @ rows.T
         likeness = abs(correlation - np.diag(correlation.diagonal()))
         left_out: dict[int, str] = {}

@@ -5,27 +5,25 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from analysis.links.granger.columns import RIDGE, Columns, cholesky, combine, inverted, products
+from analysis.fitting import algebra
+from analysis.links.granger.columns import RIDGE, Columns, cholesky, combine, products
 from analysis.links.granger.delay_equation import LEAST_TERM, Equation
 from analysis.links.granger.embedding import spread
 from analysis.links.granger.evidence import Evidence
 from analysis.links.granger.findings import Doubt, changing_links, named_pair
 from analysis.links.granger.influences import Influences
 from analysis.links.granger.own_model import OwnModel
-from analysis.links.granger.regression import Sources
-from analysis.links.granger.selection import Mask, indirect_paths
+from analysis.links.granger.regression import Sources, as_deviations
+from analysis.links.granger.selection import Mask
 from analysis.signals.sampling import Signals
 from analysis.signals.screening import synchrony_remedy
 
 _IN_STEP = 0.15
 """A channel is synchronised if the others leave under this share of it, and no more than its noise."""
-_HARDLY_OWN = 0.05
-"""Where no link shows, a channel with less motion of its own than this cannot be called unlinked."""
-_WEAK_SIDE = 0.2
-"""A link is selected by its size, but is open if it has less than this share of a path's standard errors."""
 _COHERENT = 0.3
 """Channels are coherent if less than this share of each is its own, or their residuals correlate by more."""
 _HELD_OUT_TARGETS = 4
+"""So many channels stand for all, since each costs two more fits."""
 _MOST_HELD_OUT = 2.0
 """The median squared error on the other half of the rows, over that on the fitted half."""
 _MOST_MEMORY = 0.3
@@ -33,16 +31,15 @@ _MOST_MEMORY = 0.3
 _FEWEST_SCALES = 100
 """An absence of links counts only after this many of the signals' time scales, or about 40 cycles."""
 _LARGEST_UNSEEN = 0.2
-"""No pair is ruled out if a link of this share of a channel's size could have gone unseen, unless the usual
-link that was found is twice as strong as that."""
+"""No pair is ruled out if a link of this share of a channel's size could have gone unseen."""
+_FEWEST_FOUND = 3
+"""So many links tell what size is usual. If that is twice the least that shows, the rest would have shown."""
 
 
-def synchrony(influences: Influences, evidence: Evidence, signals: Signals) -> Iterator[Doubt]:
+def synchrony(influences: Influences, signals: Signals) -> Iterator[Doubt]:
     """If a channel is a copy of others to within noise, any of them would predict it."""
     unique, noise = influences.unique, np.hypot(influences.noise, np.sqrt(2 * RIDGE))
     in_step = (unique < _IN_STEP) & (unique < 1.1 * noise)
-    if not evidence.lagged.sure.any():
-        in_step |= unique < _HARDLY_OWN
     if in_step.any():
         closest = int(np.where(in_step, unique, np.inf).argmin())
         yield Doubt(
@@ -72,17 +69,14 @@ def within_one_sample(evidence: Evidence, names: Sequence[str]) -> Iterator[Doub
 
 
 def paths(influences: Influences, evidence: Evidence, names: Sequence[str]) -> Iterator[Doubt]:
-    """Links that may be paths: those with far less evidence than one, and all triangles of a coherent whole.
+    """Links that may be paths: all triangles of a coherent whole in which most pairs seem linked.
 
     Where a few inputs shake a whole structure, each channel tells of them, and helps to predict most others.
     """
     linked = evidence.lagged.sure | evidence.lagged.sure.T
-    strongest = np.maximum(evidence.deviations, evidence.deviations.T)
-    weak = linked & (strongest < _WEAK_SIDE * indirect_paths(strongest))
     coherent = np.median(influences.unique) < _COHERENT or np.abs(influences.same_sample).max() > _COHERENT
-    if coherent and linked.sum() >= math.comb(len(linked), 2):
-        weak |= linked & (linked @ linked)
-    if weak.any():
+    weak = linked & (linked @ linked)
+    if coherent and linked.sum() >= math.comb(len(linked), 2) and weak.any():
         yield Doubt(
             f"Some links, such as {named_pair(weak, names)}, could as well be a path through other channels. "
             "Lower the noise, sample faster, or excite each node on its own.",
@@ -127,29 +121,58 @@ def held_out(sources: Sources, equations: list[Equation], linked: Mask) -> Itera
         yield Doubt(
             f"A model of one half of the recording predicts the other half badly, with {ratio:.2g} times the "
             "squared error. Record for longer, or analyse a stretch in which nothing drifts.",
+            # A drift that channels share links each of them to all the others.
+            unsure=linked & (linked @ linked),
             everywhere=True,
         )
 
 
-def power(
-    evidence: Evidence, least_link: float, samples: int, scale: int, *, driven: bool
-) -> Iterator[Doubt]:
-    """To find nothing between two channels says little, unless a link would have shown."""
-    found = evidence.deviations[(evidence.lagged | evidence.same_sample).sure]
-    needed = max(math.ceil(samples * (least_link / _LARGEST_UNSEEN) ** 2), _FEWEST_SCALES * scale)
-    if driven and not found.size:
-        yield Doubt(
-            "Every channel helps to predict every other, and no pair stands out. They share an input that "
-            "was not recorded, or each is linked to all. Record that input too, or remove it.",
-            everywhere=True,
-        )
-    elif samples < needed and not (found.size and np.median(found) > 2 * evidence.least_shown):
+def power(influences: Influences, evidence: Evidence, samples: int, scale: int) -> Iterator[Doubt]:
+    """To find nothing between two channels says little, unless a link that matters would have shown.
+
+    A link matters if it moves its target by `_LARGEST_UNSEEN` of its size. Where none was found, so does
+    one that moves it more than its noise does: channels that move alike can hide such a link.
+    """
+    strongest = np.maximum(evidence.deviations, evidence.deviations.T)
+    sure = (evidence.lagged | evidence.same_sample).sure
+    found = np.triu(sure | sure.T).sum()
+    if found >= _FEWEST_FOUND and np.median(evidence.deviations[sure]) > 2 * evidence.least_shown:
+        return
+    matters = _LARGEST_UNSEEN if found else min(_LARGEST_UNSEEN, float(np.median(influences.noise)))
+    needed = max(math.ceil(samples * (evidence.least_link / matters) ** 2), _FEWEST_SCALES * scale)
+    if samples < needed:
         yield Doubt(
             f"{samples} samples are too few to rule links out. Record at least {needed}.",
             # Over a few cycles, any two oscillators predict each other a little.
-            unsure=(np.maximum(evidence.deviations, evidence.deviations.T) < evidence.least_shown)
+            unsure=(strongest < evidence.least_shown)
             & (samples < _FEWEST_SCALES * scale)
             & ~evidence.undirected,
+            everywhere=True,
+        )
+
+
+def all_pairs(influences: Influences, evidence: Evidence) -> Iterator[Doubt]:
+    """Where no link shows, one coupling that all pairs share must not show either."""
+    precisions = influences.precisions
+    pull = np.einsum("ijab,ijb->a", precisions, influences.coefficients)
+    pooled = as_deviations(pull @ algebra.solve(precisions.sum(axis=(0, 1)), pull), len(pull))
+    if pooled > evidence.least_shown and not evidence.lagged.sure.any():
+        yield Doubt(
+            "No single link stands out, but all pairs together show more than chance. There may be many weak "
+            "links. Record for longer.",
+            everywhere=True,
+        )
+
+
+def hidden_drive(evidence: Evidence) -> Iterator[Doubt]:
+    """A drive's pattern is learnt from the pairs with no link, so most must have none, and some a link."""
+    sure = (evidence.lagged | evidence.same_sample).sure
+    linked = sure | sure.T
+    if not 0 < linked.sum() < math.comb(len(linked), 2):
+        yield Doubt(
+            "Most channels help to predict each other, and their residuals move together. They share an "
+            "input that was not recorded, or each is linked to all. Record that input too, or remove it.",
+            unsure=evidence.lagged.sure,
             everywhere=True,
         )
 
@@ -158,7 +181,7 @@ def _held_out_ratio(design: Columns, future: Columns) -> float:
     middle, squares = design.shape[1] // 2, np.full(2, RIDGE)
     for fitted, other in ((np.s_[:middle], np.s_[middle:]), (np.s_[middle:], np.s_[:middle])):
         gram = products(design[:, fitted], design[:, fitted])
-        root = inverted(cholesky(gram, gram.diagonal()))
+        root = algebra.inverse(cholesky(gram, gram.diagonal()))
         errors = (future - combine(products(future[:, fitted], design[:, fitted]) @ root.T @ root, design))[0]
         squares += np.median(errors[other] ** 2), np.median(errors[fitted] ** 2)
     # Fitting p columns to n rows lowers the first by 1 - p/n, and raises the second by as much.

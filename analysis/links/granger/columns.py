@@ -13,6 +13,7 @@ Columns = NDArray[np.float32]
 RIDGE = 1e-5
 """The share by which a Gram matrix's diagonal is raised, so that it stays positive through rounding."""
 _CHUNK = 3072
+"""Single precision sums so many products to well within the ridge."""
 
 
 def products(left: Columns, right: Columns) -> Array:
@@ -41,11 +42,6 @@ def cholesky(gram: Array, sizes: Array) -> Array:
             if ridge > 1:
                 raise
             ridge *= 10
-
-
-def inverted(matrices: Array) -> Array:
-    """`numpy.linalg.inv`, whose declared type forgets that the result is double."""
-    return np.asarray(np.linalg.inv(matrices))
 
 
 def whitening(covariance: Array) -> Array:

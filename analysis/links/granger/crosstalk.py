@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.links.granger.columns import Columns, combine, inverted, products
+from analysis.fitting import algebra
+from analysis.links.granger.columns import Columns, combine, products
 from analysis.links.granger.regression import Fit, Regression, variance
 from analysis.signals.sampling import Array
 
@@ -45,14 +46,17 @@ def fit_crosstalk(regression: Regression, fit: Fit, everyone: Columns, target: i
         products(fit.residuals, leaks.residuals)[0] / noise,
     )
     possible = np.abs(pull) < _MOST * precision.diagonal() + 3 * np.sqrt(precision.diagonal())
-    doubt = inverted(precision * np.outer(possible, possible) + np.eye(2) / _LIKELY**2) * np.outer(
+    doubt = algebra.inverse(precision * np.outer(possible, possible) + np.eye(2) / _LIKELY**2) * np.outer(
         possible, possible
     )
     shares = np.clip(doubt @ pull, -_MOST, _MOST)
     doubt += np.diag(_MISFIT * shares) ** 2
+    # A source holds some of the channel scanned before it too, which then helps to predict by undoing that.
+    undone = _LIKELY * np.roll(fit.coefficients[0], -1, axis=0)
     return Crosstalk(
         values=combine(shares, suspects.reshape(2, -1)).reshape(answer.shape),
         residuals=combine(shares, leaks.residuals),
         coefficients=np.tensordot(shares, leaks.coefficients, 1),
-        covariances=np.einsum("kja,kl,ljb->jab", leaks.coefficients, doubt, leaks.coefficients),
+        covariances=np.einsum("kja,kl,ljb->jab", leaks.coefficients, doubt, leaks.coefficients)
+        + np.einsum("ja,jb->jab", undone, undone),
     )

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.links.granger.columns import RIDGE, Columns, combine, inverted, products
+from analysis.fitting import algebra
+from analysis.links.granger.columns import RIDGE, Columns, combine, products
 from analysis.links.granger.crosstalk import Crosstalk, fit_crosstalk
 from analysis.links.granger.embedding import WIDTHS, Indices
 from analysis.links.granger.library import Term
@@ -56,7 +57,7 @@ def fit_equation(sources: Sources, target: int, tones: Columns, terms: Sequence[
         residuals = fit.residuals[0] - crosstalk.residuals
         pulls = regression.pulls(residuals)
         covariances = regression.covariances(residuals, pulls)
-        if chi_squares(crosstalk.coefficients, inverted(covariances)).max() < _REFIT**2:
+        if chi_squares(crosstalk.coefficients, algebra.inverse(covariances)).max() < _REFIT**2:
             break
         values = values - crosstalk.values
     covariances += crosstalk.covariances
@@ -66,7 +67,7 @@ def fit_equation(sources: Sources, target: int, tones: Columns, terms: Sequence[
     equation = Equation(
         coefficients=coefficients,
         covariances=covariances,
-        drifts=as_deviations(chi_squares(drift(pulls), inverted(covariances)), sources.coupling.width),
+        drifts=as_deviations(chi_squares(drift(pulls), algebra.inverse(covariances)), sources.coupling.width),
         lags=_recent_lags(sources, coefficients, covariances),
         terms=[],
         term_deviations=np.zeros(len(coefficients)),
@@ -78,8 +79,8 @@ def fit_equation(sources: Sources, target: int, tones: Columns, terms: Sequence[
 
 def _recent_lags(sources: Sources, coefficients: Array, covariances: Array) -> Array:
     delays = max(1, sources.coupling.delays)
-    columns = inverted(sources.whitening)[:delays]
-    best = _best_columns(coefficients, inverted(covariances), columns)
+    columns = algebra.inverse(sources.whitening)[:delays]
+    best = _best_columns(coefficients, algebra.inverse(covariances), columns)
     return np.asarray(np.cumsum((0, *WIDTHS))[best] * sources.rows.spacing, float)
 
 
@@ -103,13 +104,13 @@ def _with_terms(
     kept = list(range(len(terms)))
     while kept:
         used = np.isin(owners, kept)
-        inverse, columns = inverted(gram[np.ix_(used, used)]), left.residuals[used]
+        inverse, columns = algebra.inverse(gram[np.ix_(used, used)]), left.residuals[used]
         weights = inverse @ products(columns, equation.residuals[None])[:, 0]
         residuals = equation.residuals - combine(weights, columns)
         pulls = inverse @ block_sums(columns, residuals, rows.instants.shape).T
         ordinary = inverse * variance(residuals) * rows.count / regression.freedom
         parts = [owners[used] == k for k in kept]
-        precisions = [inverted(sandwich(pulls[p], ordinary[np.ix_(p, p)], rows.count)) for p in parts]
+        precisions = [algebra.inverse(sandwich(pulls[p], ordinary[np.ix_(p, p)], rows.count)) for p in parts]
         statistics = np.array([weights[p] @ q @ weights[p] for p, q in zip(parts, precisions, strict=True)])
         deviations = as_deviations(statistics, np.sum(parts, axis=1))
         if deviations.min() >= LEAST_TERM:
@@ -125,12 +126,12 @@ def _with_terms(
     scatter = regression.covariances(residuals, regression.pulls(residuals)) + crosstalk.covariances
     recent = chi_squares(
         equation.coefficients - np.tensordot(weights, shifts, 1),
-        inverted(scatter + np.einsum("kja,kl,ljb->jab", shifts, ordinary, shifts)),
+        algebra.inverse(scatter + np.einsum("kja,kl,ljb->jab", shifts, ordinary, shifts)),
     )
     lags, drifts, term_deviations = equation.lags.copy(), equation.drifts.copy(), np.zeros(channels)
     for k in np.argsort(deviations):
         term, part = terms[kept[k]], parts[k]
-        best = _best_columns(weights[part], inverted(ordinary[np.ix_(part, part)]), np.eye(part.sum()))
+        best = _best_columns(weights[part], algebra.inverse(ordinary[np.ix_(part, part)]), np.eye(part.sum()))
         for source in term.sources:
             term_deviations[source] = deviations[k]
             if statistics[k] > recent[source]:

@@ -74,19 +74,16 @@ class DelayModel:
         cleared = without_hidden_drive(influences)
         evidence = weigh(cleared or influences, scales=self.signals.x.std(axis=0))
         belief = evidence.lagged | evidence.same_sample
-        least_link = (
-            evidence.least_shown
-            * float(np.median(influences.noise) / np.median(influences.unique))
-            / math.sqrt(sources.rows.count)
-        )
         doubts = [
-            *checks.synchrony(influences, evidence, self.signals),
+            *checks.synchrony(influences, self.signals),
             *checks.within_one_sample(evidence, names),
             *checks.both_halves(influences, evidence, names),
             *checks.paths(influences, evidence, names),
             *checks.white_residuals(sources, equations, setting.horizon),
             *checks.held_out(sources, equations, evidence.lagged.sure),
-            *checks.power(evidence, least_link, self.trials.samples, self.scale, driven=bool(cleared)),
+            *(checks.hidden_drive(evidence) if cleared else ()),
+            *checks.power(influences, evidence, self.trials.samples, self.scale),
+            *checks.all_pairs(influences, evidence),
         ]
         ahead = setting.spacing * setting.horizon
         reach = max(library.longest_lag, setting.spacing * sum(WIDTHS[: setting.coupling.delays]))
@@ -96,7 +93,7 @@ class DelayModel:
             deviations=np.maximum(evidence.deviations, evidence.same_sample_deviations * evidence.undirected),
             lags_s=(influences.lags + ahead) / rate_hz,
             ruled_out=RuledOut(
-                least_link=least_link,
+                least_link=evidence.least_link,
                 unit=f"standard deviations of its target in {ahead / rate_hz:.3g} s",
                 lags_s=(0.0, reach / rate_hz),
                 forms=("linear", "squares", "products"),

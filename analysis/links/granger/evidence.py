@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.fitting import algebra
 from analysis.links.granger.influences import Influences
 from analysis.links.granger.regression import as_deviations, chi_squares
 from analysis.links.granger.selection import Belief, Mask, indirect_paths, least_shown, select
@@ -30,6 +31,8 @@ class Evidence:
     same_sample: Belief
     least_shown: float
     """The standard errors at which a lone link becomes sure."""
+    least_link: float
+    """The size of such a link between usual channels, in standard deviations of its target."""
     alike: bool
     """Whether the links act through one filter."""
     deviations: Array
@@ -49,7 +52,7 @@ def common_filter(coefficients: Array, precisions: Array) -> Array:
     width = coefficients.shape[-1]
     precisions = precisions.reshape(-1, width, width)
     pulls = np.einsum("pab,pb->pa", precisions, coefficients.reshape(-1, width))
-    root = np.linalg.inv(np.linalg.cholesky(precisions.sum(axis=0)))
+    root = algebra.inverse(np.linalg.cholesky(precisions.sum(axis=0)))
     common: Array = np.linalg.eigh(root @ pulls.T @ pulls @ root.T)[1][:, -1] @ root
     for _ in range(10):
         sizes = pulls @ common / np.maximum(precisions @ common @ common, 1e-300)
@@ -93,7 +96,8 @@ def weigh(influences: Influences, *, scales: Array) -> Evidence:
     lagged = select(sizes, errors, np.maximum(indirect_paths(sizes), errors * other_paths), doubt=doubt)
     paths = np.maximum(indirect_paths(recent) * (MISFIT if influences.deterministic else 1), other_paths)
     others = np.maximum(terms, as_deviations(unlike, len(common)) * alike)
-    same_sample_errors = influences.same_sample_errors
+    same_sample_errors, least = influences.same_sample_errors, least_shown(doubt, len(recent))
+    usual_error = np.median(influences.noise) / np.median(influences.unique) / np.sqrt(influences.rows)
     return Evidence(
         lagged=lagged | select(others, ones, np.maximum(paths, influences.shared), doubt=doubt),
         same_sample=select(
@@ -103,7 +107,8 @@ def weigh(influences: Influences, *, scales: Array) -> Evidence:
             doubt=_SAME_SAMPLE_DOUBT,
             directed=False,
         ),
-        least_shown=least_shown(doubt, len(recent)),
+        least_shown=least,
+        least_link=least * float(usual_error),
         alike=alike,
         deviations=np.hypot(recent, terms),
         same_sample_deviations=at_once,

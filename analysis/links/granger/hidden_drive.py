@@ -9,19 +9,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from analysis.fitting import algebra
 from analysis.fitting.correlations import partial_correlations
 from analysis.links.granger.influences import Influences
 from analysis.links.granger.regression import chi_squares
 from analysis.signals.sampling import Array
 
 _FEWEST_CHANNELS = 4
+"""One factor fits any correlations among three."""
 _ROUNDS = 15
-# How far the pattern may be off for one pair, as a share of it.
+"""Of each of the two iterations, fixed so that the time is bounded."""
 _MISFIT = 0.3
-# Even a slow input shows no more than this much more plainly with a delay than at the same instant.
-_MOST_DELAYED = 5.0
-# The coefficients are left alone unless the pattern takes the usual pair's chi-square down to this share.
-_LEAST_HELP = 0.75
+"""How far the pattern may be off for one pair, as a share of it."""
 
 
 def without_hidden_drive(influences: Influences) -> Influences | None:
@@ -32,10 +31,9 @@ def without_hidden_drive(influences: Influences) -> Influences | None:
     off = ~np.eye(channels, dtype=bool)
     loadings = _loadings(influences.correlations)
     modelled = np.where(off, np.outer(loadings, loadings), 1.0)
-    explained = partial_correlations(modelled)
-    aligned = (partial_correlations(influences.correlations) * np.sign(explained))[off] * np.sqrt(
-        influences.rows
-    )
+    measured, explained = partial_correlations(influences.correlations), partial_correlations(modelled)
+    signs = np.sign(explained)
+    aligned = (measured * signs)[off] * np.sqrt(influences.rows)
     # An input reaches even the pairs that are least alike, while links leave those as noise, whose lower
     # quartile is -0.67 with a standard error of 1.36 / sqrt(pairs). The signs chosen add 2 / sqrt(channels).
     chance = np.hypot(4 * 1.36 / np.sqrt(off.sum() / 2), 2 / np.sqrt(channels))
@@ -43,7 +41,7 @@ def without_hidden_drive(influences: Influences) -> Influences | None:
         chance, 0.7 * np.median(np.abs(explained[off])) * np.sqrt(influences.rows)
     ):
         return None
-    inverse = np.linalg.inv(modelled)
+    inverse = algebra.inverse(modelled)
     noise = influences.noise
     pattern = -inverse / inverse.diagonal()[:, None] * np.outer(noise, 1 / noise) * off
 
@@ -56,22 +54,20 @@ def without_hidden_drive(influences: Influences) -> Influences | None:
         shape = np.linalg.solve(np.tensordot(weights * pattern**2, precisions, 2), pulls)
         left = coefficients - pattern[..., None] * shape
         weights = 1 / np.sqrt(1 + chi_squares(left, precisions))
-    delayed = np.abs(pattern) * np.sqrt(precisions @ shape @ shape)
-    if np.median(delayed[off]) > _MOST_DELAYED * np.median(aligned):
-        return None
-    cleared = replace(
-        influences,
-        shared=np.abs(modelled) * np.sqrt(influences.rows),
-        same_sample=np.sign(explained)
-        * np.maximum(np.sign(explained) * (partial_correlations(influences.correlations) - explained), 0),
-        same_sample_errors=np.hypot(influences.same_sample_errors, _MISFIT * explained),
-    )
-    before, after = (np.median(chi_squares(values, precisions)[off]) for values in (coefficients, left))
-    if after > _LEAST_HELP * before:
-        return cleared
     doubt = _MISFIT**2 * (pattern**2 + np.median(pattern[off] ** 2))
     covariances = influences.covariances + doubt[..., None, None] * np.outer(shape, shape)
-    return replace(cleared, coefficients=left, covariances=covariances)
+    # To tell the input from a channel's past, what its links brought must be taken off. So the sources of
+    # those links get false coefficients too, at other lags than the pattern's.
+    passed_on = pattern**2 @ (np.vecdot(left, left) * off) * (shape @ shape)
+    covariances += passed_on[..., None, None] * np.eye(len(shape)) / len(shape)
+    return replace(
+        influences,
+        coefficients=left,
+        covariances=covariances,
+        shared=np.abs(modelled) * np.sqrt(influences.rows),
+        same_sample=signs * np.maximum(signs * (measured - explained), 0),
+        same_sample_errors=np.hypot(influences.same_sample_errors, _MISFIT * explained),
+    )
 
 
 def _loadings(correlations: Array) -> Array:

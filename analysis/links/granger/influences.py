@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from analysis.fitting import algebra
 from analysis.fitting.correlations import as_correlations
 from analysis.links.granger.columns import products
 from analysis.links.granger.delay_equation import Equation
@@ -43,7 +44,7 @@ class Influences:
         """The inverse covariances, which are zero for a channel's own entry."""
         off = ~np.eye(len(self.noise), dtype=bool)
         precisions = np.zeros_like(self.covariances)
-        precisions[off] = np.linalg.inv(self.covariances[off])
+        precisions[off] = algebra.inverse(self.covariances[off])
         return precisions
 
     @property

@@ -1,17 +1,19 @@
-"""Rare jumps that no smooth prediction can follow, as when a map wraps around or is started again.
+"""Stage: rare jumps that no smooth prediction can follow, as when a map wraps around or is started again.
 
 Least squares gives a few of them more weight than all the other rows together.
 """
 
 import numpy as np
 
-from analysis.links.granger.columns import cholesky, combine, inverted, products
+from analysis.fitting import algebra
+from analysis.links.granger.columns import cholesky, combine, products
 from analysis.links.granger.embedding import Rows
 from analysis.links.granger.own_model import OwnModel, Polynomial
 
-# In standard deviations of the other residuals.
 _JUMP = 6.0
+"""Standard deviations of the other residuals, which normal noise does not reach."""
 _ROUNDS = 8
+"""Of reweighting, at most. Each lessens the pull of the jumps on the fit."""
 
 
 def smooth_jumps(rows: Rows, form: Polynomial) -> bool:
@@ -30,7 +32,7 @@ def smooth_jumps(rows: Rows, form: Polynomial) -> bool:
                 # Cauchy's weights, under which a far row pulls less the farther it is.
                 weighted = own.columns / (1 + (misfit / 2) ** 2)
                 gram = products(weighted, own.columns)
-                root = inverted(cholesky(gram, gram.diagonal()))
+                root = algebra.inverse(cholesky(gram, gram.diagonal()))
                 weights = root @ products(future[None], weighted)[0] @ root
             jumps = misfit > _JUMP
             # Where little else varies, the jumps are the signal.

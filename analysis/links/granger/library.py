@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from analysis.fitting import algebra
 from analysis.links.granger.columns import RIDGE, Columns, products
 from analysis.links.granger.embedding import Rows
 from analysis.links.granger.regression import as_deviations
@@ -110,7 +111,7 @@ class Library:
         window = values.take(instants - self.step * np.arange(_WINDOW)[:, None], axis=0, mode="clip")
         window = np.ascontiguousarray(window.transpose(2, 0, 1))
         grams = np.array([products(own, own) for own in window]) + RIDGE * rows.count * np.eye(_WINDOW)
-        roots = np.linalg.inv(np.linalg.cholesky(grams)).astype(np.float32)
+        roots = algebra.inverse(np.linalg.cholesky(grams)).astype(np.float32)
         windows = np.lib.stride_tricks.sliding_window_view(sums, _WINDOW, axis=0).transpose(1, 2, 0, 3)
         statistics = np.square(windows @ roots.mT).sum(axis=-1)
         return as_deviations(statistics, _WINDOW).reshape(channels, channels, 2, -1)

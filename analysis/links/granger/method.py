@@ -9,6 +9,7 @@ from analysis.links.granger.delay_model import DelayModel
 from analysis.links.granger.embedding import Trials, time_scale
 from analysis.links.granger.findings import Findings
 from analysis.links.granger.options import GrangerOptions
+from analysis.links.granger.outliers import winsorised
 from analysis.links.granger.phases import unwrapped
 from analysis.links.granger.rate_model import rate_findings
 from analysis.links.granger.tones import find_tones
@@ -20,6 +21,7 @@ from analysis.signals.sampling import Progress, Signals, share
 MOST_CHANNELS = 256
 """Each channel's regression holds all the others, so the time grows with the fourth power of their number."""
 _MOST_ROWS = 48_000
+"""Bounds the time and the memory of one fit."""
 _SAMPLES_PER_ROW = 5
 """In the first fit, which settles most recordings."""
 _NOISE_LIMITED = 20.0
@@ -35,7 +37,7 @@ def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Infe
             f"Granger causality takes at most {MOST_CHANNELS} channels, but there are {channels}. "
             "Choose fewer channels, or the method partial or cc."
         )
-    signals = replace(signals, x=unwrapped(signals.x))
+    signals = replace(signals, x=winsorised(unwrapped(signals.x)))
     scale = time_scale(signals.x)
     signals = _middle(signals, _MOST_SCALES * max(scale, options.spacing or 1))
     trials = Trials(signals.x, (*signals.joins, *find_joins(signals.x)), signals.inputs)

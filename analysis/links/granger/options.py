@@ -6,7 +6,9 @@ from numbers import Integral
 from analysis.errors import AnalysisError
 
 MOST_DELAYS = 8
+"""They reach back 16 spacings. Longer lags are left to the library."""
 HIGHEST_DEGREE = 8
+"""Higher powers are too alike for single precision."""
 
 
 @dataclass(frozen=True, kw_only=True)

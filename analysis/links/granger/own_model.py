@@ -7,18 +7,20 @@ from itertools import chain, combinations_with_replacement
 
 import numpy as np
 
-from analysis.links.granger.columns import RIDGE, Columns, cholesky, combine, inverted, products, whitening
+from analysis.fitting import algebra
+from analysis.links.granger.columns import RIDGE, Columns, cholesky, combine, products, whitening
 from analysis.links.granger.embedding import Rows, spread
 from analysis.links.granger.options import HIGHEST_DEGREE
 from analysis.signals.sampling import Array
 
-# Standard deviations at which a coordinate is held, so that a glitch is not raised to a high power.
 _BOUND = 5.0
-_MOST_TERMS = 90
-_ROWS_PER_TERM = 10
-_TRIAL_CHANNELS = 3
-_TRIAL_ROWS = 1500
+"""Standard deviations at which a coordinate is held, so that a glitch is not raised to a high power."""
+_MOST_TERMS, _ROWS_PER_TERM = 90, 10
+"""The first bounds the time, and allows degree 6 in three coordinates. The second is against overfitting."""
+_TRIAL_CHANNELS, _TRIAL_ROWS = 3, 1500
+"""The polynomial is chosen on so few, since about 30 are compared at every spacing."""
 _WINDOWS_AND_COORDINATES = ((1, 1), (2, 2), (3, 3), (4, 3), (4, 4))
+"""States of one to four dimensions. Three components of four delays average out some of the noise."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class OwnModel:
                 self._polynomial[self._terms[term[:-1]]], coordinates[term[-1]], out=self._polynomial[row]
             )
         gram = products(self.columns, self.columns)
-        self.basis = inverted(cholesky(gram, gram.diagonal()))
+        self.basis = algebra.inverse(cholesky(gram, gram.diagonal()))
         """The lower triangular matrix that makes each column orthonormal to those before it."""
 
     def weights(self, series: Columns) -> Array:

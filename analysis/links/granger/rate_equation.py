@@ -11,7 +11,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.links.granger.columns import Columns, inverted
+from analysis.fitting import algebra
+from analysis.links.granger.columns import Columns
 from analysis.links.granger.embedding import Indices, spread
 from analysis.signals.joins import elapsed
 from analysis.signals.sampling import Array, Signals
@@ -21,11 +22,12 @@ QUADRATURE = 0.06
 """The share of the strongest terms that the error of Simpson's rule can put into others, at coarse steps."""
 _MOST_ROWS, _MOST_VALUES = 2000, 20_000_000
 """Of the library, which bounds the time and the memory."""
-_ROWS_PER_TERM = 8
-_MOST_TERMS = 40
+_MOST_TERMS, _ROWS_PER_TERM = 40, 8
+"""Of one equation. More is not sparse, and would leave each half of the rows too little freedom."""
 _EXACT = 1e-5
 """The share of a sum of squares below which a fit is taken as exact: what is left is the rule's own error."""
 _ROUNDING = 1e-8
+"""A ridge for columns of unit length, which are rounded to single precision."""
 _SIMPSON = np.array([1, 4, 1], np.float32) / 6
 
 
@@ -165,7 +167,7 @@ class _Stepwise:
         seen: set[frozenset[int]] = set()
         while True:
             design = columns[chosen].astype(float)
-            inverse = inverted(design @ design.T + _ROUNDING * np.eye(len(chosen)))
+            inverse = algebra.inverse(design @ design.T + _ROUNDING * np.eye(len(chosen)))
             weights = inverse @ (design @ steps)
             left = steps - weights @ design
             squares = left @ left + _EXACT * steps @ steps + 1e-300
@@ -185,7 +187,7 @@ class _Stepwise:
 
 def _least_squares(design: Array, steps: Array, groups: NDArray[np.bool_]) -> tuple[Array, Array]:
     """Return the weights, and Wald's statistic of each group of columns."""
-    inverse = inverted(design @ design.T + _ROUNDING * np.eye(len(design)))
+    inverse = algebra.inverse(design @ design.T + _ROUNDING * np.eye(len(design)))
     weights = inverse @ (design @ steps)
     squares = np.sum((steps - weights @ design) ** 2) + _EXACT * steps @ steps + 1e-300
     losses = [weights[g] @ np.linalg.solve(inverse[np.ix_(g, g)], weights[g]) for g in groups]

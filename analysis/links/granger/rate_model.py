@@ -17,9 +17,11 @@ from analysis.signals.sampling import Progress, Signals
 from analysis.signals.screening import synchrony_remedy
 
 _FEWEST_ROWS = 40
+"""Fewer would allow under five terms."""
 _FEWEST_MEANS = 400
 """Samples are averaged, against measurement noise, only as long as so many means remain."""
 _PILOT_TARGETS = 3
+"""The spacing is chosen on so few channels, since most recordings do not follow a rate equation."""
 _LEAST_HELP = 0.8
 """The equation must leave less than this share of the steps, which a random walk would not."""
 _UNRIVALLED = 0.2

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.links.granger.columns import RIDGE, Columns, cholesky, combine, inverted, products, whitening
+from analysis.fitting import algebra
+from analysis.links.granger.columns import RIDGE, Columns, cholesky, combine, products, whitening
 from analysis.links.granger.embedding import Rows
 from analysis.links.granger.own_model import OwnModel, Polynomial
 from analysis.signals.sampling import Array
@@ -58,9 +59,9 @@ class Sources:
 
     def unique(self) -> Array:
         """Return the standard deviation of each channel's main column, given all other channels' columns."""
-        inverse = np.linalg.inv(self.gram / self.rows.count + RIDGE * np.eye(len(self.gram)))
+        inverse = algebra.inverse(self.gram / self.rows.count + RIDGE * np.eye(len(self.gram)))
         each = np.einsum("jajb->jab", inverse.reshape(2 * (len(self.rows.past), self.coupling.width)))
-        return np.sqrt(np.abs(np.linalg.inv(each)[:, 0, 0]))
+        return np.sqrt(np.abs(algebra.inverse(each)[:, 0, 0]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +97,7 @@ class Regression:
         # A huge ridge holds the target's own entry at zero.
         mine = np.arange(len(left)) // sources.coupling.width == target
         factor = cholesky(left, np.where(mine, 1e25, gram.diagonal()))
-        self._inverse = inverted(factor @ factor.T)
+        self._inverse = algebra.inverse(factor @ factor.T)
         self.freedom = max(1, rows.count - len(own.columns) - int((~mine).sum()))
 
     def fit(self, series: Columns) -> Fit:

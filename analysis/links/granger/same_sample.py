@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from analysis.fitting import algebra
 from analysis.fitting.correlations import partial_correlations
-from analysis.links.granger.columns import Columns, combine, inverted
+from analysis.links.granger.columns import Columns, combine
 from analysis.links.granger.regression import sandwich
 from analysis.signals.sampling import Array
 
@@ -35,7 +36,7 @@ def _given_neighbours(correlations: Array, target: int, rows: int) -> Array:
 def correlation_errors(innovations: Columns, correlations: Array, blocks: tuple[int, ...]) -> Array:
     """Return the standard errors of the partial correlations, from their scatter between blocks."""
     channels, rows = innovations.shape
-    precision = inverted(correlations + 1e-9 * np.eye(channels))
+    precision = algebra.inverse(correlations + 1e-9 * np.eye(channels))
     left = combine(precision / (innovations.std(axis=1) + 1e-6), innovations)
     left = (left / (left.std(axis=1, keepdims=True) + 1e-6)).reshape(channels, *blocks).transpose(1, 0, 2)
     sums = (left @ left.mT).transpose(1, 2, 0)[:, :, None].astype(float)

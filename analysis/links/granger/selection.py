@@ -42,6 +42,7 @@ _SPARE = 0.25
 _OPPOSED = 0.2
 """The prior odds of a link that is negative, or of the other sign than most."""
 _ROUNDS = 20
+"""Of expectation maximisation. A fixed number keeps the time bounded."""
 
 
 @dataclass(frozen=True)

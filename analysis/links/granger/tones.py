@@ -11,15 +11,18 @@ from numpy.typing import NDArray
 from analysis.links.granger.columns import Columns
 from analysis.signals.sampling import Array
 
-# A tone's amplitude and phase may wander as a polynomial of this degree over the recording.
 _WANDER = 3
+"""A tone's amplitude and phase may wander as a polynomial of this degree over the recording."""
 _ROWS_PER_TREND = 250
+"""For each degree of the trend, which in a short recording would only use up rows."""
 _MOST_SHARED = 3
-# Half-widths, in units of 1 / duration, of a line and of the surroundings that it must stand out of.
+"""Enough for hum or a periodic drive, and two harmonics."""
 _LINE, _SURROUNDINGS = 2, 20
-# The mean spectrum of all channels is smoother, so there a line may stand on the flank of a broad peak.
+"""Half-widths, in units of 1 / duration, of a line under Hann's window and of what it must stand out of."""
 _SHARED_SURROUNDINGS = 6
+"""The mean spectrum of all channels is smoother, so there a line may stand on the flank of a broad peak."""
 _LEAST_LINE_SHARE = 0.8
+"""Of the power in its surroundings. An oscillation whose phase diffuses has less, and is no tone."""
 
 
 def find_tones(x: Array, spacing: int) -> list[list[float]]:
@@ -63,6 +66,6 @@ def tone_columns(tones: list[float], instants: NDArray[np.intp]) -> Columns:
     phases = (np.multiply.outer(tones, instants.ravel()) % (2 * np.pi)).astype(np.float32)
     envelopes = np.vander(np.linspace(-1, 1, instants.size), _WANDER + 1).T.astype(np.float32)
     columns: Columns = np.concatenate([np.cos(phases), np.sin(phases)])[:, None] * envelopes
-    # A trend is a tone of no frequency. In a short recording it would only use up rows.
+    # A trend is a tone of no frequency.
     trend = envelopes[::-1][1 : 1 + instants.size // _ROWS_PER_TREND]
     return np.vstack([trend, columns.reshape(-1, instants.size)])

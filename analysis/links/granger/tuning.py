@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.links.granger.columns import inverted
+from analysis.fitting import algebra
 from analysis.links.granger.embedding import WIDTHS, Rows, Trials, cut, spread
 from analysis.links.granger.jumps import smooth_jumps
 from analysis.links.granger.options import MOST_DELAYS, GrangerOptions
@@ -21,13 +21,14 @@ from analysis.links.granger.regression import (
 )
 from analysis.signals.sampling import Array, Progress
 
-PILOT_ROWS = 6000
-_PILOT_TARGETS = 5
+PILOT_ROWS, _PILOT_TARGETS = 6000, 5
+"""A pilot fit is repeated for every setting, so it takes no more than this. Fewer rows allow more targets."""
 _FEWEST_ROWS = 30
+"""Below this, a coefficient over its standard error is far from normal."""
 _FEWEST_SPACINGS = 500
 """A spacing is tried only if the recording holds this many."""
-_ROWS_PER_COLUMN = 3
-_ROWS_PER_DELAY = 100
+_ROWS_PER_COLUMN, _ROWS_PER_DELAY = 3, 100
+"""A short recording gets fewer columns, of the sources and of its own past, to leave it some freedom."""
 _MAP_SCALE = 2
 """Up to this time scale in samples, the signals are those of maps or of noise, and not of a smooth flow."""
 _PLAIN = 15.0
@@ -35,6 +36,7 @@ _PLAIN = 15.0
 _NOISE = 4.0
 """The standard errors that the best of many fits reaches with no link."""
 _NEARLY = 0.85
+"""Of the best visibility. A shorter look ahead is worth this loss, since its paths leak less."""
 
 # A flow takes the first of its couplings that the rows allow. Maps try all.
 _FLOW_COUPLINGS = [Coupling(delays) for delays in (4, 3, 2, 1)]
@@ -167,6 +169,6 @@ def _pilot_fit(sources: Sources) -> tuple[float, Array]:
         fit = regression.fit(rows.future[target])
         log_variance += math.log(variance(fit.residuals[0])) / len(targets)
         covariances = [regression.covariances(each, regression.pulls(each)) for each in fit.residuals]
-        strongest = chi_squares(fit.coefficients, inverted(np.array(covariances))).max(axis=1)
+        strongest = chi_squares(fit.coefficients, algebra.inverse(np.array(covariances))).max(axis=1)
         seen += as_deviations(strongest, sources.coupling.width)
     return math.exp(log_variance / 2) * rows.count / regression.freedom, seen / len(targets)

@@ -264,3 +264,49 @@ def test_outside_data(outside):
     assert all(result.verdict == "undetermined" for result, _ in found)
     assert sum(len(truth & set(result.sure_links)) for result, truth in found) >= 75
     assert sum(len(set(result.sure_links) - truth) for result, truth in found) <= 13
+
+
+def test_maps_that_move_alike_cannot_be_called_unlinked(systems):
+    result = granger(systems.maps(systems.random_wiring(18, 0.4, 3), 3, "sine", strength=0.01))
+    assert "too few to rule links out" in result.reason
+
+
+def test_many_links_too_weak_to_show_alone():
+    x = noise(2000, 20)
+    x[1:] += 0.012 * x[:-1].sum(axis=1, keepdims=True)
+    assert "all pairs together" in granger(x).reason
+
+
+def test_one_strong_link_does_not_vouch_for_a_short_recording():
+    x = noise(200, 4)
+    x[1:, 1] += 2 * x[:-1, 0]
+    result = granger(x)
+    assert result.sure_links == [(0, 1)]
+    assert "too few to rule links out" in result.reason
+
+
+@pytest.mark.parametrize(("nodes", "seed", "drive"), [(6, 13, 0.6), (10, 12, 1.0)])
+def test_a_hidden_drive_makes_no_sure_links(systems, nodes, seed, drive):
+    wiring = systems.sparse_wiring(nodes, seed)
+    result = granger(systems.measured(systems.autoregression(wiring, seed, drive=drive), 0.01, seed))
+    assert set(result.sure_links) <= set(links_of(wiring)) <= {*result.sure_links, *result.open_pairs}
+
+
+def test_heavy_tails_make_no_links():
+    result = granger(lfilter([1], [1, -0.6], np.random.default_rng(0).standard_cauchy((3000, 5)), axis=0))
+    assert (result.verdict, result.links) == ("ok", [])
+
+
+def test_a_shared_step_makes_no_sure_links():
+    result = granger(noise(3000, 4) + 2 * (np.arange(3000) > 1000)[:, None])
+    assert (result.verdict, result.sure_links) == ("undetermined", [])
+
+
+def test_a_clock_does_not_make_rough_channels_dead():
+    x = noise(3000, 3)
+    x[1:, 1] += 0.4 * x[:-1, 0]
+    assert granger(np.column_stack([x, np.arange(3000)])).sure_links == [(0, 1)]
+
+
+def test_ghosting_in_a_strong_source_is_no_link(systems):
+    assert (1, 3) not in granger(systems.rig(systems.matrix_of([(0, 1)], 4), 3, 0.1)).sure_links

@@ -39,14 +39,6 @@ def ghosting(systems):
     return systems.rig(NONE, 3, 0, filtered_y=True, ghosting=0.01), NONE
 
 
-def maps_that_wrap_around(systems):
-    x, kicks, wiring = np.zeros((600, 5)), noise(600, 5), CHAIN | CHAIN.T
-    for t in range(1, 600):
-        images = 4 * x[t - 1] * (1 - x[t - 1])
-        x[t] = (images + 0.01 * (wiring @ images - wiring.sum(axis=1) * images + kicks[t])) % 1
-    return x, wiring
-
-
 def hidden_drive(systems):
     wiring = systems.sparse_wiring(8, 3)
     return systems.autoregression(wiring, 1, drive=0.8, samples=8000), wiring
@@ -80,7 +72,8 @@ CASES = {
     "library": long_lags,
     "tones": steady_oscillators,
     "crosstalk": ghosting,
-    "jumps": maps_that_wrap_around,
+    "jumps": lambda systems: (systems.wrapped_maps(CHAIN | CHAIN.T, 0), CHAIN | CHAIN.T),
+    "outliers": lambda systems: (systems.with_gaps(systems.autoregression(CHAIN, 0), 0), CHAIN),
     "hidden drive": hidden_drive,
     "indirect paths": noisy_chain,
     "common filter": weak_oscillators,
