@@ -1,6 +1,5 @@
 """A bank of X9C104 potentiometers that share U/D, INC and perhaps CS."""
 
-import time
 from dataclasses import dataclass
 
 from drivers.protocols import CardOutputs
@@ -81,4 +80,4 @@ class X9C104Bank:
 
     def _set(self, line: str, high: bool) -> None:
         self._card.set_line(line, high)
-        time.sleep(_PAUSE_S)
+        self._card.wait(_PAUSE_S)

@@ -56,6 +56,9 @@ class CardOutputs(Protocol):
 
     def set_line(self, line: str, high: bool) -> None: ...
 
+    def wait(self, seconds: float) -> None:
+        """Let a chip's timing pass before the next write."""
+
     def play(self, output: Output) -> None:
         """Put this on its analog output, in place of what was there."""
 

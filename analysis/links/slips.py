@@ -14,8 +14,8 @@ from analysis.links.results import Inference
 from analysis.models.wiring import adjacency
 from analysis.signals.sampling import Array
 
-_GAIN_ERROR = 0.12
-"""The most that d_c can be: the channels' gains, and the couplers' resistors."""
+_GAIN_ERROR = 0.09
+"""The most that d_c can be: two channels' gains of 2 % each, and a coupler's resistor of 5 %."""
 _TAPS = 1.0
 """The X9C104's linearity."""
 _SHARE = 0.03

@@ -1,5 +1,6 @@
 """One card, held until it is closed."""
 
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 
@@ -48,6 +49,10 @@ class Card:
 
     def set_line(self, line: str, high: bool) -> None:
         self._lines.set(line, high)
+
+    def wait(self, seconds: float) -> None:
+        if self._settings.real_time:
+            time.sleep(seconds)
 
     def play(self, output: Output) -> None:
         self._outputs.play(output)

@@ -1,5 +1,6 @@
 """Turn a journal into the HDF5 file. A normal end and a recovery both come here."""
 
+import json
 import re
 import shutil
 import signal
@@ -73,7 +74,8 @@ def _write_in_child(path: Path, draft: Path) -> int | None:
         # HDF5 puts the system's own words among lines of addresses and offsets.
         causes = re.findall(r"error message = '(.*?)'", child.stderr) or child.stderr.strip().splitlines()
         raise OSError(causes[-1].rstrip(".") if causes else "the writer crashed, as on a full disk")
-    return int(child.stdout) if child.stdout.strip() else None
+    unrecovered_from: int | None = json.loads(child.stdout)
+    return unrecovered_from
 
 
 def _retire(journal: Path, unrecovered_from: int | None) -> Path | None:
@@ -90,18 +92,18 @@ def _retire(journal: Path, unrecovered_from: int | None) -> Path | None:
     return kept if unrecovered_from else None
 
 
-def _write_draft(path: Path, draft: Path) -> None:
+def _write_draft(path: Path, draft: Path) -> int | None:
+    """Return where the bytes of the journal begin that could not be recovered."""
     run = StoredRun(path)
     hdf5.write(draft, run.log, run.counts)
     if not hdf5.holds_same(draft, run.log, run.counts):
         raise OSError("it read back differently from what was written")
-    if run.unrecovered_from is not None:
-        print(run.unrecovered_from)
+    return run.unrecovered_from
 
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        _write_draft(Path(sys.argv[1]), Path(sys.argv[2]))
+        print(json.dumps(_write_draft(Path(sys.argv[1]), Path(sys.argv[2]))))
     except EXPLAINED as error:
         sys.exit(" ".join(str(error).split()))

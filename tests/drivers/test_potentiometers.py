@@ -9,11 +9,17 @@ from drivers.potentiometers import X9C104Settings
 class Wire:
     def __init__(self):
         self.written, self.writes_left = "", float("inf")
+        self.waited_s = float("inf")
+
+    def wait(self, seconds):
+        self.waited_s += seconds
 
     def set_line(self, line, high):
+        assert self.waited_s >= 500e-6, "The wiper takes so long to follow a pulse."
         self.writes_left -= 1
         if self.writes_left < 0:
             raise DeviceLostError("unplugged")
+        self.waited_s = 0
         self.written += line.upper() if high else line
 
     def during(self, action, *arguments):
@@ -23,8 +29,7 @@ class Wire:
 
 
 @pytest.fixture
-def wire(monkeypatch):
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
+def wire():
     return Wire()
 
 

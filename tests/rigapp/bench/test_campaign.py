@@ -89,7 +89,8 @@ def test_a_mistake_is_named_before_anything_is_done(write, tmp_path, actions, ca
     assert not (tmp_path / "out").exists()
 
 
-def test_a_person_is_asked_until_the_signals_show_the_wiring(write, tmp_path, bench_with):
+def test_a_person_is_asked_until_the_signals_show_the_wiring(write, tmp_path, bench_with, monkeypatch):
+    monkeypatch.setattr("rigapp.bench.checks.potentiometers._TAPS", (0, 5, 12))
     bench = bench_with(
         card={"inputs": [0, 1, 2]}, coupling={"settle_s": 0.02}, wiring={"links": [[1, 2], [2, 3]]}
     )
@@ -136,7 +137,7 @@ def test_a_killed_campaign_resumes_without_its_files_and_its_page_tells_of_gaps(
     with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         steps = []
         while not steps and process.poll() is None:
-            time.sleep(0.02)
+            time.sleep(0.1)
             with suppress(RigappError):
                 steps = rigapp.load(tmp_path / "out" / "b.h5").steps
         process.kill()

@@ -11,17 +11,11 @@ import rigapp
 from drivers.card_facts import CardFacts
 from hardware_sim.faults import Fault, random_faults
 from rigapp import Controls, Plan
-from rigapp.bench import connection, power, read_back, sweeping
+from rigapp.bench import connection, power, read_back
 from rigapp.bench.power import SilenceWatch
 
 RING = {"card": {"inputs": [0, 1, 2, 3]}, "simulator": {"topology": "ring"}, "coupling": {"settle_s": 0.05}}
 PLAN = Plan(taps=[6, 18, 30], order="up-down", samples=6000)
-
-
-@pytest.fixture(autouse=True)
-def no_finaliser(monkeypatch):
-    """A journal opens as the finished file does, and spares a process for each run."""
-    monkeypatch.setattr(sweeping, "finalise", lambda path: None)
 
 
 def sweep_with_truth(bench, path, plan=PLAN, **options):
@@ -43,7 +37,7 @@ def sweep_with_truth(bench, path, plan=PLAN, **options):
     return recording, errors
 
 
-@pytest.mark.parametrize("seed", [*range(5), 32])
+@pytest.mark.parametrize("seed", [*range(4), 32, 118])
 def test_random_faults_leave_no_step_under_a_wrong_label(bench_with, tmp_path, seed):
     faults = random_faults(seed, circuits=4, until_s=2.0)
     recording, errors = sweep_with_truth(bench_with(*faults, **RING), tmp_path / "run.h5")

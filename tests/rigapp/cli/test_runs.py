@@ -41,7 +41,7 @@ def wait_for_samples(path, samples, process):
         with suppress(rigapp.RigappError):
             if sum(take.samples for take in rigapp.load(path).log.takes) >= samples:
                 return
-        time.sleep(0.02)
+        time.sleep(0.1)
     pytest.fail(process.stderr.read())
 
 
