@@ -60,7 +60,7 @@ def fit_three_body(
     signals = screening.signals
     if len(signals.positions) < 2:
         return None
-    accepted = check_model(signals, progress, give_up_early=True)
+    accepted = check_model(signals, lambda _: progress(0.0), give_up_early=True)
     if not (isinstance(accepted, Accepted) and accepted.traces.readout.direct):
         return None
     traces, at = accepted.traces, signals.positions.tolist()

@@ -7,11 +7,12 @@ from analysis.links.circuit.model_check import Accepted, check_model
 from analysis.links.granger.options import GrangerOptions
 from analysis.links.methods import NoOptions
 from analysis.links.results import Inference
-from analysis.signals.sampling import Progress, Signals
+from analysis.signals.sampling import Progress, Signals, share
 
 
 def infer(signals: Signals, options: NoOptions, progress: Progress) -> Inference:
-    checked = check_model(signals, progress, give_up_early=True)
+    checked = check_model(signals, share(progress, 0, 2), give_up_early=True)
+    progress = share(progress, 1, 2)
     if not isinstance(checked, Accepted):
         return replace(_model_free(signals, progress), choice=checked.evidence)
     fitted = replace(conclude(checked, signals, progress), choice=checked.evidence)

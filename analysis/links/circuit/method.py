@@ -15,15 +15,15 @@ from analysis.links.circuit.verdict import judge
 from analysis.links.decision import THRESHOLD, decide
 from analysis.links.methods import NoOptions
 from analysis.links.results import Inference, RuledOut
-from analysis.signals.sampling import Array, Progress, Signals
+from analysis.signals.sampling import Array, Progress, Signals, share
 
 _SETTLING_SAMPLES = 40_000
 
 
 def infer(signals: Signals, options: NoOptions, progress: Progress) -> Inference:
-    checked = check_model(signals, progress)
+    checked = check_model(signals, share(progress, 0, 2))
     if isinstance(checked, Accepted):
-        return conclude(checked, signals, progress)
+        return conclude(checked, signals, share(progress, 1, 2))
     return _refusal(checked, len(signals.names))
 
 

@@ -10,7 +10,7 @@ from analysis.links.circuit.fitting import Estimate, Fit, first_estimate, pruned
 from analysis.links.circuit.links import Links
 from analysis.links.circuit.readout import LowPass, Readout
 from analysis.links.circuit.traces import Traces, make_traces
-from analysis.signals.sampling import Progress, Signals
+from analysis.signals.sampling import Progress, Signals, share
 
 _PIECE_SAMPLES = 3000
 _PIECE_SAMPLES_PER_CHANNEL = 40
@@ -43,7 +43,7 @@ class Rejected:
 
 
 def check_model(signals: Signals, progress: Progress, *, give_up_early: bool = False) -> Accepted | Rejected:
-    """Fit a short piece and look for the diodes. `progress` is only told 0, so that it can cancel.
+    """Fit a short piece and look for the diodes.
 
     With `give_up_early`, a few of many channels are tried first, and can rule the model out.
     """
@@ -54,7 +54,7 @@ def check_model(signals: Signals, progress: Progress, *, give_up_early: bool = F
         probe = make_traces(_few_channels(signals))
         readouts = likely_readouts(probe)
         if max(readouts.values(), default=0) < thresholds.LEAST_EXPLAINED:
-            checked = _check_each(probe, list(readouts), progress)
+            checked = _check_each(probe, list(readouts), lambda _: progress(0.0))
             if isinstance(checked, Rejected) and checked.hopeless:
                 return Rejected(evidence=checked.evidence)
     traces = make_traces(signals)
@@ -68,7 +68,7 @@ def _check_each(traces: Traces, readouts: list[Readout], progress: Progress) -> 
     checked = _strictly(_check(traces.read_as(readouts[0]), progress))
     if isinstance(checked, Accepted) or traces.readout not in readouts:
         return checked
-    as_x = _strictly(_check(traces, progress))
+    as_x = _strictly(_check(traces, lambda _: progress(1.0)))
     return as_x if isinstance(as_x, Accepted) else checked
 
 
@@ -107,8 +107,8 @@ def _check(traces: Traces, progress: Progress) -> Accepted | Rejected:
     samples = max(_PIECE_SAMPLES, _PIECE_SAMPLES_PER_CHANNEL * traces.circuits)
     # Behind a filter, each stretch loses three more samples to the ringing.
     piece = traces.middle(2 * samples if traces.readout.low_pass else samples)
-    start = first_estimate(piece, lambda _: progress(0.0))
-    return _check_diodes(traces, settle(piece, start, lambda _: progress(0.0), rough=True))
+    start = first_estimate(piece, share(progress, 0, 2))
+    return _check_diodes(traces, settle(piece, start, share(progress, 1, 2), rough=True))
 
 
 def _check_diodes(traces: Traces, fit: Fit) -> Accepted | Rejected:
