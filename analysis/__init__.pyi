@@ -9,7 +9,7 @@ from .dynamics.synchrony import synchrony as synchrony
 from .dynamics.twin.fit import TwinFit as TwinFit
 from .dynamics.twin.fit import fit_twin as fit_twin
 from .dynamics.twin.fitted import Twin as Twin
-from .dynamics.twin.route import Route as Route
+from .dynamics.twin.route import SynchronyRoute as SynchronyRoute
 from .dynamics.twin.route import predict_route as predict_route
 from .dynamics.twin.stability import Stability as Stability
 from .dynamics.twin.stability import stability as stability

@@ -18,7 +18,9 @@ Record = tuple[tuple[int, ...], Mapping[str, Any]]
 
 _NOT_IN_XML = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """XML 1.0 has no way to write most of these, and turns the others into spaces."""
-_COLUMNS = ("score", "strength_per_s", "directed", "weight", "lag_s", "p_value", "layer")
+_COLUMNS = ("score", "strength_per_s", "method", "verdict", "directed")
+_FURTHER_COLUMNS = ("weight", "lag_s", "p_value", "layer", "threshold")
+"""Each only where it is known."""
 
 
 def _links(study: "NetworkStudy") -> list[Record]:
@@ -71,15 +73,11 @@ def _about(study: "NetworkStudy") -> dict[str, object]:
 
 
 def _write_csv(study: "NetworkStudy", path: Path) -> None:
-    names, links = study.channels, _links(study)
-    columns = [
-        name for name in _COLUMNS if name in _COLUMNS[:3] or any(name in values for _, values in links)
-    ]
-    about = {
-        name: value for name, value in _about(study).items() if name in ("method", "threshold", "verdict")
-    }
-    rows = ([names[i], names[j], *map(values.get, columns), *about.values()] for (i, j), values in links)
-    write_csv(path, ["source", "target", *columns, *about], rows)
+    names, about, links = study.channels, _about(study), _links(study)
+    known = {name for _, values in links for name in values} | about.keys()
+    columns = [*_COLUMNS, *(name for name in _FURTHER_COLUMNS if name in known)]
+    rows = ([names[i], names[j], *map((about | {**values}).get, columns)] for (i, j), values in links)
+    write_csv(path, ["source", "target", *columns], rows)
 
 
 def _write_graphml(study: "NetworkStudy", path: Path) -> None:

@@ -37,7 +37,7 @@ _MOST_VALUES = 2 * 10**9
 
 
 @dataclass(frozen=True, kw_only=True)
-class Route:
+class SynchronyRoute:
     """The order parameter against K. It is NaN where the circuits run to their rails."""
 
     couplings: Array
@@ -80,7 +80,7 @@ def predict_route(
     runs: int = 8,
     seed: int = 0,
     progress: Progress = no_progress,
-) -> Route:
+) -> SynchronyRoute:
     """Run the twin `runs` times at each K, each time drawn anew from its errors and started elsewhere."""
     levels, count = np.unique(np.asarray(couplings, float)), len(twin.names)
     omega = twin.omega_per_s
@@ -107,7 +107,7 @@ def predict_route(
     # A few runs can agree by chance, so no K's scatter is taken for less than it shares with its neighbours.
     shared = np.convolve(np.pad(np.nan_to_num(variance), 1, "edge"), [0.25, 0.5, 0.25], "valid")
     half = np.hypot(_BAND * np.sqrt(np.maximum(variance, shared) * (1 + 1 / runs)), _LEAST_BAND)
-    return Route(
+    return SynchronyRoute(
         couplings=levels,
         order_parameter=mean,
         low=np.maximum(mean - half, 0),

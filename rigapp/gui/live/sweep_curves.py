@@ -28,7 +28,7 @@ from rigapp.studies.presentation import ROLES, Axis, Map, Mark, Plot
 from rigapp.studies.steps import AtStep
 
 if TYPE_CHECKING:
-    from analysis.dynamics.twin.route import Route
+    from analysis.dynamics.twin.route import SynchronyRoute
 
 Spans = Mapping[str, tuple[float, float]]
 """The controls that a plan sweeps, with the least and the greatest setting of each."""
@@ -81,7 +81,7 @@ class SweepCurves(QWidget):
         self.twin_button.setMenu(menu)
         self.order.plot.tools.addWidget(self.twin_button)
         self.set_twin(None)
-        self._route: Route | None = None
+        self._route: SynchronyRoute | None = None
         self._measured: Plot | Map | None = None
         self.setLayout(column((self.order, 1), (self.links, 1)))
         self.points: dict[int, Point] = {}
@@ -116,7 +116,7 @@ class SweepCurves(QWidget):
     def predict(self, rig: Rig, plan: Plan) -> None:
         """Draw the band of the chosen twin, or of the rig if it is one, where only the coupling is swept."""
 
-        def work(progress: Progress) -> "Route":
+        def work(progress: Progress) -> "SynchronyRoute":
             from rigapp.studies.twin.prediction import route_up_to
             from rigapp.studies.twin.rig_file import load_twin
 
@@ -128,7 +128,7 @@ class SweepCurves(QWidget):
             samples = min(plan.step_samples(rig.card.rate_hz) or ANALYSED_SAMPLES, ANALYSED_SAMPLES)
             return route_up_to(twin, highest, samples / rig.card.rate_hz, progress)
 
-        def take(route: "Route") -> None:
+        def take(route: "SynchronyRoute") -> None:
             self._route = route
             self._show_order()
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from analysis.dynamics.twin.fitted import Twin
-from analysis.dynamics.twin.route import SYNCHRONISED, Route, predict_route
+from analysis.dynamics.twin.route import SYNCHRONISED, SynchronyRoute, predict_route
 from analysis.signals.sampling import Progress, no_progress, share
 from rigapp.compute.batch import Workers
 from rigapp.errors import RigappError
@@ -42,9 +42,9 @@ class MeasuredStep(AtStep):
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction(Result):
-    route: Route
+    route: SynchronyRoute
     changes: list[str]
-    unchanged: Route | None
+    unchanged: SynchronyRoute | None
     """The route without the `changes`, if there are any."""
     steps: list[MeasuredStep]
     """Of the recording, where it gives their couplings."""
@@ -184,7 +184,7 @@ def _measured(
 
 def route_up_to(
     twin: Twin, highest: float, seconds: float | None = None, progress: Progress = no_progress
-) -> Route:
+) -> SynchronyRoute:
     """Predict from K = 0 to `highest`, with the band of steps that last `seconds`."""
     cycle_s = 2 * np.pi / twin.omega_per_s
     shortest, usual, longest = (cycles * cycle_s for cycles in _CYCLES)
@@ -193,7 +193,7 @@ def route_up_to(
     )
 
 
-def band(route: Route, label: str = "predicted", colour: Colour = "blue") -> Curve:
+def band(route: SynchronyRoute, label: str = "predicted", colour: Colour = "blue") -> Curve:
     return Curve(
         route.couplings,
         route.order_parameter,
@@ -207,7 +207,7 @@ def band(route: Route, label: str = "predicted", colour: Colour = "blue") -> Cur
 
 
 def measured_curves(
-    route: Route, couplings: Sequence[float], order_parameters: Sequence[float]
+    route: SynchronyRoute, couplings: Sequence[float], order_parameters: Sequence[float]
 ) -> list[Curve]:
     """The steps inside the band, and those outside it."""
     x, y = np.array(couplings, float), np.array(order_parameters, float)
@@ -221,7 +221,7 @@ def measured_curves(
     return [curve for curve in curves if len(curve.x)]
 
 
-def _onset(route: Route) -> str:
+def _onset(route: SynchronyRoute) -> str:
     if (onset := route.onset()) is None:
         return f"stays under {SYNCHRONISED} up to K = {number(float(route.couplings[-1]))}"
     earliest, latest = route.onset(route.high), route.onset(route.low)

@@ -220,6 +220,7 @@ def test_direction_lag_and_odd_names_reach_the_text_the_figure_and_the_exports(t
     ((source, target, values),) = graph.edges(data=True)
     assert (graph.is_directed(), source, target, values["lag_s"]) == (True, "b", r"a\x01", 0.01)
     assert rigapp.load_wiring(rigapp.export(study, tmp_path / "n.csv"), study.channels).one_way == [(1, 0)]
+    assert (tmp_path / "n.csv").read_text().startswith("source,target,score,strength_per_s,method,")
 
 
 def test_a_layer_that_a_relay_connects_is_pooled_by_its_own_controls(five_circuits):
