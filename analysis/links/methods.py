@@ -105,6 +105,7 @@ METHODS = {
             "all other channels, a nonlinear form of the test of Granger (1969), with long lags, squares and "
             "products added where they correlated with the residuals. Where it predicted better, a sparse "
             "first-order differential equation in all channels was used instead (Brunton et al. 2016). "
+            "Outliers were winsorised, and trends, steady tones, crosstalk and a common input allowed for. "
             "Effects within one sample were measured as partial correlations of the residuals. Links were "
             "selected by their posterior probability in an empirical Bayes two-groups model (Efron 2008) "
             "that allows for indirect paths.",

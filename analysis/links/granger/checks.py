@@ -168,9 +168,11 @@ def hidden_drive(evidence: Evidence) -> Iterator[Doubt]:
     """A drive's pattern is learnt from the pairs with no link, so most must have none, and some a link."""
     sure = (evidence.lagged | evidence.same_sample).sure
     linked = sure | sure.T
-    if not 0 < linked.sum() < math.comb(len(linked), 2):
+    # The drive is in every channel's residuals, so one chance effect shows in many pairs. One must do alone.
+    plain = np.maximum(evidence.deviations, evidence.same_sample_deviations)[sure] > evidence.least_shown
+    if not plain.any() or linked.sum() >= math.comb(len(linked), 2):
         yield Doubt(
-            "Most channels help to predict each other, and their residuals move together. They share an "
+            "The residuals of all channels move together, and links cannot be told from that. They share an "
             "input that was not recorded, or each is linked to all. Record that input too, or remove it.",
             unsure=evidence.lagged.sure,
             everywhere=True,

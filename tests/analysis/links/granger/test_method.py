@@ -310,3 +310,8 @@ def test_a_clock_does_not_make_rough_channels_dead():
 
 def test_ghosting_in_a_strong_source_is_no_link(systems):
     assert (1, 3) not in granger(systems.rig(systems.matrix_of([(0, 1)], 4), 3, 0.1)).sure_links
+
+
+def test_correlated_noise_does_not_multiply_one_chance_effect():
+    results = [granger(3 * noise(3000, 1, 100 + seed) + noise(3000, 5, seed)) for seed in (33, 40, 54)]
+    assert not any(result.sure_links or result.verdict == "ok" for result in results)
