@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
+import oslex
 from wakepy import keep
 
 from analysis.models.wiring import MAIN_LAYER, Wiring
@@ -68,7 +69,7 @@ def begin(state: CampaignState, folder: Path) -> None:
         if (folder / STATE_FILE).exists():
             raise RigappError(
                 f"{folder} holds a campaign already. Choose another folder, or go on with "
-                f"`rigapp campaign --resume {folder}`."
+                f"`rigapp campaign --resume {oslex.quote(str(folder))}`."
             )
         sizes = [action_cost(each, state.rig).file_bytes for each in state.actions]
         for action in state.actions:

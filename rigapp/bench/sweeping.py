@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from os import PathLike
 from pathlib import Path
 
+import oslex
 from wakepy import keep
 
 from analysis.signals.sampling import Progress, no_progress
@@ -139,7 +140,7 @@ def _recording(bench: Bench, path: Path, log: RunLog, controls: Controls) -> Ite
     except OSError as error:
         raise RigappError(
             f"Writing {path} failed: {error.strerror or error}. Any finished steps are safe. Mend the cause, "
-            f"and go on with `rigapp sweep --resume {path}`."
+            f"and go on with `rigapp sweep --resume {oslex.quote(str(path))}`."
         ) from None
     except BaseException as error:
         if isinstance(error, Exception) or not _drop_if_empty(path, recorder):

@@ -9,6 +9,8 @@ import sys
 import uuid
 from pathlib import Path
 
+import oslex
+
 from rigapp.errors import EXPLAINED, RigappError, explain
 from rigapp.storage import hdf5
 from rigapp.storage.journal import journal_of
@@ -39,7 +41,8 @@ def finalise(path: Path) -> Path | None:
     except OSError as error:
         raise RigappError(
             f"{path} could not be written: {explain(error).rstrip('.')}. {journal} is unchanged, and the "
-            f"run opens under its own name. Mend the cause, and run `rigapp finalise {path}`."
+            f"run opens under its own name. Mend the cause, and run "
+            f"`rigapp finalise {oslex.quote(str(path))}`."
         ) from None
 
 

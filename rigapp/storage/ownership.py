@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import oslex
+
 from drivers.lock_file import holding, is_held
 from rigapp.errors import RigappError
 from rigapp.model.plan import size_text
@@ -50,7 +52,7 @@ def refuse_taken_name(path: Path) -> None:
     if journal_of(path).exists():
         raise RigappError(
             f"{path} exists already, as a run that is still going or was interrupted. Choose another name, "
-            f"or go on with `rigapp sweep --resume {path}`."
+            f"or go on with `rigapp sweep --resume {oslex.quote(str(path))}`."
         )
 
 

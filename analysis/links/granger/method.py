@@ -35,7 +35,7 @@ def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Infe
     if channels > MOST_CHANNELS:
         raise AnalysisError(
             f"Granger causality takes at most {MOST_CHANNELS} channels, but there are {channels}. "
-            "Choose fewer channels, or the method partial or cc."
+            "Choose some with --channels."
         )
     signals = replace(signals, x=winsorised(unwrapped(signals.x)))
     scale = time_scale(signals.x)
