@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -93,11 +92,11 @@ def score(links: Links, truth: Links, channels: int, scores: ArrayLike | None = 
 
 
 def _auc(scores: ArrayLike, wired: NDArray[np.bool_]) -> float:
+    """The area under `roc`, by ranks. scikit-learn's takes ten times as long, and half a second to load."""
     values, linked = pair_values(scores), pair_values(wired) > 0
-    # The usual case at the bench, which then spares the half second that scikit-learn takes to load.
-    if values[linked].min() > values[~linked].max():
-        return 1.0
-    return roc(scores, links_of(wired)).auc
+    others = np.sort(values[~linked])
+    beaten = sum(others.searchsorted(values[linked], side).mean() for side in ("left", "right"))
+    return float(beaten / (2 * len(others)))
 
 
 def roc(scores: ArrayLike, truth: Links) -> Roc:
@@ -129,14 +128,10 @@ def best_threshold(scores: ArrayLike, truth: Links) -> BestThreshold:
     )
 
 
-@lru_cache(maxsize=4096)
 def matthews(tp: int, fp: int, fn: int, tn: int) -> float:
-    """Matthews' correlation coefficient. Where it is undefined, 1 for an exact result and otherwise 0."""
-    # scikit-learn gives 0 for an exact result with no links.
-    if not fp + fn:
-        return 1.0
-    from sklearn.metrics import matthews_corrcoef
+    """Matthews' correlation coefficient. Where it is undefined, 1 for an exact result and otherwise 0.
 
-    return float(
-        matthews_corrcoef([1, 0, 1, 0], [1, 1, 0, 0], sample_weight=np.array([tp, fp, fn, tn], float))
-    )
+    scikit-learn's gives 0 for an exact result with no links, and loading it doubles a short command's time.
+    """
+    spread = math.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
+    return (tp * tn - fp * fn) / spread if spread else float(fp + fn == 0)
