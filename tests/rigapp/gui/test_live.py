@@ -218,7 +218,7 @@ def test_recording_by_hand_leaves_the_coupling_and_a_replay_shows_it(served_rig,
     lab.window.show_page("Sweep")
     lab.sweep.name.setText("by hand")
     lab.click(lab.sweep.record_button)
-    lab.until(lambda: lab.sweep.run.controls.status.samples > 10_000)
+    lab.until(lambda: lab.sweep.run.controls and lab.sweep.run.controls.status.samples > 10_000)
     lab.click(lab.sweep.run.abort)
     lab.until(lambda: "is finished" in lab.sweep.run.state.text())
     assert lab.simulator.state().taps == [30] * 12
@@ -242,7 +242,7 @@ def test_closing_during_a_run_asks_keeps_the_data_and_parks(served_rig, lab_with
     lab.window.show_page("Sweep")
     lab.sweep.editor.set_plan(Plan(taps=[50], repeats=100, samples=4000))
     lab.click(lab.sweep.start_button)
-    lab.until(lambda: lab.sweep.run.controls.status.steps_done)
+    lab.until(lambda: lab.sweep.run.controls and lab.sweep.run.controls.status.steps_done)
     answers = [False, True]
     monkeypatch.setattr(dialogs, "confirm", lambda *asked: answers.pop(0))
     assert not lab.window.close()
