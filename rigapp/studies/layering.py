@@ -33,7 +33,7 @@ class LayeredStudy(NetworkStudy):
     """The network of each layer by itself."""
 
     def show(self, step: int | None, against: Sequence[str]) -> Presentation:
-        named = {f"{measure} of {observable}": each for (observable, measure), each in self.layers.items()}
+        named = self._named
         votes = Matrix(
             name="votes",
             title="Networks that have each link",
@@ -61,7 +61,12 @@ class LayeredStudy(NetworkStudy):
         )
 
     def in_words(self) -> Presentation:
-        return self.present()
+        shown = super().in_words()
+        return replace(shown, items=[*shown.items, method_table("layers", "measure", self._named)])
+
+    @property
+    def _named(self) -> dict[str, NetworkStudy]:
+        return {f"{measure} of {observable}": each for (observable, measure), each in self.layers.items()}
 
     def to_json(self) -> dict[str, Any]:
         layers = [
