@@ -145,8 +145,8 @@ class SimulatedBench:
         for fault in self.active:
             if fault.kind in ("missed-pulses", "stuck-pot") and self.banks:
                 name = fault.bank or next(iter(self.banks))
-                ends = {end - 1 for end in (fault.circuit, fault.other) if end}
-                struck = [ends <= set(chip) for chip in self._chips[name]]
+                ends = [end - 1 for end in (fault.circuit, fault.other) if end]
+                struck = [set(ends[: len(chip)]) <= set(chip) for chip in self._chips[name]]
                 self.banks[name].missed_fraction[struck] = 1 if fault.kind == "stuck-pot" else fault.amount
         self._follow_taps()
         for fault in self.active:

@@ -125,3 +125,10 @@ def test_a_closed_card_leaves_no_lock_file_to_keep_another_account_out(bench_wit
     assert list(tmp_path.glob("*.lock"))
     bench.close()
     assert not list(tmp_path.glob("*.lock"))
+
+
+def test_a_circuits_potentiometer_sticks_also_where_the_fault_names_a_far_end(bench_with):
+    bench = bench_with(Fault("stuck-pot", 2, 3), card={"inputs": [0, 1, 2]})
+    before = bench.simulator.state().taps
+    bench.home()
+    assert bench.simulator.state().taps == [0, before[1], 0] != [0, 0, 0]
