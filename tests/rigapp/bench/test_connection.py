@@ -3,7 +3,7 @@ import pytest
 
 import rigapp
 from drivers.devices import find_cards
-from rigapp import DeviceError, RigappError
+from rigapp import DeviceError, Fault, RigappError
 from rigapp.bench.connection import Bench
 from rigapp.storage.rig_file import make_rig
 
