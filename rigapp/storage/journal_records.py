@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 from typing import BinaryIO
 
 from rigapp.model.log import FORMAT_VERSION
@@ -86,7 +87,11 @@ def _fields(head: bytes) -> tuple[int, int, int] | None:
 
 def _look_ahead(file: BinaryIO, start: int, size: int) -> tuple[int, int]:
     """Return where the next sound head lies, or else `size`, and the end of the bytes before it but zeros."""
-    with mmap.mmap(file.fileno(), size, access=mmap.ACCESS_READ) as view:
+    # On Windows, mapping a file moves its position behind its reader's back, so it is opened anew.
+    with (
+        Path(file.name).open("rb") as again,
+        mmap.mmap(again.fileno(), size, access=mmap.ACCESS_READ) as view,
+    ):
         at = start
         while at < size and (at == start or not _fields(view[at : at + _HEAD_BYTES])):
             at = _next_like_a_head(view, at + 1)

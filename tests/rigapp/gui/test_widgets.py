@@ -129,8 +129,13 @@ def test_a_graph_has_the_reports_colours_and_arrows_and_can_be_clicked(qtbot):
     view, pairs = shown(qtbot, GraphView(), graph), []
     view.pair_clicked.connect(lambda *pair: pairs.append(pair))
     places = view.places()
-    shaft, barb = (places[0] + type(places[0])(across, down) for across, down in ((-0.5, 60), (1, 21)))
-    assert colour_at(view.canvas, shaft) == colour_at(view.canvas, barb) == theme.colour(ROLES["extra"][0])
+    shaft, red = places[0] + type(places[0])(-0.5, 60), theme.colour(ROLES["extra"][0])
+    image, start = view.canvas.grab().toImage(), places[0].toPoint()
+    widths = [
+        sum(image.pixelColor(start.x() + across, start.y() + down).name() == red for across in range(-8, 9))
+        for down in range(61)
+    ]
+    assert max(widths) > widths[-1] + 1 > 1
     for point in (places[3], places[1], shaft):
         click(qtbot, view, point)
     assert pairs == [(3, 1), (2, 0)]
