@@ -34,10 +34,12 @@ _ARROW = re.compile(
     r"\s*(?:(?:\w+ )?\d+[.):]\s+)?(\w+)\s*(<?-+>|[→↔]|(?<=\d)\s*[-\u2013]+(?=\s*\d+\s*$))\s*(\w+)\s*"
 )
 _BRACKETED = re.compile(r"[\s\[(]*\d[-\d\s.,;()\[\]]*")
+_PANDAS_TITLES = re.compile(r'"?0"?([,;\t])"?1"?(\1"?2"?)?')
+"""pandas numbers the columns that have no names. numpy, networkx and people part links by spaces."""
 _LAYOUTS: dict[WiringLayout, str] = {
     "links": "each line is a link, with any third number its weight",
     "numbered": "the first column numbers the rows",
-    "counted": "the first line gives the counts of nodes and links, or numbers the columns",
+    "counted": "the first line gives the counts of nodes and links, or numbers the columns as pandas does",
     "neighbours": "each line is a node and its neighbours",
     "rows": "one row holds the sources and the next the targets",
 }
@@ -65,10 +67,19 @@ class Graph:
     positional: bool = False
     """True for a bare matrix, whose nodes are its rows counted from 0."""
     triangular: bool = False
+    first_may_be_titles: bool = False
+    """Whether the first link, 0,1, could as well be the titles that pandas gives to two columns."""
 
 
 def graph_of_lines(lines: Sequence[str], names: list[str], layout: WiringLayout | None) -> Graph:
     rows = _rows(lines)
+    like_pandas = not layout and len(rows) > 1 and bool(_PANDAS_TITLES.fullmatch(lines[0]))
+    # No list gives one link twice, or spells the nodes of only its first line without decimals.
+    if like_pandas and any(
+        rows[k][:2] == ["0", "1"] or re.match(r"\d+\.0\W", lines[k - 1]) for k in [*rows][1:]
+    ):
+        del rows[1]
+        like_pandas = False
     if rows and not layout:
         for arranged in _arrangements(rows):
             if graph := _labelled_matrix(arranged, names):
@@ -78,7 +89,7 @@ def graph_of_lines(lines: Sequence[str], names: list[str], layout: WiringLayout 
         square = _counts_rows(body) and {len(cells) for cells in body.values()} == {len(body) + 1}
         if graph := _bare_matrix(unnumbered if square else rows, names):
             return graph
-    return Graph(_link_list(rows, names, layout))
+    return _link_list(rows, names, layout, like_pandas)
 
 
 def _rows(lines: Sequence[str]) -> Rows:
@@ -154,7 +165,7 @@ def _bare_matrix(rows: Rows, names: list[str]) -> Graph | None:
         return None
     body = dict(list(rows.items())[-size:])
     header = list(rows.values())[-size - 1] if len(rows) > size else []
-    counted = size > 3 and header in ([str(first + k) for k in range(size)] for first in (0, 1))
+    counted = size > 2 and header in ([str(first + k) for k in range(size)] for first in (0, 1))
     table = list(body.values())
     numeric = all(sum(map(is_number, cells[:2])) for cells in table)
     if not numeric or (sum(map(is_number, header)) > size / 2 and not counted):
@@ -194,16 +205,16 @@ def _matrix(rows: Rows, nodes: list[str], names: list[str]) -> Graph:
     return Graph(links, nodes, positional=not named, triangular=len({i < j for i, j in between}) == 1)
 
 
-def _link_list(rows: Rows, names: list[str], layout: WiringLayout | None) -> list[FileLink]:
+def _link_list(rows: Rows, names: list[str], layout: WiringLayout | None, like_pandas: bool) -> Graph:
     """Try each layout that the rows could have. If more than one gives a wiring of these channels, ask."""
     header, body = _header_and_body(rows, names)
     if not body:
         raise RigappError("It holds no links. Write one link a line, as two numbers or channel names.")
-    readings = _readings(header, body)
+    readings = _readings(header, body, like_pandas or layout == "counted")
     if layout:
         if layout not in readings and layout != "links":
             raise RigappError(f"It is not laid out as --truth-layout {layout} says. Leave that option out.")
-        return _links(*readings.get(layout, (header, body)), names)
+        return Graph(_links(*readings.get(layout, (header, body)), names))
     found: dict[WiringLayout, list[FileLink]] = {}
     errors = []
     for name, reading in readings.items():
@@ -217,10 +228,13 @@ def _link_list(rows: Rows, names: list[str], layout: WiringLayout | None) -> lis
     if not best or (errors and faults[best[0]][0] and "links" not in found):
         raise errors[0]
     if faults[best[0]][0]:
-        return found[best[0]]  # Its unknown node is named when the nodes are matched to the channels.
+        return Graph(found[best[0]])  # Its unknown node is named when the nodes are matched to the channels.
     # Lines of unequal length may be neighbours, but also links with a slip.
     if len(best) == 1 and best != ["neighbours"]:
-        return found[best[0]]
+        return Graph(found[best[0]])
+    # Most lists that count from 0 begin with this link, so a question would turn away every one of them.
+    if like_pandas and best == ["links", "counted"] and len(rows[1]) == 2:
+        return Graph(found["links"], first_may_be_titles=True)
     choices = "; ".join(f"--truth-layout {name} if {_LAYOUTS[name]}" for name in best)
     cause = errors[0] if len(best) == 1 and errors else "It can be read in more than one way."
     raise RigappError(f"{cause} Add {choices}.")
@@ -241,11 +255,15 @@ def _header_and_body(rows: Rows, names: list[str]) -> tuple[list[str], Rows]:
     return ([""] * short + header if header else []), body
 
 
-def _readings(header: list[str], body: Rows) -> dict[WiringLayout, tuple[list[str], Rows]]:
+def _readings(
+    header: list[str], body: Rows, may_be_titled: bool
+) -> dict[WiringLayout, tuple[list[str], Rows]]:
     """The header and the links, one in a row, that each possible layout gives."""
     table = list(body.values())
     widths = set(map(len, table))
-    numbered = min(widths) > 2 and _counts_rows(body)
+    # The index of a table that pandas has sorted or joined does not rise.
+    indexed = header[1:3] == ["0", "1"] and widths == {len(header)}
+    numbered = min(widths) > 2 and (indexed or _counts_rows(body))
     # R and pandas number the rows again each time that they save a table.
     skip = 1 + len([title for title in header[1:-2] if re.fullmatch(r"X(\.\d)?|Unnamed: 0(\.\d)?", title)])
     unnumbered = header[skip:], {number: cells[skip:] for number, cells in body.items()}
@@ -255,7 +273,7 @@ def _readings(header: list[str], body: Rows) -> dict[WiringLayout, tuple[list[st
     readings: dict[WiringLayout, tuple[list[str], Rows]] = {"links": (header, body)}
     if (len(_ends(header)) == 2 or weighted) and any(cells[:1] != cells[1:2] for cells in table):
         return readings
-    if not header and _first_row_counts(table):
+    if not header and (may_be_titled or _first_row_counts(table)):
         readings["counted"] = [], dict(list(body.items())[1:])
     # A third column of ones and zeros says whether there is a link.
     if not header and {tuple(cells[2:]) for cells in table} <= {("0",), ("1",)}:

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,8 +61,16 @@ def load_wiring(
         graph = _graph_of_run(run) if run else _read(path, names, sheet, layout)
         if isinstance(channels, Selection) and len(graph.nodes) == len(channels.channels) != len(names):
             channels = names = channels.channels
+        untitled = replace(graph, links=graph.links[graph.first_may_be_titles :])
+        graph = untitled if first_node == 1 else graph
         places = _places(graph, names, first_node)
     wiring = _wiring(graph, places, directed)
+    if graph.first_may_be_titles and wiring.edges != _wiring(untitled, places, directed).edges:
+        log.warning(
+            "%s: Its first line, 0,1, is read as a link. If it is the column titles that pandas writes, add "
+            "--truth-layout counted. If it is a link, --truth-layout links says so.",
+            path,
+        )
     if loops := sorted({link.source for link in graph.links if places[link.source] == places[link.target]}):
         log.warning("%s: The links of %d nodes to themselves are left out.", path, len(loops))
     if not wiring:

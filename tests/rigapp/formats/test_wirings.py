@@ -44,6 +44,11 @@ MATRIX = nx.to_numpy_array(nx.Graph(LINKS), range(4))
         "1-2\n2 - 3\n1 -> 4\n",
         '"","X","V1","V2"\n"1",1,1,2\n"2",2,2,3\n"3",3,4,1\n',
         "0,1,2\n1,2,0.5\n2,3,0.5\n1,4,0.5\n",
+        "0,1\n1,2\n2,3\n1,4\n",
+        "0;1\nx1;x2\nx2;x3\nx1;x4\n",
+        "0,1,2\n1,2,1\n1,4,3\n2,3,1\n",
+        "0,1,2\n0,1,1\n0,3,3\n1,2,1\n",
+        ",0,1\n2,0,3\n0,0,1\n1,1,2\n",
         "1. 1-2\n2. 2-3\n3. 1-4\n",
         "a,b\nX1,x2\nx2,x3\nx4,x1\n",
         "0 1 0 1\n1 0 1 0\n0 1 0 0\n1 0 0 0\n",
@@ -95,6 +100,25 @@ def test_two_readings_that_give_the_same_links_need_no_question(saved):
     assert load_wiring(saved(ring), 5) == [(0, 1), (0, 4), (1, 2), (2, 3), (3, 4)]
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "links", "warned"),
+    [
+        ("0,1\n0,2\n1,2\n", {}, [(0, 1), (0, 2), (1, 2)], True),
+        ("0,1\n0,2\n1,2\n", {"layout": "links"}, [(0, 1), (0, 2), (1, 2)], False),
+        ("0,1\n0,2\n1,2\n", {"layout": "counted"}, [(0, 2), (1, 2)], False),
+        ("0 1\n0 2\n1 2\n", {}, [(0, 1), (0, 2), (1, 2)], False),
+        ("0,1\n1,0\n1,2\n2,1\n", {}, [(0, 1), (1, 2)], False),
+        ("0,1\n0,1\n1,2\n", {}, [(0, 1), (1, 2)], False),
+        ("0,1\n0.0,2.0\n1.0,2.0\n", {}, [(0, 2), (1, 2)], False),
+        ("0,1\n1,2\n", {"first_node": 1}, [(0, 1)], False),
+        ("0,1,2\n0,0,1\n0,0,1\n1,1,0\n", {}, [(0, 2), (1, 2)], False),
+    ],
+)
+def test_a_first_line_that_pandas_could_have_written(text, options, links, warned, saved, caplog):
+    assert load_wiring(saved(text), 3, **options) == links
+    assert ("--truth-layout counted" in caplog.text) == warned
+
+
 def test_a_laplacian_gives_positive_weights(saved):
     wiring = load_wiring(saved("2,-1,0,-1\n-1,2,-1,0\n0,-1,1,0\n-1,0,0,1\n"))
     np.testing.assert_array_equal(wiring.matrix(4), MATRIX)
@@ -129,6 +153,7 @@ def test_numbers_that_could_count_from_0_or_1_are_asked_about(saved):
     [
         ("", "no links"),
         ("0 1\n1 4\n", "from 0 to 4"),
+        ("0,1,2\n0,2,1\n0,3,1\n1,2,3\n", "counted if .* pandas"),
         ("1 2\n2 9\n", "from 1 to 9"),
         ("1 2\n2\n1 4\n", "Line 2"),
         ("1 2\n2 3 4\n1 4\n", "Line 2"),
