@@ -16,7 +16,7 @@ def read(path: Path) -> Contents:
     refuse_if_too_large(path.stat().st_size)
     with parsing("a MATLAB file"), path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", scipy.io.matlab.MatReadWarning)
-        variables = scipy.io.loadmat(file, simplify_cells=True)
+        variables = scipy.io.loadmat(file, simplify_cells=True, spmatrix=False)
     for name, value in variables.items():
         if isinstance(value, scipy.io.matlab.MatlabOpaque):
             # scipy may call such a variable "None", and keep its name in the first of its fields.
