@@ -33,7 +33,7 @@ class Event:
     """How many takes had begun."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Take:
     """One attempt at a step: an unbroken stretch of samples. Those that were cut short are kept too."""
 

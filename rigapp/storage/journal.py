@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rigapp.errors import RigappError
 from rigapp.model.log import FORMAT_VERSION, Event, RunLog, Take
 from rigapp.storage.journal_records import SIGNATURE, Damage, Kind, Record, Torn, records
-from rigapp.storage.log_json import EVENT, TAKE, parse_log
+from rigapp.storage.log_json import EVENT, parse_log, parse_take
 
 SUFFIX = ".journal"
 
@@ -102,7 +102,7 @@ class _Reading:
         if record.kind == Kind.SAMPLES:
             self._add_samples(record)
         elif record.kind == Kind.TAKE:
-            self._add_take(TAKE.validate_json(record.payload))
+            self._add_take(parse_take(record.payload))
         elif record.kind == Kind.EVENT:
             event = EVENT.validate_json(record.payload)
             self._events.append(replace(event, take=len(self._takes)) if self._losses else event)

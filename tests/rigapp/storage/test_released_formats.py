@@ -1,13 +1,16 @@
 """A file of each released format must open, whole, for ever. Never write these files again."""
 
+import pickle
 import shutil
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
 import rigapp
 from rigapp.storage.calibration_file import load_calibration
+from rigapp.storage.log_json import LOG, parse_log
 from rigapp.storage.rig_file import parse_rig
 
 
@@ -69,3 +72,14 @@ def test_version_2_opens_whole():
     assert (recording.layer_controls["inter"], recording.units["drive.frequency"]) == ("inter", "Hz")
     assert recording.log.steps[0].other_taps == {"inter": 99}
     assert list(parse_rig(recording.log.rig).controls) == ["inter", "drive"]
+
+
+def test_a_health_is_parsed_only_when_it_is_asked_for_and_is_then_as_any_other():
+    with h5py.File(Path(__file__).with_name("version1.h5")) as file:
+        text = file["log"][()]
+    log, eager = parse_log(text), LOG.validate_json(text)
+    assert eager == log == pickle.loads(pickle.dumps(log))
+    assert LOG.dump_json(log) == LOG.dump_json(eager)
+    damaged = parse_log(text.replace(b"rms_v", b"rms_?"))
+    with pytest.raises(rigapp.RigappError, match="damaged"):
+        damaged.steps[0].health.summary()
