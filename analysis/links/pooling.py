@@ -15,6 +15,7 @@ from analysis.links.labels import USUAL_TAP_SIZE, WrongLabel, check_labels, meas
 from analysis.links.results import Inference, RuledOut
 from analysis.links.voting import vote
 from analysis.models.wiring import MAIN_LAYER, Link, adjacency, links_of
+from analysis.signals.numbering import ranges
 from analysis.signals.sampling import Array, channel_names
 
 _LASTING_ERROR = 0.015
@@ -277,7 +278,7 @@ def _warnings(pooled: Pooled, names: Sequence[str], numbers: Sequence[int]) -> I
     for _, group in groupby(pooled.wrong_labels, lambda label: label.whole_bank or label.circuits):
         labels = list(group)
         worst = max(labels, key=lambda label: abs(label.measured_per_s - label.expected_per_s))
-        steps = _ranges(sorted({numbers[label.step] for label in labels}))
+        steps = ranges((numbers[label.step] for label in labels), ", ")
         if len(labels) == 1:
             what = f"Step {steps} was not coupled as labelled. {worst.reason}"
         else:
@@ -288,8 +289,3 @@ def _warnings(pooled: Pooled, names: Sequence[str], numbers: Sequence[int]) -> I
             f"The link between {names[change.link[0]]} and {names[change.link[1]]} was {change.kind} "
             f"between steps {numbers[change.after_step]} and {numbers[change.before_step]}."
         )
-
-
-def _ranges(numbers: list[int]) -> str:
-    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0])]
-    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -38,9 +38,9 @@ def no_progress(fraction: float) -> None:
     """The `Progress` of a caller who does not ask for any."""
 
 
-def share(progress: Progress, part: int, parts: int) -> Progress:
-    """Return the progress of one of several equal parts of a job."""
-    return lambda fraction: progress((part + fraction) / parts)
+def share(progress: Progress, part: float, parts: float, size: float = 1) -> Progress:
+    """Return the progress of `size` of a job's equal `parts`, from `part` on."""
+    return lambda fraction: progress((part + size * fraction) / parts)
 
 
 def check_rate(rate_hz: float) -> None:

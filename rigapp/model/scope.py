@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from analysis.signals.numbering import ranges
 from rigapp.errors import RigappError
 
 MAX_STEPS = 1_000_000
@@ -82,7 +83,4 @@ def parse_steps(text: str) -> tuple[int, ...]:
 
 def step_ranges(positions: Iterable[int]) -> str:
     """The inverse of `parse_steps`."""
-    chosen = set(positions)
-    firsts = sorted(k + 1 for k in chosen if k - 1 not in chosen)
-    lasts = sorted(k + 1 for k in chosen if k + 1 not in chosen)
-    return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
+    return ranges(position + 1 for position in positions)
