@@ -1,4 +1,4 @@
-"""Carry a campaign out. Its state is saved after each action, so that it goes on after any interruption."""
+"""Carry a campaign out. Each action is marked as done on disk, so that it goes on after any interruption."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ import oslex
 from wakepy import keep
 
 from analysis.models.wiring import MAIN_LAYER, Wiring
-from analysis.signals.sampling import Progress, no_progress
+from analysis.signals.sampling import Progress, no_progress, share
 from drivers.errors import DeviceLostError, OverrunError
 from drivers.lock_file import holding
 from rigapp.bench.campaign_plan import action_cost, rigs_in_force
@@ -36,7 +36,7 @@ from rigapp.model.campaign import (
 from rigapp.model.controls.control import COUPLING
 from rigapp.model.plan import duration_text
 from rigapp.model.rig import Rig
-from rigapp.storage.campaign_file import STATE_FILE, load_state, save_state
+from rigapp.storage.campaign_file import STATE_FILE, add_outcome, load_state, save_state
 from rigapp.storage.opening import first_log, is_run
 from rigapp.storage.ownership import check_room, refuse_taken_name
 from rigapp.studies.wording import counted
@@ -105,17 +105,17 @@ def carry_on(
         runner = _Runner(folder, state, operator, bench)
         seconds = [max(action_cost(each, state.rig).seconds, 1) for each in state.actions]
         *begun_s, total_s = accumulate(seconds, initial=0.0)
+        # This takes in what a crash has left, so that nothing is added behind a torn line.
+        save_state(state, folder)
+        outcomes, stopped = [], None
         for place in range(len(state.outcomes), len(state.actions)):
             try:
-                outcome = runner.do(
-                    place, _part(progress, begun_s[place] / total_s, seconds[place] / total_s)
-                )
+                outcomes.append(runner.do(place, share(progress, begun_s[place], total_s, seconds[place])))
             except EXPLAINED as error:
                 stopped = STOPPED if operator.controls.aborted else explain(error)
-                save_state(state := state.model_copy(update={"stopped": stopped}), folder)
                 break
-            state = state.model_copy(update={"outcomes": (*state.outcomes, outcome), "stopped": None})
-            save_state(state, folder)
+            add_outcome(place, outcomes[-1], folder)
+        save_state(state := state.after(outcomes).model_copy(update={"stopped": stopped}), folder)
     return state
 
 
@@ -123,7 +123,8 @@ class _Runner:
     def __init__(self, folder: Path, state: CampaignState, operator: Operator, bench: Bench | None) -> None:
         self._folder, self._state, self._operator, self._bench = folder, state, operator, bench
         self._rigs = [state.rig, *rigs_in_force(state)]
-        self._rewirings = {k: each for k, each in enumerate(state.actions) if isinstance(each, RewireAction)}
+        rewirings = (each if isinstance(each, RewireAction) else None for each in state.actions)
+        self._last_rewiring = list(accumulate(rewirings, lambda before, now: now or before))
         self._resumed_at = len(state.outcomes) if state.outcomes or state.stopped else None
 
     def do(self, place: int, progress: Progress) -> Outcome:
@@ -139,7 +140,7 @@ class _Runner:
             request = f"Rewire now. {_instructions(self._rigs[place], rig)} {action.prompt}"
             return self._rewire(request, action.verify, place, heeding)
         # Anything may have been done to the bench while the campaign stood still.
-        if place == self._resumed_at and not rig.starts_simulator and (earlier := self._last_rewiring(place)):
+        if place == self._resumed_at and not rig.starts_simulator and (earlier := self._last_rewiring[place]):
             request = f"See that the wiring is as the campaign left it. {_instructions(None, rig)}"
             self._rewire(request, earlier.verify, place, lambda _: heeding(0))
         if isinstance(action, WaitAction):
@@ -180,9 +181,6 @@ class _Runner:
         if not check.ok and action.check == "stop":
             raise RigappError(" ".join([check_verdict(check), *faults]))
         return Outcome(summary=check_verdict(check), warnings=(*faults, *check.unverified))
-
-    def _last_rewiring(self, place: int) -> RewireAction | None:
-        return next((each for k, each in reversed(self._rewirings.items()) if k <= place), None)
 
     def _rewire(self, request: str, verify: bool, place: int, progress: Progress) -> Outcome:
         """Ask, and verify from the signals, until the wiring is right. The simulator rewires itself."""
@@ -241,7 +239,7 @@ class _Runner:
             bench = self._bench or stack.enter_context(
                 open_bench(rig, fast=self._state.fast, restarts=restarts)
             )
-            if self._last_rewiring(place) or rig.wiring != bench.rig.wiring:
+            if self._last_rewiring[place] or rig.wiring != bench.rig.wiring:
                 _take_wiring(bench, rig)
             yield bench
 
@@ -278,10 +276,6 @@ def _instructions(before: Rig | None, after: Rig) -> str:
 
     changes = {"Remove": old - new, "Add" if known is not None else "Wire only": new - old}
     return " ".join(f"{verb} {listed(Wiring(edges=edges))}." for verb, edges in changes.items() if edges)
-
-
-def _part(progress: Progress, start: float, size: float) -> Progress:
-    return lambda fraction: progress(start + size * fraction)
 
 
 def _owning(folder: Path) -> AbstractContextManager[None]:

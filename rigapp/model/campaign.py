@@ -1,6 +1,6 @@
 """A campaign: runs, with the waits, checks and rewirings between them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -148,6 +148,11 @@ class CampaignState(Section):
     @property
     def complete(self) -> bool:
         return len(self.outcomes) == len(self.actions)
+
+    def after(self, outcomes: Sequence[Outcome]) -> Self:
+        """The state once further actions are done."""
+        done = {"outcomes": (*self.outcomes, *outcomes), "stopped": None}
+        return self.model_copy(update=done) if outcomes else self
 
 
 def action_text(action: PlainAction) -> str:

@@ -1,18 +1,22 @@
 """A campaign as a TOML file, and its state in the folder of its runs."""
 
+import os
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from rigapp.errors import RigappError
-from rigapp.model.campaign import ACTION_KEYS, Action, Campaign, CampaignState
-from rigapp.storage.safe_write import write_bytes
+from rigapp.model.campaign import ACTION_KEYS, Action, Campaign, CampaignState, Outcome
+from rigapp.storage.safe_write import despite_readers, write_bytes
 from rigapp.storage.toml_file import checked, read_toml
 
 STATE_FILE = "campaign.json"
+_LATER_OUTCOMES = "campaign.done.jsonl"
+"""A line for each action that was done since the state was saved, with its place and its outcome."""
 _DEEPEST_LOOP = 5
 
 
@@ -41,17 +45,39 @@ def load_state(folder: Path) -> CampaignState:
         raise RigappError(
             f"{folder} holds no campaign, since it has no {STATE_FILE}. Give the folder of --out."
         )
+    # These are read first, since a running campaign removes them once its state holds them.
+    later = _later_outcomes(folder)
     try:
-        return CampaignState.model_validate_json(path.read_bytes())
+        state = CampaignState.model_validate_json(path.read_bytes())
     except ValidationError as error:
         raise RigappError(
             f"{path} is damaged, or from a later rigapp: {error.errors()[0]['msg']}. Its runs still open, "
             "and each goes on with `rigapp sweep --resume`."
         ) from None
+    return state.after([outcome for place, outcome in later if place >= len(state.outcomes)])
 
 
 def save_state(state: CampaignState, folder: Path) -> None:
     write_bytes(folder / STATE_FILE, state.model_dump_json().encode(), replace=True)
+    later = folder / _LATER_OUTCOMES
+    despite_readers(later, lambda: later.unlink(missing_ok=True))
+
+
+def add_outcome(place: int, outcome: Outcome, folder: Path) -> None:
+    """Mark the next action as done, in a time that does not grow with the campaign."""
+    with (folder / _LATER_OUTCOMES).open("ab") as file:
+        file.write(b"[%d,%b]\n" % (place, outcome.model_dump_json().encode()))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _later_outcomes(folder: Path) -> list[tuple[int, Outcome]]:
+    """Up to a line that a crash has torn. Its action is done again, or found to be complete."""
+    entry, found = TypeAdapter(tuple[int, Outcome]), []
+    with suppress(FileNotFoundError, ValidationError):
+        for line in (folder / _LATER_OUTCOMES).read_bytes().splitlines():
+            found.append(entry.validate_json(line))
+    return found
 
 
 def _actions(tables: object, place: str, folder: Path, depth: int) -> list[Action]:

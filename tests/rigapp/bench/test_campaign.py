@@ -155,6 +155,28 @@ def test_a_killed_campaign_resumes_without_its_files_and_its_page_tells_of_gaps(
     assert "2 links among 3 channels" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
+def test_no_action_rewrites_the_state_and_a_torn_line_costs_only_its_own(write, tmp_path):
+    out, begun = tmp_path / "out", {}
+    begin(prepared(rigapp.load_campaign(write("[[action]]\nrepeat = 6\naction = [{wait_s = 0}]"))), out)
+
+    def crash_at_every_third(place, action):
+        begun[place] = (out / "campaign.json").read_bytes()
+        if len(begun) % 3 == 0:
+            raise KeyboardInterrupt
+
+    for done in (2, 4):
+        begun.clear()
+        with pytest.raises(KeyboardInterrupt):
+            carry_on(out, rigapp.Operator(on_action=crash_at_every_third))
+        with (out / "campaign.done.jsonl").open("a") as file:
+            file.write(f'[{done},{{"summ')
+        assert (len(set(begun.values())), len(load_state(out).outcomes)) == (1, done)
+    left = (out / "campaign.done.jsonl").read_bytes()
+    assert carry_on(out, rigapp.Operator()).complete
+    (out / "campaign.done.jsonl").write_bytes(left)
+    assert load_state(out).complete
+
+
 def test_a_simulator_that_stays_on_is_rewired_back_to_the_first_wiring(write, tmp_path):
     rig = rigapp.load_rig(write("").with_name("rig.toml"))
     there_and_back = f"{REWIRE}verify = false\n[[action]]\nrewire.links = [[1, 2], [2, 3]]\nverify = false"
