@@ -17,7 +17,8 @@ from hardware_sim import Fault, make_wiring, simulate
 from hardware_sim.server import serve
 from rigapp.bench.checks.bench_check import BenchCheck, check_bench
 from rigapp.bench.checks.tap_response import ASTRAY_TAPS
-from rigapp.bench.connection import Bench, connect
+from rigapp.bench.connecting import connect
+from rigapp.bench.connection import Bench
 from rigapp.bench.simulation import simulator_settings
 from rigapp.storage.rig_file import make_rig
 

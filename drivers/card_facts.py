@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+# Self-calibration moves the scaling by about 100 ppm. Ten times that is still under the card's noise.
+_RECALIBRATED_SHARE = 1e-3
+
 
 @dataclass(frozen=True, kw_only=True)
 class CardSettings:
@@ -64,3 +67,16 @@ class CardFacts:
         """Each channel's count at a voltage so small that the higher terms of the scaling are nothing."""
         offset_v, step_v = np.transpose(self.scaling)[:2]
         return np.array(np.clip(np.rint((volts - offset_v) / step_v), -(2**15), 2**15 - 1), np.int16)
+
+    def change_since(self, before: "CardFacts") -> str | None:
+        """Say how the card differs, unless its samples can join the earlier ones."""
+        for name in ("product", "serial", "simulated", "rate_hz", "convert_rate_hz"):
+            if getattr(before, name) != getattr(self, name):
+                return f"its {name} was {getattr(before, name)} and is {getattr(self, name)}"
+        if (drift_v := self.scaling_drift_v(before)) > _RECALIBRATED_SHARE * before.range_v:
+            return f"its scaling differs by up to {drift_v:.3g} V, which is more than self-calibration does"
+        return None
+
+    def scaling_drift_v(self, before: "CardFacts") -> float:
+        counts = np.repeat(np.linspace(-(2**15), 2**15 - 1, 9, dtype=np.int16)[:, None], len(self.scaling), 1)
+        return float(np.abs(self.volts(counts) - before.volts(counts)).max())

@@ -5,7 +5,7 @@ from .bench.checks.calibrating import calibrate as calibrate
 from .bench.checks.first_day import first_day as first_day
 from .bench.checks.first_day import first_day_moves as first_day_moves
 from .bench.checks.quick_scan import quick_scan as quick_scan
-from .bench.connection import open_bench as open_bench
+from .bench.connecting import open_bench as open_bench
 from .bench.run_controls import Controls as Controls
 from .bench.simulation import Fault as Fault
 from .bench.sweeping import resume as resume

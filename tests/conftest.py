@@ -51,7 +51,7 @@ def command(tmp_path):
 def bench_with():
     """Connect through the real drivers to a simulator in this process. Keywords are a rig's sections."""
     from hardware_sim.server import serve
-    from rigapp.bench.connection import connect as connect_bench
+    from rigapp.bench.connecting import connect as connect_bench
     from rigapp.bench.simulation import simulator_settings
     from rigapp.storage.rig_file import make_rig
 

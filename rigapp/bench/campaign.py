@@ -19,7 +19,8 @@ from rigapp.bench.campaign_plan import action_cost, rigs_in_force
 from rigapp.bench.checks.bench_check import check_bench
 from rigapp.bench.checks.potentiometers import check_bank
 from rigapp.bench.checks.wording import check_remarks, check_verdict
-from rigapp.bench.connection import Bench, open_bench
+from rigapp.bench.connecting import open_bench
+from rigapp.bench.connection import Bench
 from rigapp.bench.run_controls import Controls
 from rigapp.bench.simulation import require_own_simulator, simulated_wiring
 from rigapp.bench.sweeping import resume, rig_changes, sweep

@@ -8,28 +8,25 @@ import math
 import queue
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.models.wiring import MAIN_LAYER, Wiring
+from analysis.models.wiring import Wiring
 from drivers.card_facts import CardFacts, CardSettings
 from drivers.devices import open_devices
 from drivers.errors import DeviceError, DeviceLostError, OverrunError
-from hardware_sim.control import SimulatorControl, simulator_at
-from hardware_sim.process import start_simulator
+from hardware_sim.control import SimulatorControl
 from rigapp.bench.linked_files import with_files_read
 from rigapp.bench.power import SilenceWatch
-from rigapp.bench.simulation import require_own_simulator, simulator_settings
 from rigapp.errors import RigappError
 from rigapp.model.controls.control import COUPLING, Positions, require_controls
 from rigapp.model.log import UNPARKED
 from rigapp.model.recording import Volts
 from rigapp.model.rig import Rig
-from rigapp.storage.rig_file import RigSource, load_rig
 
 if TYPE_CHECKING:
     from drivers.instruments import Supply
@@ -43,8 +40,6 @@ _RETRY_PAUSE_S = 0.5
 _COUNTED_EVERY_S, _AWAY_S, _UNCOUNTED_S = 1.0, 2.5, 1.0
 # Circuits that are let go from 0 V grow to their full size in some tens of cycles.
 _REGROWTH_S = 0.1
-# Self-calibration moves the scaling by about 100 ppm. Ten times that is still under the card's noise.
-_RECALIBRATED_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -320,7 +315,7 @@ class Bench:
                 if stop() or time.monotonic() >= deadline_s:
                     raise error from None
                 time.sleep(0.01 if self.fast else _RETRY_PAUSE_S)
-        if change := card_change(self.facts, facts):
+        if change := facts.change_since(self.facts):
             self._devices.close()
             raise DeviceError(f"The card came back as another one, or with other settings: {change}.")
         self._lost = None
@@ -383,52 +378,3 @@ class Bench:
         self._devices = open_devices(settings, {name: each.driver for name, each in self.controls.items()})
         self._count_from_here()
         return self._devices.input.facts
-
-
-def card_change(before: CardFacts, now: CardFacts) -> str | None:
-    """Say how the card differs, unless its samples can join the earlier ones."""
-    for name in ("product", "serial", "simulated", "rate_hz", "convert_rate_hz"):
-        if getattr(before, name) != getattr(now, name):
-            return f"its {name} was {getattr(before, name)} and is {getattr(now, name)}"
-    if (drift_v := scaling_drift_v(before, now)) > _RECALIBRATED_SHARE * before.range_v:
-        return f"its scaling differs by up to {drift_v:.3g} V, which is more than self-calibration does"
-    return None
-
-
-def scaling_drift_v(before: CardFacts, now: CardFacts) -> float:
-    counts = np.repeat(np.linspace(-(2**15), 2**15 - 1, 9, dtype=np.int16)[:, None], len(before.scaling), 1)
-    return float(np.abs(now.volts(counts) - before.volts(counts)).max())
-
-
-def connect(rig: Rig, server: str | None, *, fast: bool = False) -> Bench:
-    """Return the bench behind `server`, or in this PC. A simulated one brings its instruments and wiring."""
-    bench = Bench(rig, server, fast=fast)
-    if server and bench.facts.simulated and (simulator := simulator_at(server)):
-        bench.simulator, state = simulator, simulator.state()
-        bench.meter_address, bench.supply_address = state.meter_address, state.supply_address
-        if bench.wiring is None and len(state.taps) == len(rig.circuit_channels):
-            plugged = Wiring(state.plugged_links)
-            described = Wiring(edges=bench.rig.simulator.edges(MAIN_LAYER) or ())
-            bench.wiring = bench.rig.with_layers((described if described == plugged else plugged).edges)
-    return bench
-
-
-@contextmanager
-def open_bench(
-    rig: RigSource = None, *, fast: bool = False, seed: int | None = None, restarts: int = 0
-) -> Iterator[Bench]:
-    """Connect to the rig's card, starting the simulator if that is what it names. Nothing is moved.
-
-    `fast` runs the simulator as quickly as samples are read, and `seed` replaces the rig's.
-    """
-    rig = with_files_read(load_rig(rig))
-    if fast:
-        require_own_simulator(rig)
-    with ExitStack() as stack:
-        server = rig.card.server
-        if rig.starts_simulator:
-            rig = rig.with_seed(seed)
-            server = stack.enter_context(
-                start_simulator(simulator_settings(rig, fast=fast, restarts=restarts))
-            )
-        yield stack.enter_context(closing(connect(rig, server, fast=fast)))

@@ -12,7 +12,8 @@ from wakepy import keep
 
 from analysis.signals.sampling import Progress, no_progress
 from rigapp.bench.circuit_signals import circuit_health
-from rigapp.bench.connection import Bench, card_change, open_bench, scaling_drift_v
+from rigapp.bench.connecting import open_bench
+from rigapp.bench.connection import Bench
 from rigapp.bench.linked_files import with_files_read
 from rigapp.bench.power import watching_supply
 from rigapp.bench.recorder import Recorder, new_log
@@ -91,12 +92,12 @@ def resume(
         fast = fast or (log.fast and settings.starts_simulator)
         restarts = 1 + len(log.of_kind("seam"))
         with _connected(rig, settings, fast=fast, restarts=restarts) as bench:
-            if change := card_change(log.card, bench.facts):
+            if change := bench.facts.change_since(log.card):
                 raise RigappError(f"{path} cannot go on with this card: {change}. Begin a new run.")
             _recover(path, controls)
             with _recording(bench, path, log, controls) as recorder:
                 recorder.tell("seam", "Resumed. The controls are homed again.")
-                if drift_v := scaling_drift_v(log.card, bench.facts):
+                if drift_v := bench.facts.scaling_drift_v(log.card):
                     drift = f"The card was calibrated anew, by up to {1000 * drift_v:.2g} mV."
                     recorder.tell("warning", f"{drift} The run keeps its first scaling.")
                 bench.forget()

@@ -74,7 +74,7 @@ def sim(
 
 
 def _set_tap(rig_file: Path | None, tap: int | None) -> None:
-    from rigapp.bench.connection import open_bench
+    from rigapp.bench.connecting import open_bench
     from rigapp.model.controls.control import settings_text
 
     rig = open_rig(rig_file)

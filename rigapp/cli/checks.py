@@ -104,7 +104,7 @@ def scan(
 def _at_bench(
     title: str, rig: Path | None, fast: bool, seed: int | None
 ) -> Iterator[tuple["Bench", Callable[[float], None]]]:
-    from rigapp.bench.connection import open_bench
+    from rigapp.bench.connecting import open_bench
 
     # Being told to end then parks the coupling, as Ctrl-C does.
     on_interrupt(signal.default_int_handler)

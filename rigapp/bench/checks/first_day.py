@@ -17,7 +17,8 @@ from drivers.waveforms import WaveformSettings
 from rigapp.bench.checks.bench_check import BenchCheck, check_bench
 from rigapp.bench.checks.card_trials import CARD_TRIALS, Trial, Verdict
 from rigapp.bench.checks.wording import check_lines
-from rigapp.bench.connection import Bench, open_bench
+from rigapp.bench.connecting import open_bench
+from rigapp.bench.connection import Bench
 from rigapp.bench.linked_files import with_files_read
 from rigapp.errors import RigappError, explain
 from rigapp.model.rig import Rig

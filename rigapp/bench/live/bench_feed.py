@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from drivers.errors import DeviceError, OverrunError
-from rigapp.bench.connection import Bench, Block, open_bench
+from rigapp.bench.connecting import open_bench
+from rigapp.bench.connection import Bench, Block
 from rigapp.bench.live.feed import BLOCK_S, Feed
 from rigapp.bench.live.history import History
 from rigapp.errors import explain

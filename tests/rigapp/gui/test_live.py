@@ -168,7 +168,7 @@ def test_the_queue_is_a_campaign_that_outlives_the_window_before_and_after_its_s
 def test_a_rewiring_waits_for_the_person_at_the_bench_who_can_stop_and_go_on(
     served_rig, lab_with, monkeypatch
 ):
-    monkeypatch.setattr("rigapp.bench.connection.simulator_at", lambda address: None)
+    monkeypatch.setattr("rigapp.bench.connecting.simulator_at", lambda address: None)
     lab = lab_with(served_rig[0])
     page, prompt = lab.sweep, lab.sweep.runner.prompt
     page.queue.add(RewireAction(rewire={"links": [[1, 2]]}, prompt="Mind <b>the probe</b>.", verify=False))
