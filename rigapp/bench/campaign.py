@@ -124,8 +124,8 @@ class _Runner:
     def __init__(self, folder: Path, state: CampaignState, operator: Operator, bench: Bench | None) -> None:
         self._folder, self._state, self._operator, self._bench = folder, state, operator, bench
         self._rigs = [state.rig, *rigs_in_force(state)]
-        rewirings = (each if isinstance(each, RewireAction) else None for each in state.actions)
-        self._last_rewiring = list(accumulate(rewirings, lambda before, now: now or before))
+        last: RewireAction | None = None
+        self._last_rewiring = [last := a if isinstance(a, RewireAction) else last for a in state.actions]
         self._resumed_at = len(state.outcomes) if state.outcomes or state.stopped else None
 
     def do(self, place: int, progress: Progress) -> Outcome:
