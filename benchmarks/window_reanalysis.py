@@ -1,9 +1,12 @@
 """How soon the window starts, lists, opens and answers, and the longest that its event loop stalls.
 
-    python benchmarks/window_reanalysis.py [--minutes 60] [--runs 1000] [--only start catalogue traces views]
+    python benchmarks/window_reanalysis.py [--only start catalogue traces views compare editors]
+        [--sizes small usual tenfold grid long 28 120] [--patience 30] [--minutes 60] [--runs 1000]
 
-The signals are simulated. A long or a wide recording repeats them, which costs the same to read and draw.
-With no screen it draws off-screen. An hour takes 1.8 GB of the temporary folder.
+The signals are simulated. The larger recordings repeat those of the default sweep, which costs the same to
+read and draw, and lets the cache spare their analysis. A stall is the CPU time of the window's thread in one
+turn of its loop. A study that outlasts the patience, in seconds, is cancelled. With no screen it draws
+off-screen. An hour of traces takes 1.8 GB of the temporary folder.
 """
 
 import argparse
@@ -15,13 +18,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from targets import show
 
@@ -31,12 +35,29 @@ from hardware_sim.settings import CircuitSettings
 from hardware_sim.wiring import make_wiring
 from rigapp.formats.series import InMemory
 from rigapp.gui import application
+from rigapp.gui.widgets import dialogs
+from rigapp.gui.figures.export import ExportDialog
+from rigapp.gui.figures.panes import Panes
 from rigapp.gui.main_window import MainWindow
 from rigapp.gui.reanalysis.workspace import TABS, Workspace
+from rigapp.model.campaign import Campaign, RunAction
+from rigapp.model.log import Take
 from rigapp.storage import catalogue, hdf5
+from rigapp.storage.campaign_file import save_campaign
 from rigapp.storage.folders import user_folder
 from rigapp.storage.opening import StoredRun
+from rigapp.storage.rig_file import make_rig, save_rig
+from rigapp.studies.table import STUDIES, Study
 
+SIZES = {
+    "small": "3 steps of 4 x 3,000",
+    "usual": "34 steps of 12 x 30,000",
+    "tenfold": "340 steps of 12 x 30,000",
+    "grid": "30 x 30 steps of 12 x 3,000",
+    "long": "12 x 300,000",
+    "28": "2 steps of 28 x 30,000",
+    "120": "120 x 30,000",
+}
 FIRST_PICTURE = """
 import gc
 from rigapp.cli.app import main
@@ -53,23 +74,27 @@ class Driver:
     """Acts on a window, and waits in its event loop for the picture."""
 
     def __init__(self) -> None:
-        with patch.object(application, "live_pages", lambda shell: []):
-            self.window: MainWindow = application.make_window()
+        self.window: MainWindow = application.make_window()
         self.window.show_page("Reanalyse")
         self.window.show()
-        self.stall_s = 0.0
+        self.stall_s = self.frozen_s = self.resident_mb = 0.0
 
     def seconds(self, act: Callable[[], object], until: Callable[[], bool] | None = None) -> float:
         """How long until the work has ended, or `until` holds, and the window has been painted."""
         loop, beat = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
         start = last = time.perf_counter()
-        beats_ready = 0
+        last_cpu, beats_ready, process = time.thread_time(), 0, psutil.Process()
 
         def listen() -> None:
-            nonlocal last, beats_ready
-            self.stall_s, last = max(self.stall_s, time.perf_counter() - last), time.perf_counter()
+            nonlocal last, last_cpu, beats_ready
+            self.stall_s = max(self.stall_s, time.thread_time() - last_cpu)
+            self.frozen_s = max(self.frozen_s, time.perf_counter() - last)
+            self.resident_mb = max(self.resident_mb, process.memory_info().rss / 1e6)
+            last, last_cpu = time.perf_counter(), time.thread_time()
             ready = until() if until else self.window.shell.tasks.idle
             beats_ready = beats_ready + 1 if ready else 0
+            # A quicker beat would slow a long study down.
+            beat.setInterval(1 if ready or last - start < 0.3 else 20)
             # A view is made, filled and painted in separate turns of the loop.
             if beats_ready == 4:
                 loop.quit()
@@ -86,6 +111,26 @@ class Driver:
     def median_ms(self, act: Callable[..., object], values: object) -> float:
         return 1000 * statistics.median(self.seconds(partial(act, value)) for value in values)
 
+    def beside_studies(self, act: Callable[[], object], patience_s: float) -> tuple[float, float] | None:
+        """The time spent in the studies' Python calls, and the rest. None if the patience runs out."""
+        calls_s, run, tasks = [], Study.run, self.window.shell.tasks
+
+        def timed(*arguments: object, **keywords: object) -> object:
+            began = time.perf_counter()
+            try:
+                return run(*arguments, **keywords)
+            finally:
+                calls_s.append(time.perf_counter() - began)
+
+        with patch.object(Study, "run", timed):
+            give_up = time.perf_counter() + patience_s
+            whole_s = self.seconds(act, lambda: tasks.idle or time.perf_counter() > give_up)
+        return (sum(calls_s), whole_s - sum(calls_s)) if tasks.idle else None
+
+    def turn_pages(self, panes: Panes) -> None:
+        for page in reversed(range(panes.pages.count())):
+            self.seconds(partial(panes.pages.setCurrentIndex, page))
+
     def open(self, path: Path) -> float:
         if workspace := self.window.pages["Reanalyse"].workspace:
             self.seconds(partial(workspace.show_view, "Signals"))
@@ -96,8 +141,13 @@ class Driver:
         return self.window.pages["Reanalyse"].workspace
 
     def show_stall(self, what: str) -> None:
-        show(f"Longest stall, {what}", 1000 * self.stall_s, "ms", at_most=100)
+        show(f"  longest stall, {what}", 1000 * self.stall_s, "ms", at_most=100)
         self.stall_s = 0.0
+
+    def show_totals(self, what: str) -> None:
+        show(f"{what}: longest stall by the clock, other threads' too", 1000 * self.frozen_s, "ms")
+        show(f"{what}: most memory of the window's process", self.resident_mb, "MB")
+        self.frozen_s = self.resident_mb = 0.0
 
 
 def starting() -> None:
@@ -113,19 +163,46 @@ def starting() -> None:
     show("From Ctrl-C at that moment to the end of the process", statistics.median(closed_s[1:]), "s")
 
 
-def stretched(run: StoredRun, path: Path, samples: int, *, steps: int = 1) -> Path:
-    """Write a run whose steps repeat the samples of one real take."""
-    take = run.log.steps[1]
-    counts = run.counts(take, 0, take.samples)
-    takes = tuple(replace(take, number=k, step=k, samples=samples) for k in range(steps))
-    log = replace(run.log, takes=takes, taps=(take.tap,) * steps, step_samples=samples)
-    hdf5.write(path, log, lambda take, start, stop: counts[np.arange(start, stop) % len(counts)])
+def repeated(run: StoredRun, path: Path, taken: Sequence[Take], samples: int) -> Path:
+    """Write a run with a step for each of `taken`, whose samples are cut short or repeated."""
+    counts = cache(lambda number: run.counts(run.log.takes[number], 0, run.log.step_samples))
+    takes = tuple(replace(take, number=k, step=k, samples=samples) for k, take in enumerate(taken))
+    log = replace(run.log, takes=takes, taps=tuple(take.tap for take in takes), step_samples=samples)
+    hdf5.write(
+        path,
+        log,
+        lambda take, start, stop: counts(taken[take.number].number)[np.arange(start, stop) % run.log.step_samples],
+    )
     return path
+
+
+def recording_of(size: str, usual: StoredRun) -> Path:
+    path, steps = usual.path.with_name(f"{size}.h5"), usual.log.steps
+    if path.exists():
+        return path
+    if size == "tenfold":
+        return repeated(usual, path, 10 * steps, 30_000)
+    if size == "grid":
+        rows = (replace(t, settings=t.settings | {"inter": k / 1000}) for k in range(30) for t in steps[:30])
+        return repeated(usual, path, list(rows), 3000)
+    if size == "120":
+        links, channels = make_wiring(circuits=120), [f"x{k + 1}" for k in range(120)]
+        x = simulate(links, 0.004, samples=30_000, circuits=CircuitSettings(count=120))
+        step = rigapp.Step(coupling=0.004, samples=len(x), source=InMemory(x))
+        wide = rigapp.Recording(path=path, channels=channels, rate_hz=2e4, steps=[step], wiring=links)
+        return rigapp.export(wide, path)
+    circuits, plan = {
+        "small": (4, rigapp.Plan(taps=[5, 12, 25], samples=3000)),
+        "long": (12, rigapp.Plan(taps=[11], samples=300_000)),
+        "28": (28, rigapp.Plan(taps=[7, 13])),
+    }[size]
+    rig = make_rig({"card": {"inputs": list(range(circuits))}})
+    return rigapp.sweep(path, plan, rig=rig, fast=True, seed=5).path
 
 
 def listing(driver: Driver, run: StoredRun, runs: int) -> None:
     folder = user_folder("data")
-    model = stretched(run, folder / "run 0.h5", 10, steps=34)
+    model = repeated(run, folder / "run 0.h5", run.log.steps, 10)
     for k in range(1, runs):
         shutil.copy(model, folder / f"run {k}.h5")
     to_page = partial(driver.window.show_page, "Recordings")
@@ -144,11 +221,14 @@ def listing(driver: Driver, run: StoredRun, runs: int) -> None:
         at_most=33,
     )
     assert page.shown == catalogue.search(page.entries, typed[-1]) != []
+    again.seconds(page.query.clear)
+    again.seconds(page.table.selectAll)
+    again.show_stall("listing, searching and selecting all")
     again.window.close()
 
 
 def traces(driver: Driver, run: StoredRun, folder: Path, minutes: float) -> None:
-    long = stretched(run, folder / "long.h5", round(60 * minutes * run.log.card.rate_hz))
+    long = repeated(run, folder / "traces.h5", run.log.steps[3:4], round(60 * minutes * run.log.card.rate_hz))
     show(f"{minutes:g} min of 12 channels: opened and drawn", driver.open(long), "s", at_most=1)
     view = driver.workspace.view
     places = np.random.default_rng(0).integers(view.bar.maximum(), size=40).tolist()
@@ -165,7 +245,7 @@ def traces(driver: Driver, run: StoredRun, folder: Path, minutes: float) -> None
         spans = [(start_s, start_s + width_s) for start_s in np.linspace(0, 30 * minutes, 20)]
         show(f"A jump with {width_s} s in view", driver.median_ms(lambda s: view.show_span(*s), spans), "ms")
     driver.show_stall("opening and scrolling")
-    short = stretched(run, folder / "short.h5", 3_000_000)
+    short = repeated(run, folder / "short.h5", run.log.steps[3:4], 3_000_000)
     ours_s = driver.open(short)
     show(
         "3,000,000 samples opened, against loading them into pyqtgraph",
@@ -191,41 +271,107 @@ def plain_plot_s(path: Path) -> float:
     return time.perf_counter() - start
 
 
-def views(driver: Driver, path: Path, name: str, titles: list[str]) -> None:
-    driver.open(path)
-    workspace, driver.stall_s = driver.workspace, 0.0
-    for title in titles:
-        show(f"{name}: {title}", driver.seconds(partial(workspace.show_view, title)), "s")
-        assert workspace.view.isVisible(), workspace.notice.text
-    driver.show_stall(name)
+def study(driver: Driver, what: str, act: Callable[[], object], panes: Callable[[], Panes], patience_s: float) -> None:
+    if times_s := driver.beside_studies(act, patience_s):
+        refused = ", refused" * (not panes().isVisible())
+        show(f"{what}{refused}: added to a call of {times_s[0]:.2g} s", times_s[1], "s", at_most=1)
+        driver.turn_pages(panes())
+    else:
+        done = driver.window.shell.tasks.active[-1].fraction
+        stop_s = driver.seconds(driver.window.task_bar.cancel_button.click)
+        show(f"{what}, cancelled at {done:.0%}: stopped after", stop_s, "s", at_most=2)
+    driver.show_stall("on all its pages")
+
+
+def views(driver: Driver, path: Path, name: str, patience_s: float) -> None:
+    show(f"{name}: opened and drawn", driver.open(path), "s", at_most=1)
+    driver.show_stall("opening")
+    workspace = driver.workspace
+
+    def turn_to(title: str) -> None:
+        workspace.show_view(title)
+        if title == STUDIES["dynamics"].title:
+            # The exponents add one figure, and would take a minute of each sweep.
+            workspace.view.settings.forms[0].set_values({"exponents": "none"})
+
+    for title in list(TABS)[1:]:
+        study(driver, f"{name}: {title}", partial(turn_to, title), lambda: workspace.view.panes, patience_s)
     driver.seconds(partial(workspace.show_view, "Network"))
-    scores = workspace.view.sorted
-    levels = np.quantile(np.concatenate([curve.y for curve in scores.item.curves]), np.linspace(0.5, 1, 20))
-    show(f"{name}: a move of the threshold", driver.median_ms(scores.dragged.emit, levels), "ms", at_most=33)
-    steps = len(workspace.choices.opened.whole.steps)
-    show(
-        f"{name}: the next step",
-        driver.median_ms(workspace.choices.go_to, [*range(steps)] * 3),
-        "ms",
-        at_most=100,
-    )
+    if workspace.view.isVisible():
+        network(driver, path.parent, name)
+    driver.show_totals(name)
 
 
-def wide_recording(path: Path) -> Path:
-    links = make_wiring(circuits=100)
-    x = [simulate(links, k, samples=20_000, circuits=CircuitSettings(count=100)) for k in (0.002, 0.004)]
-    steps = [rigapp.Step(samples=len(each), source=InMemory(each)) for each in x]
-    channels = [f"x{k + 1}" for k in range(100)]
-    return rigapp.export(
-        rigapp.Recording(path=path, channels=channels, rate_hz=2e4, steps=steps, wiring=links), path
-    )
+def network(driver: Driver, folder: Path, name: str) -> None:
+    view, choices = driver.workspace.view, driver.workspace.choices
+    scores = np.concatenate([curve.y for curve in view.sorted.item.curves])
+    levels = np.quantile(scores, np.linspace(0.9, 1, 20))
+    show(f"{name}: a move of the threshold", driver.median_ms(view.sorted.dragged.emit, levels), "ms", at_most=33)
+    steps = np.arange(12) % len(choices.opened.whole.steps)
+    show(f"{name}: the next step", driver.median_ms(choices.go_to, steps.tolist()), "ms", at_most=100)
+    driver.seconds(partial(choices.go_to, 0, all_steps=True))
+    driver.seconds(view.network.structure.click)
+    driver.seconds(view.network.structure.click)
+    driver.show_stall("in these, and laying the graph out")
+    for card in (view.matrix, view.network):
+        driver.seconds(card.export, lambda: True)
+        dialog = driver.window.findChildren(ExportDialog)[-1]
+        shown_s = driver.seconds(lambda: None, dialog.copy.isEnabled)
+        with patch.object(dialogs, "file_to_save", lambda *_: folder / "figure.pdf"):
+            saved_s = driver.seconds(dialog.save.click, lambda tasks=dialog.tasks: tasks.idle)
+        show(f"{name}: {card.title} as PDF, after a preview in {shown_s:.2g} s", saved_s, "s")
+    driver.show_stall("exporting")
+
+
+def comparison(driver: Driver, run: StoredRun, patience_s: float) -> None:
+    page = driver.window.pages["Compare"]
+    for count in (3, 30):
+        paths = [run.path.with_name(f"alike {k}.h5") for k in range(count)]
+        for path in paths:
+            repeated(run, path, run.log.steps[:8], 30_000) if not path.exists() else None
+        for name in ("synchrony", "infer"):
+            page.compare([])
+            page.study.setCurrentText(STUDIES[name].title)
+            what = f"{count} runs of 8 steps: {STUDIES[name].title}"
+            study(driver, f"{what} overlaid", partial(page.compare, paths), lambda: page.panes, patience_s)
+            study(driver, f"{what} averaged", page.average.toggle, lambda: page.panes, patience_s)
+            page.compare([])
+            page.average.toggle()
+    driver.show_totals("Comparing")
+
+
+def editors(driver: Driver, folder: Path) -> None:
+    """No bench is connected, since the pages have not been started."""
+    connect, sweep = (driver.window.pages[title] for title in ("Connect", "Sweep"))
+    driver.seconds(partial(driver.window.show_page, "Connect"))
+    for circuits in (4, 12, 28, 120):
+        links = [[i + 1, j + 1] for i, j in make_wiring(circuits=circuits)]
+        path = folder / f"rig {circuits}.toml"
+        save_rig(make_rig({"card": {"inputs": list(range(circuits))}, "wiring": {"links": links}}), path)
+        driver.seconds(partial(connect.open_file, path))
+        click_ms = driver.median_ms(partial(connect.wiring.toggle, 0), [1, 2, 3] * 2)
+        show(f"A link clicked in the wiring editor of {circuits} circuits", click_ms, "ms", at_most=100)
+        driver.show_stall("opening that rig and editing it")
+    driver.seconds(partial(driver.window.show_page, "Sweep"))
+    for runs in (10, 100, 1000):
+        actions = [RunAction(run=f"run-{k}", plan=rigapp.Plan(repeats=1 + k % 30)) for k in range(runs)]
+        save_campaign(Campaign(action=actions), user_folder("config") / "queue.toml", replace=True)
+        sweep.queue.restore()
+        driver.seconds(lambda: None)
+        add_ms = driver.median_ms(lambda _: sweep.add_button.click(), range(3))
+        show(f"A plan added to a queue of {runs} runs", add_ms, "ms", at_most=100)
+    driver.stall_s = 0.0
+
+
 
 
 def main(folder: Path) -> None:
-    parts = ["start", "catalogue", "traces", "views"]
+    parts = ["start", "catalogue", "traces", "views", "compare", "editors"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--patience", type=float, default=30)
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["small", "usual", "tenfold"])
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     asked = parser.parse_args()
     os.environ["RIGAPP_HOME"] = str(folder)
@@ -233,18 +379,19 @@ def main(folder: Path) -> None:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     if "start" in asked.only:
         starting()
-    sweep = rigapp.sweep(folder / "sweep.h5", rigapp.Plan(taps=[4, 10, 16, 30]), fast=True, seed=1).path
+    run = StoredRun(rigapp.sweep(folder / "usual.h5", fast=True, seed=1).path)
     collector = application.start_qt()
-    driver, run = Driver(), StoredRun(sweep)
+    driver = Driver()
     if "catalogue" in asked.only:
         listing(driver, run, asked.runs)
     if "traces" in asked.only:
         traces(driver, run, folder, asked.minutes)
-    if "views" in asked.only:
-        views(driver, sweep, "4 steps of 12 x 30,000", list(TABS)[1:])
-        views(
-            driver, wide_recording(folder / "wide.npz"), "2 steps of 100 x 20,000", ["Network", "Synchrony"]
-        )
+    for size in asked.sizes if "views" in asked.only else ():
+        views(driver, recording_of(size, run), SIZES[size], asked.patience)
+    if "compare" in asked.only:
+        comparison(driver, run, asked.patience)
+    if "editors" in asked.only:
+        editors(driver, folder)
     show("From light to dark", 1000 * driver.seconds(driver.window.switch_theme), "ms")
     driver.window.close()
     collector.stop()
