@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 import rigapp
 from analysis.signals.sampling import Progress
 from rigapp.gui.page import Shell
-from rigapp.gui.reanalysis.computation import Computation
+from rigapp.gui.reanalysis.computation import Computation, Waiting
 from rigapp.gui.reanalysis.open_recording import OpenRecording
 from rigapp.gui.widgets.study_settings import MethodPanel
 from rigapp.studies.table import Study
@@ -33,16 +33,18 @@ class Choices(QObject):
         self.method = MethodPanel()
         self.method.changed.connect(self.changed)
         self._computations: list[Computation[Any]] = []
-        self._results: dict[tuple[str, bool], Computation[Result]] = defaultdict(self.computation)
+        self._results: dict[tuple[str, bool], Computation[Result]] = defaultdict(
+            lambda: self.computation(self._study_ended, quiet=False)
+        )
 
     @property
     def chosen_step(self) -> int | None:
         """None for the whole recording."""
         return None if self.all_steps or len(self.opened.whole.steps) == 1 else self.step
 
-    def computation(self, ended: Callable[[], object] | None = None) -> Computation[Any]:
-        """Make one that stops with the recording. Its end refreshes the view, or else calls `ended`."""
-        self._computations.append(Computation(self.shell, ended or self.changed.emit, quiet=bool(ended)))
+    def computation(self, ended: Callable[[], object], *, quiet: bool = True) -> Computation[Any]:
+        """Make one that stops with the recording."""
+        self._computations.append(Computation(self.shell, ended, quiet=quiet))
         return self._computations[-1]
 
     def set_opened(self, opened: OpenRecording) -> None:
@@ -68,9 +70,24 @@ class Choices(QObject):
             return result
 
         recording, scope = self.opened.recording, self.opened.scope(step)
-        return self._results[study.name, step is None].answer(
-            (step, keywords), f"Analysing: {study.title}", work
-        )
+        try:
+            return self._results[study.name, step is None].answer(
+                (step, keywords), f"Analysing: {study.title}", work
+            )
+        except Waiting:
+            # Each study takes every core and a process for each, so the one in front goes first.
+            for (name, _), other in self._results.items():
+                if name != study.name:
+                    other.suspend()
+            raise
 
     def known_of_all(self, study: Study, keywords: dict[str, Any]) -> "Result | None":
         return self._results[study.name, True].known((None, keywords))
+
+    def _study_ended(self) -> None:
+        """Go on with one that had to wait, whose finished steps are in the cache."""
+        self.changed.emit()
+        studies = self._results.values()
+        for study in studies:
+            if not any(each.running for each in studies):
+                study.go_on()

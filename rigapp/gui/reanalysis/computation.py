@@ -30,9 +30,10 @@ class Computation(Generic[Result]):
         self.forget()
 
     def forget(self) -> None:
-        self._shell.tasks.cancel(self._key)
+        self.suspend()
         self._question: object = None
         self._result: Result | None = None
+        self._unfinished: tuple[str, Callable[[Progress], Result]] | None = None
         self._obstacle: Callable[[], NotReady] = partial(Waiting, "")
 
     def known(self, question: object) -> Result | None:
@@ -41,24 +42,30 @@ class Computation(Generic[Result]):
     def answer(self, question: object, title: str, work: Callable[[Progress], Result]) -> Result:
         """Return the result or raise `NotReady`. A new question starts `work`; its end calls `changed`."""
         if question != self._question:
-            self._question, self._result = question, None
+            self.forget()
+            self._question, self._unfinished = question, (title, work)
             self._obstacle = partial(Waiting, f"{title}…", "The rest of the window can be used meanwhile.")
+        self.go_on()
+        if self._result is None:
+            raise self._obstacle()
+        return self._result
+
+    def suspend(self) -> None:
+        """Stop the work until `go_on`, or until its answer is asked for again."""
+        self._shell.tasks.cancel(self._key)
+        self.running = False
+
+    def go_on(self) -> None:
+        if self._unfinished and not self.running:
+            self.running = True
             self._shell.tasks.start(
-                title,
-                work,
-                self._done,
+                *self._unfinished,
+                self._end,
                 failed=self._fail,
                 stopped=lambda: self._stop("Cancelled", "What was finished is kept for the next run."),
                 key=self._key,
                 quiet=self._quiet,
             )
-        if self._result is None:
-            raise self._obstacle()
-        return self._result
-
-    def _done(self, result: Result) -> None:
-        self._result = result
-        self._changed()
 
     def _fail(self, error: Exception) -> None:
         if not isinstance(error, EXPLAINED):
@@ -67,4 +74,8 @@ class Computation(Generic[Result]):
 
     def _stop(self, heading: str, text: str) -> None:
         self._obstacle = partial(NotReady, heading, text, self.forget)
+        self._end(None)
+
+    def _end(self, result: Result | None) -> None:
+        self._result, self._unfinished, self.running = result, None, False
         self._changed()
