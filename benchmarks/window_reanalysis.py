@@ -35,11 +35,11 @@ from hardware_sim.settings import CircuitSettings
 from hardware_sim.wiring import make_wiring
 from rigapp.formats.series import InMemory
 from rigapp.gui import application
-from rigapp.gui.widgets import dialogs
 from rigapp.gui.figures.export import ExportDialog
 from rigapp.gui.figures.panes import Panes
 from rigapp.gui.main_window import MainWindow
 from rigapp.gui.reanalysis.workspace import TABS, Workspace
+from rigapp.gui.widgets import dialogs
 from rigapp.model.campaign import Campaign, RunAction
 from rigapp.model.log import Take
 from rigapp.storage import catalogue, hdf5
@@ -171,7 +171,9 @@ def repeated(run: StoredRun, path: Path, taken: Sequence[Take], samples: int) ->
     hdf5.write(
         path,
         log,
-        lambda take, start, stop: counts(taken[take.number].number)[np.arange(start, stop) % run.log.step_samples],
+        lambda take, start, stop: counts(taken[take.number].number)[
+            np.arange(start, stop) % run.log.step_samples
+        ],
     )
     return path
 
@@ -271,7 +273,9 @@ def plain_plot_s(path: Path) -> float:
     return time.perf_counter() - start
 
 
-def study(driver: Driver, what: str, act: Callable[[], object], panes: Callable[[], Panes], patience_s: float) -> None:
+def study(
+    driver: Driver, what: str, act: Callable[[], object], panes: Callable[[], Panes], patience_s: float
+) -> None:
     if times_s := driver.beside_studies(act, patience_s):
         refused = ", refused" * (not panes().isVisible())
         show(f"{what}{refused}: added to a call of {times_s[0]:.2g} s", times_s[1], "s", at_most=1)
@@ -306,7 +310,12 @@ def network(driver: Driver, folder: Path, name: str) -> None:
     view, choices = driver.workspace.view, driver.workspace.choices
     scores = np.concatenate([curve.y for curve in view.sorted.item.curves])
     levels = np.quantile(scores, np.linspace(0.9, 1, 20))
-    show(f"{name}: a move of the threshold", driver.median_ms(view.sorted.dragged.emit, levels), "ms", at_most=33)
+    show(
+        f"{name}: a move of the threshold",
+        driver.median_ms(view.sorted.dragged.emit, levels),
+        "ms",
+        at_most=33,
+    )
     steps = np.arange(12) % len(choices.opened.whole.steps)
     show(f"{name}: the next step", driver.median_ms(choices.go_to, steps.tolist()), "ms", at_most=100)
     driver.seconds(partial(choices.go_to, 0, all_steps=True))
@@ -361,8 +370,6 @@ def editors(driver: Driver, folder: Path) -> None:
         add_ms = driver.median_ms(lambda _: sweep.add_button.click(), range(3))
         show(f"A plan added to a queue of {runs} runs", add_ms, "ms", at_most=100)
     driver.stall_s = 0.0
-
-
 
 
 def main(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """The Compare page: any study of several recordings, overlaid or averaged."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -46,6 +47,8 @@ class ComparePage(Page):
         self._paths: list[Path] = []
         self.runs = QListWidget()
         self.runs.setFixedHeight(150)
+        self.runs.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.runs.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.study = choice(study.title for study in STUDIES.values())
         self.study.setCurrentText(STUDIES["synchrony"].title)
         self.average = QCheckBox("Average the recordings")
@@ -88,9 +91,11 @@ class ComparePage(Page):
         self._results.forget()
         self._shown.forget()
         self.runs.clear()
+        stems = Counter(path.stem for path in paths)
         for path in paths:
-            item = QListWidgetItem(path.name)
-            item.setToolTip(as_tip(str(path)))
+            item = QListWidgetItem(path.stem if stems[path.stem] == 1 else f"{path.parent.name}/{path.stem}")
+            item.setToolTip(as_tip(f"{path}\nDouble-click to change its label in the figures."))
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setCheckState(Qt.CheckState.Checked)
             self.runs.addItem(item)
         self.shell.show_page(self.title)
@@ -119,11 +124,11 @@ class ComparePage(Page):
             self._stack.setCurrentWidget(self.notice)
 
     def _draw(self, study: Study, settings: StudySettings) -> None:
-        paths = [
-            path
-            for k, path in enumerate(self._paths)
-            if self.runs.item(k).checkState() == Qt.CheckState.Checked
-        ]
+        ticked: dict[str, Path] = {}
+        for k, path in enumerate(self._paths):
+            if (item := self.runs.item(k)).checkState() == Qt.CheckState.Checked:
+                ticked[f"{item.text()} ({k + 1})" if item.text() in ticked else item.text()] = path
+        labels, paths = list(ticked), list(ticked.values())
         if len(paths) < 2:
             raise NotReady(
                 "Choose two or more recordings",
@@ -135,11 +140,8 @@ class ComparePage(Page):
             question, f"{study.title} of {len(paths)} recordings", partial(_study_each, *question)
         )
         settings.offer_controls_of(studied[0][0])
-        self.panes.present(
-            self._shown.answer(
-                (question, average, against), "Drawing", partial(_compare, studied, average, against)
-            )
-        )
+        work = partial(_compare, labels, studied, average, against)
+        self.panes.present(self._shown.answer((question, labels, average, against), "Drawing", work))
         self._stack.setCurrentWidget(self.panes)
 
     def _run_again(self) -> None:
@@ -148,16 +150,20 @@ class ComparePage(Page):
         self.refresh()
 
 
-def _compare(studied: _Studied, average: bool, against: Sequence[str], progress: Progress) -> Presentation:
-    from rigapp.studies.comparison import compare, labelled
+def _compare(
+    labels: list[str], studied: _Studied, average: bool, against: Sequence[str], progress: Progress
+) -> Presentation:
+    from rigapp.studies.comparison import compare
 
-    return compare(labelled([result for _, result in studied]), average=average, against=against)
+    results = {label: result for label, (_, result) in zip(labels, studied, strict=True)}
+    return compare(results, average=average, against=against)
 
 
 def _study_each(study: Study, paths: list[Path], keywords: dict[str, Any], progress: Progress) -> _Studied:
     import rigapp
 
     with rigapp.Workers() as workers:
+        workers.files = len(paths)
         return [
             (
                 recording,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStackedWidget, QToolTip, QWidget
 
 from rigapp.gui import theme
@@ -13,6 +13,22 @@ from rigapp.gui.widgets.controls import ElidedLabel, as_tip, button, column, lab
 from rigapp.studies.presentation import Panel, Panels, Rows, Table
 
 Shown = TypeVar("Shown", bound=Panel | Table)
+
+
+class _Title(ElidedLabel):
+    """Takes two small lines if it must, since figures side by side often differ only in their last word."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.fontMetrics().horizontalAdvance(self.text()) <= self.width():
+            super().paintEvent(event)
+            return
+        font = self.font()
+        font.setPixelSize(10)
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            room = round(1.7 * self.width())
+            fitted = painter.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, room)
+            painter.drawText(self.rect(), int(self.alignment()) | Qt.TextFlag.TextWordWrap, fitted)
 
 
 class Card(QFrame, Generic[Shown]):
@@ -26,7 +42,8 @@ class Card(QFrame, Generic[Shown]):
         self.whole: Panels | None = None
         """The figure that the item is one panel of, which can be exported too."""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self._title = ElidedLabel(title, "heading")
+        self._title = _Title(title, "heading")
+        self._title.setMinimumHeight(24)
         self._message = label(role="muted", wrap=True)
         self._message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._message.setMargin(12)

@@ -1,17 +1,17 @@
-"""One curve of a plot as pyqtgraph's items, which take new data without being made again."""
+"""The curves of a plot, the scales that place them, and their legend."""
 
 import html
-from typing import Any
+from functools import cache
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
-from PySide6.QtWidgets import QGraphicsPolygonItem
+from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from analysis.signals.sampling import Array
 from rigapp.gui import theme
-from rigapp.studies.presentation import Axis, Colour, Curve, Line, Marker, Values
+from rigapp.studies.presentation import Axis, Colour, Curve, Line, Marker, Plot, Values
 
 # pyqtgraph's symbol, and the character that stands for it in the legend.
 _MARKERS: dict[Marker, tuple[str, str]] = {
@@ -75,20 +75,16 @@ class Scale:
         return [(float(self.place(v)), f"{v:g}") for v in (0, *values) if not 0 < v < self._floor]
 
 
-class _Line(pg.GraphicsObject):
-    """Takes half the time of pyqtgraph's PlotCurveItem for each frame. NaN lifts the pen."""
+class Curves(pg.GraphicsObject):
+    """All the curves of a plot. With an item of pyqtgraph's for each, a hundred would stall the window."""
 
-    def __init__(self, pen: QPen, *, smooth: bool = False) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._pen, self._smooth = pen, smooth
-        self._path, self._in_view = QPainterPath(), QRectF()
+        self._curves: list[_Placed] = []
+        self._in_view = QRectF()
 
-    def setData(self, x: Array, y: Array) -> None:
-        self._path = QPainterPath()
-        if np.isfinite(x @ y):
-            self._path.addPolygon(_polygon(x, y))
-        else:
-            self._path = pg.arrayToQPath(x, y, connect="finite")
+    def show_plot(self, plot: Plot, x: Scale, y: Scale) -> None:
+        self._curves = [_Placed(curve, colour, x, y) for curve, colour in plot.coloured()]
         self.update()
 
     def viewRangeChanged(self, *_: object) -> None:
@@ -101,87 +97,106 @@ class _Line(pg.GraphicsObject):
         return self._in_view
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self._smooth)
-        painter.strokePath(self._path, self._pen)
-
-
-class _Cloud(_Line):
-    _points = QPolygonF()
-
-    def setData(self, x: Array, y: Array) -> None:
-        self._points = _polygon(x, y)
-        self.update()
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        # Qt draws a point as a short line, which the plot's own transform would stretch.
-        points = painter.transform().map(self._points)
+        # Points and names would be stretched by the plot's own transform.
+        to_pixels = painter.transform()
         painter.resetTransform()
-        painter.setPen(self._pen)
-        painter.drawPoints(points)
+        for curve in self._curves:
+            curve.paint(painter, to_pixels)
 
 
-def look_of(curve: Curve, colour: Colour) -> tuple[object, ...]:
-    """What a `DrawnCurve` is made for. Curves that agree in it differ only in their data."""
-    bars = curve.low is not None and curve.high is not None
-    style = curve.line, curve.marker, curve.weight, curve.band, tuple(curve.names)
-    return theme.colour(colour), curve.label, *style, bars, len(curve.x) > _MOST_FINE_POINTS
+class _Placed:
+    """One curve along the scales of its plot. NaN lifts the pen."""
 
-
-def legend_entry(curve: Curve, colour: Colour) -> str:
-    sign = _MARKERS[curve.marker][1] if curve.marker else _LINE_SIGNS[curve.line] if curve.line else "▇"
-    words = html.escape(curve.label).replace(" ", "&nbsp;")
-    return f'<span style="color: {theme.colour(colour)}">{sign}</span>&nbsp;{words}'
-
-
-class DrawnCurve:
-    def __init__(self, curve: Curve, colour: Colour) -> None:
-        shade, crowded = theme.colour(colour), len(curve.x) > _MOST_FINE_POINTS
-        self._band: QGraphicsPolygonItem | None = None
-        self._bars: _Line | None = None
-        self._line: _Line | None = None
-        self._points: _Cloud | pg.ScatterPlotItem | None = None
-        if curve.low is not None and curve.high is not None:
-            if curve.band:
-                self._band = QGraphicsPolygonItem()
-                self._band.setPen(Qt.PenStyle.NoPen)
-                self._band.setBrush(theme.tint(shade, 0.22))
-            else:
-                self._bars = _Line(pg.mkPen(shade))
-        if curve.line:
-            thin = curve.weight < 1 or (crowded and curve.weight == 1)
-            line = pg.mkPen(shade, width=1 if thin else 1.6 * curve.weight, style=theme.DASHES[curve.line])
-            self._line = _Line(line, smooth=not thin)
-        if curve.marker and crowded:
-            self._points = _Cloud(pg.mkPen(shade, width=max(1.5, 4 * curve.weight)))
-        elif curve.marker:
-            ring = curve.marker == "ring"
-            self._points = pg.ScatterPlotItem(
-                symbol=_MARKERS[curve.marker][0],
-                size=max(3, 7 * curve.weight),
-                pen=pg.mkPen(shade, width=1.5) if ring else QPen(Qt.PenStyle.NoPen),
-                brush=None if ring else shade,
-            )
-        anchor = (0, 1) if curve.marker else (0.5, 0.5)
-        self._names = [pg.TextItem(name, theme.colours().muted, anchor=anchor) for name in curve.names]
-        parts = self._band, self._bars, self._line, self._points, *self._names
-        self.items: list[Any] = [part for part in parts if part is not None]
-
-    def set_data(self, curve: Curve, x_scale: Scale, y_scale: Scale) -> None:
-        x, y = x_scale.place(curve.x), y_scale.place(curve.y)
-        if self._line is not None:
-            self._line.setData(x, y)
-        if self._points is not None:
-            known = np.isfinite(x + y)
-            self._points.setData(x[known], y[known])
-        for name, *place in zip(self._names, x, y, strict=False):
-            name.setPos(*place)
+    def __init__(self, curve: Curve, colour: Colour, x_scale: Scale, y_scale: Scale) -> None:
+        self._curve, self._colour = curve, colour
+        self._x, self._y = x, y = x_scale.place(curve.x), y_scale.place(curve.y)
+        self._line = _path(x, y) if curve.line else None
+        self._errors = None
         if curve.low is not None and curve.high is not None:
             ends = np.array([x, y_scale.place(curve.low), y_scale.place(curve.high)])
             x, low, high = ends[:, np.isfinite(ends).all(axis=0)]
-            if self._band is not None:
-                self._band.setPolygon(_polygon(np.r_[x, x[::-1]], np.r_[low, high[::-1]]))
-            elif self._bars is not None:
-                self._bars.setData(np.repeat(x, 3), np.column_stack([low, high, np.nan * x]).ravel())
+            if curve.band:
+                self._errors = _path(np.r_[x, x[::-1]], np.r_[low, high[::-1]])
+            else:
+                self._errors = pg.arrayToQPath(x.repeat(2), np.column_stack([low, high]).ravel(), "pairs")
+
+    def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
+        curve, shade = self._curve, theme.colour(self._colour)
+        crowded = len(curve.x) > _MOST_FINE_POINTS
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        if self._errors is not None and curve.band:
+            painter.fillPath(to_pixels.map(self._errors), theme.tint(shade, 0.22))
+        elif self._errors is not None:
+            painter.strokePath(to_pixels.map(self._errors), _pen(shade))
+        if self._line is not None:
+            thin = curve.weight < 1 or (crowded and curve.weight == 1)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, not thin)
+            pen = _pen(shade, 1 if thin else 1.6 * curve.weight, curve.line)
+            painter.strokePath(to_pixels.map(self._line), pen)
+        if curve.marker:
+            known = np.isfinite(self._x + self._y)
+            points = to_pixels.map(_polygon(self._x[known], self._y[known]))
+            if crowded:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                painter.setPen(_pen(shade, max(1.5, 4 * curve.weight)))
+                painter.drawPoints(points)
+            else:
+                sign = _sign(
+                    curve.marker, shade, max(3, 7 * curve.weight), painter.device().devicePixelRatio()
+                )
+                points.translate(-QRectF(QPointF(), sign.deviceIndependentSize()).center())
+                for corner in points.toList():
+                    painter.drawImage(corner, sign)
+        for name, x, y in zip(curve.names, self._x, self._y, strict=False):
+            box = QRectF(painter.fontMetrics().boundingRect(name))
+            box.moveCenter(to_pixels.map(QPointF(x, y)))
+            if curve.marker:
+                box.translate(box.width() / 2 + 4, -box.height() / 2 - 3)
+            painter.setPen(_pen(theme.colours().muted))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, name)
+
+
+def legend(plot: Plot) -> dict[str, str]:
+    """The markup of each entry. Labels such as "run, method" are split where colour tells the first part."""
+    named = {curve.label: (curve, colour) for curve, colour in plot.coloured() if curve.label}
+    colours = {(label.partition(", ")[0], colour): None for label, (_, colour) in named.items()}
+    kinds = {label.partition(", ")[2]: curve for label, (curve, _) in named.items()}
+    heads = {head for head, _ in colours}
+    if 1 < len(heads) == len(colours) < len(named):
+        signs = {kind: _entry(_character(curve), kind, "ink") for kind, curve in kinds.items() if kind}
+        return signs | {head: _entry("▇", head, colour) for head, colour in colours}
+    return {label: _entry(_character(curve), label, colour) for label, (curve, colour) in named.items()}
+
+
+def _character(curve: Curve) -> str:
+    return _MARKERS[curve.marker][1] if curve.marker else _LINE_SIGNS[curve.line] if curve.line else "▇"
+
+
+def _entry(sign: str, label: str, colour: Colour) -> str:
+    words = html.escape(label).replace(" ", "&nbsp;")
+    return f'<span style="color: {theme.colour(colour)}">{sign}</span>&nbsp;{words}'
+
+
+@cache
+def _pen(shade: str, width: float = 1, line: Line = "solid") -> QPen:
+    pen: QPen = pg.mkPen(shade, width=width, style=theme.DASHES[line])
+    return pen
+
+
+@cache
+def _sign(marker: Marker, shade: str, size: float, density: float) -> QImage:
+    pen, brush = (_pen(shade, 1.5), None) if marker == "ring" else (pg.mkPen(None), shade)
+    image: QImage = renderSymbol(_MARKERS[marker][0], size, pen, pg.mkBrush(brush), dpr=density)
+    return image
+
+
+def _path(x: Array, y: Array) -> QPainterPath:
+    path = QPainterPath()
+    if np.isfinite(x @ y):
+        path.addPolygon(_polygon(x, y))
+    else:
+        path = pg.arrayToQPath(x, y, connect="finite")
+    return path
 
 
 def _polygon(x: Array, y: Array) -> QPolygonF:

@@ -21,6 +21,8 @@ _REACH = 6
 _LONGEST_NAME = 80
 _MOST_WIDE_LINES = 100
 _ARROW_LENGTH, _ARROW_ANGLE = 10, 22
+# The layout's time grows with the square of the nodes, and these take a tenth of a second.
+_MOST_LAID_OUT = 128
 
 
 class GraphView(Drawing[Graph]):
@@ -51,6 +53,8 @@ class GraphView(Drawing[Graph]):
     def draw(self, item: Graph, before: Graph | None) -> None:
         if len(item.nodes) != len(self._graph.nodes):
             self._first_node = self._selected = None
+        self.structure.setEnabled(len(item.nodes) <= _MOST_LAID_OUT)
+        self.structure.setChecked(self.structure.isChecked() and len(item.nodes) <= _MOST_LAID_OUT)
         self.item = self._graph = replace(item, layout="spring" if self.structure.isChecked() else "circle")
         # Links that come and go over a known wiring must not shake the nodes about.
         firm = {tuple(sorted(edge.nodes)) for edge in item.edges if edge.role not in ("extra", "open")}
@@ -131,18 +135,21 @@ class GraphView(Drawing[Graph]):
 
     def _paint_links(self, painter: QPainter, links: list[Edge], places: list[QPointF]) -> None:
         heaviest, radius = max((abs(edge.weight or 0) for edge in links), default=0), self._node_radius()
+        crowded = len(links) > _MOST_WIDE_LINES
         for role in reversed(ROLES):
             pen = _pen(role)
             painter.setBrush(pen.color())
             for edge in (edge for edge in links if edge.role == role):
                 share = abs(edge.weight) / heaviest if edge.weight and heaviest else 1
-                pen.setWidthF(0 if len(links) > _MOST_WIDE_LINES else _pen(role).widthF() * max(0.35, share))
+                pen.setWidthF(0 if crowded else _pen(role).widthF() * max(0.35, share))
                 painter.setPen(pen)
                 painter.drawLine(line := QLineF(*(places[k] for k in edge.nodes)))
                 if edge.directed and line.length() > radius:
                     tip = line.pointAt(1 - radius / line.length())
                     barbs = (
-                        QLineF.fromPolar(_ARROW_LENGTH, line.angle() + 180 + side * _ARROW_ANGLE)
+                        QLineF.fromPolar(
+                            _ARROW_LENGTH / (1 + crowded), line.angle() + 180 + side * _ARROW_ANGLE
+                        )
                         for side in (-1, 1)
                     )
                     painter.setPen(Qt.PenStyle.NoPen)

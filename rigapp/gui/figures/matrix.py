@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from rigapp.gui import theme
@@ -16,8 +16,8 @@ from rigapp.studies.presentation import Axis, Map, Matrix, Values
 _LINE = 16
 _LONGEST_NAME = 64
 _BAR_ROOM = 70
-# Up to here cells are drawn one by one, with a hairline between them.
-_MOST_DRAWN_SINGLY = 40 * 40
+# Between smaller cells, hairlines would hide the colours.
+_LEAST_RULED_CELL = 9
 # As in the files, a matrix goes from pale to blue, and a map is in viridis. Pale lets either theme through.
 _BLUES = np.array([theme.tint(theme.colour("blue"), k).getRgb() for k in np.linspace(0.09, 1, 256)], np.uint8)
 
@@ -118,19 +118,21 @@ class MatrixView(Drawing[Matrix | Map]):
         levels = np.nan_to_num((scale.place(self._values) - low) / (high - low)).clip(0, 1)
         pixels = self._shades[(255 * levels).astype(int)]
         pixels[~np.isfinite(self._values)] = 0
-        if levels.size > _MOST_DRAWN_SINGLY:
-            pixels = np.ascontiguousarray(pixels)
-            painter.drawImage(
-                area, QImage(pixels.data, len(self._columns), len(self._rows), QImage.Format.Format_RGBA8888)
-            )
-            return
-        for i, colours in enumerate(pixels.tolist()):
-            for j, colour in enumerate(colours):
-                painter.fillRect(self.cell(i, j, area).adjusted(0.4, 0.4, -0.4, -0.4), QColor(*colour))
+        rows, columns = levels.shape
+        pixels = np.ascontiguousarray(pixels)
+        painter.drawImage(area, QImage(pixels.data, columns, rows, QImage.Format.Format_RGBA8888))
+        if min(area.width() / columns, area.height() / rows) >= _LEAST_RULED_CELL:
+            painter.setPen(QPen(QColor(theme.colours().surface), 0.8))
+            for x in np.linspace(area.left(), area.right(), columns + 1):
+                painter.drawLine(QLineF(x, area.top(), x, area.bottom()))
+            for y in np.linspace(area.top(), area.bottom(), rows + 1):
+                painter.drawLine(QLineF(area.left(), y, area.right(), y))
 
     def _paint_names(self, painter: QPainter, area: QRectF) -> None:
         left, below, size = self._room(self._rows), self._room(self._columns), self.cell(0, 0, area).size()
-        for i in range(0, len(self._rows), math.ceil((_LINE - 5) / size.height())):
+        # A map's first setting is at the bottom.
+        rows = range(len(self._rows))[:: 1 if isinstance(self.item, Matrix) else -1]
+        for i in rows[:: math.ceil((_LINE - 5 * isinstance(self.item, Matrix)) / size.height())]:
             box = QRectF(area.left() - left, self.cell(i, 0, area).center().y() - _LINE / 2, left - 4, _LINE)
             write(painter, box, self._rows[i], Qt.AlignmentFlag.AlignRight)
         upright = isinstance(self.item, Matrix) and below - 6 > size.width()
@@ -155,13 +157,18 @@ class MatrixView(Drawing[Matrix | Map]):
             box = QRectF(bar.right() + 3, y, _BAR_ROOM - 20, _LINE)
             shown = value if quantity.log or abs(value) > np.ptp(scale.span()) / 1000 else 0
             write(painter, box, f"{shown:.{4 if abs(shown) >= 100 else 3}g}", Qt.AlignmentFlag.AlignLeft)
-        _write_upwards(
-            painter, bar.bottomRight() + QPointF(4, -_LINE), bar.height() - 2 * _LINE, quantity.title
-        )
+        if painter.fontMetrics().horizontalAdvance(quantity.title) <= bar.height() - 2 * _LINE:
+            _write_upwards(painter, bar.bottomRight() + QPointF(4, 0), bar.height(), quantity.title)
+        else:
+            # Beyond the numbers, it has the whole height.
+            start = QPointF(bar.right() + _BAR_ROOM - 2 * _LINE, self.canvas.height())
+            _write_upwards(painter, start, self.canvas.height(), quantity.title)
 
 
 def _names(axis: Axis, values: Values) -> list[str]:
-    return [(axis.ticks or {}).get(value, f"{value:.4g}") for value in values]
+    """With as few digits as tell the settings apart."""
+    digits = next((k for k in range(3, 9) if len({f"{value:.{k}g}" for value in values}) == len(values)), 9)
+    return [(axis.ticks or {}).get(value, f"{float(f'{value:.{digits}g}'):.9g}") for value in values]
 
 
 def _write_upwards(

@@ -18,7 +18,7 @@ from rigapp.gui.figures.graph import GraphView
 from rigapp.gui.figures.matrix import MatrixView
 from rigapp.gui.figures.plot import PlotView
 from rigapp.gui.figures.table import TableView
-from rigapp.gui.widgets.controls import GAP, as_tip, button, choice, column, row
+from rigapp.gui.widgets.controls import GAP, as_tip, button, choice, column, label, panel, row
 from rigapp.studies.presentation import Figure, Graph, Map, Matrix, Panel, Panels, Plot, Presentation, Table
 
 _VIEWS: dict[type, type[PlotView | MatrixView | GraphView | TableView]] = {
@@ -80,6 +80,8 @@ class _Part:
 
     item: Panel | Table | None
     whole: Panels | None = None
+    folded: bool = False
+    """True if it stands for the other panels too."""
 
 
 class Panes(QWidget):
@@ -96,16 +98,17 @@ class Panes(QWidget):
         self.panel = choice([], "The circuit or run that the figures show")
         self.panel.setSizeAdjustPolicy(self.panel.SizeAdjustPolicy.AdjustToContents)
         self.panel.activated.connect(lambda _: self.present(*self._presented))
+        self._chooser = panel(row(label("Show", "muted"), self.panel))
         self._arranged: list[Card[Any]] = []
         self._enlarge: list[QPushButton] = []
         self._rows = [_splitter(Qt.Orientation.Horizontal) for _ in range(2)]
         self._column = _splitter(Qt.Orientation.Vertical, self.words, *self._rows)
         self._column.setStretchFactor(0, 0)
-        layout = column((self._column, 1), row(self.pages, None, self.panel))
+        layout = column((self._column, 1), row(self.pages, None, self._chooser))
         layout.setSpacing(3)
         self.setLayout(layout)
         self.pages.hide()
-        self.panel.hide()
+        self._chooser.hide()
 
     def add_card(self, name: str, card: Card[Any]) -> None:
         """Give the item of that name this card, which the caller can listen to."""
@@ -137,7 +140,6 @@ class Panes(QWidget):
         ]:
             self.panel.clear()
             self.panel.addItems(titles)
-        self.panel.setVisible(bool(titles))
 
     def _name_pages(self) -> None:
         pages = len(self._pages)
@@ -145,7 +147,9 @@ class Panes(QWidget):
             self.pages.removeTab(pages)
         for page, parts in enumerate(self._pages):
             titles = [
-                (part.item and part.item.title) or name.replace("_", " ").capitalize()
+                (part.whole and part.whole.title)
+                or (part.item and part.item.title)
+                or name.replace("_", " ").capitalize()
                 for name, part in parts.items()
             ]
             titles = list(dict.fromkeys(titles))
@@ -162,6 +166,7 @@ class Panes(QWidget):
 
     def _fill(self) -> None:
         parts = self._pages[self.pages.currentIndex()]
+        self._chooser.setVisible(any(part.folded for part in parts.values()))
         for name, part in parts.items():
             if item := part.item:
                 if not isinstance(self.cards.get(name), _VIEWS[type(item)]):
@@ -213,11 +218,12 @@ def _parts(items: Sequence[Table | Figure], chosen: str) -> dict[str, _Part]:
         if not isinstance(item, Panels):
             parts[name] = _Part(item)
         elif id(item) in folded:
-            parts[name] = _part_of(item, max(item.panels, key=lambda panel: panel.title == chosen))
+            shown = max(item.panels, key=lambda panel: panel.title == chosen)
+            parts[name] = replace(_part_of(item, shown), folded=True)
         else:
-            for number, panel in enumerate(item.panels):
-                free = panel.name and panel.name not in parts
-                parts[panel.name if free else f"{name} {number}"] = _part_of(item, panel)
+            for number, each in enumerate(item.panels):
+                free = each.name and each.name not in parts
+                parts[each.name if free else f"{name} {number}"] = _part_of(item, each)
     return parts
 
 
@@ -228,7 +234,7 @@ def _paged(parts: dict[str, _Part]) -> list[dict[str, _Part]]:
     pages: list[dict[str, _Part]] = [{}]
     for _, group in groupby(parts.items(), lambda each: id(each[1].whole or each[1])):
         panels = list(group)
-        for together in [panels] if len(panels) <= most else [[panel] for panel in panels]:
+        for together in [panels] if len(panels) <= most else [[each] for each in panels]:
             if len(pages[-1]) >= usual or len(pages[-1]) + len(together) > most:
                 pages.append({})
             pages[-1].update(together)

@@ -1,6 +1,7 @@
 """Curves on axes with units, which follow the theme and are quick enough to redraw at every frame."""
 
 import html
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
@@ -11,12 +12,14 @@ from PySide6.QtWidgets import QGraphicsGridLayout, QSizePolicy
 
 from rigapp.gui import theme
 from rigapp.gui.figures.card import Card
-from rigapp.gui.figures.curves import DrawnCurve, Scale, legend_entry, look_of
+from rigapp.gui.figures.curves import Curves, Scale, legend
 from rigapp.gui.widgets.controls import button, column, label, panel
 from rigapp.studies.presentation import Axis, Mark, Plot, Values
 
 Side = Literal["x", "y"]
 _RIGHT_MARGIN = 12
+# About three lines of a small card, or the names of 28 circuits.
+_LEGEND_LETTERS = 100
 # Where an axis may change to ms, mV or kHz. A pure number is never scaled.
 _PREFIXED_RANGES = {"s": ((0.0, 1.0),), "V": ((0.0, 0.1),), "Hz": ((1e4, np.inf),)}
 
@@ -57,8 +60,8 @@ class PlotView(Card[Plot]):
         grid.setRowStretchFactor(0, 1)
         grid.setColumnStretchFactor(1, 1)
         self.view.setCentralItem(frame)
-        self._curves: list[DrawnCurve] = []
-        self._looks: list[tuple[object, ...]] = []
+        self._curves = Curves()
+        self.box.addItem(self._curves, ignoreBounds=True)
         self._marks: list[Any] = []
         self._scales: dict[Side, Scale] = {}
         self._spans: dict[Side, tuple[float, float]] = {}
@@ -89,22 +92,13 @@ class PlotView(Card[Plot]):
     def draw(self, item: Plot, before: Plot | None) -> None:
         if not self._dragging:
             self._scale(item, before)
-        coloured = list(item.coloured())
-        if (looks := [look_of(*each) for each in coloured]) != self._looks:
-            self._looks, drawn = looks, [DrawnCurve(*each) for each in coloured]
-            self._exchange(
-                *([part for each in some for part in each.items] for some in (self._curves, drawn))
-            )
-            self._curves = drawn
-            entries = {curve.label: legend_entry(curve, colour) for curve, colour in coloured if curve.label}
-            self.legend.setText(" &nbsp; ".join(entries.values()))
-            self.legend.setVisible(bool(entries))
-        for each, curve in zip(self._curves, item.curves, strict=True):
-            each.set_data(curve, self._scales["x"], self._scales["y"])
-        if item.marks or self._marks:
-            marks = [self._drawn_mark(mark) for mark in item.marks]
-            self._exchange(self._marks, marks)
-            self._marks = marks
+        self._curves.show_plot(item, self._scales["x"], self._scales["y"])
+        self._write_legend(legend(item))
+        for drawn in self._marks:
+            self.box.removeItem(drawn)
+        self._marks = [self._drawn_mark(mark) for mark in item.marks]
+        for drawn in self._marks:
+            self.box.addItem(drawn, ignoreBounds=True)
 
     def fit(self) -> None:
         self._zoomed = False
@@ -135,12 +129,14 @@ class PlotView(Card[Plot]):
             # pyqtgraph writes as many levels as fit, so crowded names are thinned evenly.
             strides = [2**k for k in reversed(range(len(ticks).bit_length()))]
             self._axes[side].setTicks([ticks[:1], *(ticks[stride :: 2 * stride] for stride in strides)])
-            self._axes[side].setStyle(maxTextLevel=len(strides), textFillLimits=[(0, 1.05)])
+            self._axes[side].setStyle(
+                maxTextLevel=len(strides), textFillLimits=[(0, 0.75 if side == "x" else 1.05)]
+            )
         self._axes[side].setLabel(
             html.escape(axis.label),
             html.escape(axis.unit),
             siPrefixEnableRanges=_PREFIXED_RANGES.get(axis.unit, ()) if ticks is None else (),
-            color=theme.colours().muted,
+            **{"color": theme.colours().muted, "font-size": "11px"},
         )
 
     def _drawn_mark(self, mark: Mark) -> Any:
@@ -160,11 +156,13 @@ class PlotView(Card[Plot]):
             pg.InfLineLabel(line, words, position=along, anchors=anchors, color=colour)
         return drawn
 
-    def _exchange(self, old: list[Any], new: list[Any]) -> None:
-        for part in old:
-            self.box.removeItem(part)
-        for part in new:
-            self.box.addItem(part, ignoreBounds=True)
+    def _write_legend(self, entries: dict[str, str]) -> None:
+        """What would take the plot's room is left to the tooltip."""
+        fitting = sum(letters <= _LEGEND_LETTERS for letters in accumulate(map(len, entries)))
+        shown, more = list(entries.values())[:fitting], len(entries) - fitting
+        self.legend.setText(" &nbsp; ".join(shown + [f"and&nbsp;{more}&nbsp;more"] * bool(more)))
+        self.legend.setToolTip("<br>".join(entries.values()) if more else "")
+        self.legend.setVisible(bool(entries))
 
     def _note_zoom(self) -> None:
         self._zoomed = True
@@ -185,7 +183,6 @@ class PlotView(Card[Plot]):
             axis.setPen(colours.muted)
             axis.setTextPen(colours.muted)
         if self.item:
-            self._looks = []
             self.draw(self.item, None)
 
 

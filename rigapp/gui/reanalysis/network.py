@@ -104,8 +104,6 @@ class NetworkView(StudyView):
         self.draw()
 
     def draw(self) -> None:
-        from rigapp.studies.networks import tuned_cut
-
         study = self._with_cut(self._blind)
         shown = study.present_pooled()
         items = {item.name: item for item in shown.items}
@@ -118,7 +116,7 @@ class NetworkView(StudyView):
         self.warning.setVisible(bool(caveat))
         hint = "Drag up or down to set a threshold, or use Up and Down. Click a pair for its lag curve."
         items["sorted_scores"] = replace(items["sorted_scores"], caption=hint)
-        self.tune.setEnabled(study.verdict == "ok" and tuned_cut(study) is not None)
+        self.tune.setEnabled(study.verdict == "ok" and "roc" in items)
         self.reset.setEnabled(study.cut is not None)
         names = "scores", "network", "sorted_scores", "lag", "roc", "links"
         self.panes.present(replace(shown, items=list(items.values())), names)

@@ -115,7 +115,7 @@ class Omissions(QWidget):
             item = QListWidgetItem(name, self.channels)
             item.setToolTip(as_tip(name))
             item.setSizeHint(QSize(204 // across, _LINE))
-        self.channels.setFixedHeight(min(-(-len(names) // across), 5) * _LINE + 6)
+        self.channels.setFixedHeight(min(-(-len(names) // across), 8) * _LINE + 6)
 
     def _take_ticks(self) -> None:
         items = map(self.channels.item, range(self.channels.count()))

@@ -91,7 +91,8 @@ class StudyView(View):
             # That one file holds phases, say, tells nothing of the next.
             self._path = self.choices.opened.path
             self.settings.forms[0].reset()
-        self.settings.offer_controls_of(self.choices.opened.whole)
+        if self.study.steps != "one":
+            self.settings.offer_controls_of(self.choices.opened.whole)
         self.draw()
 
     def draw(self) -> None:

@@ -27,6 +27,7 @@ from rigapp.gui.reanalysis.signals import SignalsView
 from rigapp.gui.reanalysis.step_bar import StepBar
 from rigapp.gui.reanalysis.view import StudyView, View
 from rigapp.gui.shortcuts import Shortcut, bind
+from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import as_tip, button, card, column, panel, row, scrolling
 from rigapp.gui.widgets.messages import Notice
 from rigapp.studies.table import STUDIES
@@ -85,6 +86,7 @@ class Workspace(QWidget):
         choices = self.choices = Choices(self, shell, opened)
         self.views: dict[str, View] = {}
         self.tabs = QTabBar(expanding=False)
+        set_role(self.tabs, "views")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for title, tab in TABS.items():
             self.tabs.setTabToolTip(self.tabs.addTab(title), as_tip(tab.hint))

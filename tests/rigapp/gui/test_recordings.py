@@ -132,3 +132,8 @@ def test_chosen_runs_are_overlaid_or_averaged(folder, write_run, app):
     compare.average.click()
     app.settle()
     assert plot.item.curves[0].y == pytest.approx((overlaid[0].y + overlaid[1].y) / 2)
+    compare.average.click()
+    compare.runs.item(0).setText(compare.runs.item(1).text())
+    app.settle()
+    name = compare.runs.item(1).text()
+    assert [curve.label for curve in plot.item.curves] == [name, f"{name} (2)"]

@@ -223,3 +223,22 @@ def test_the_rig_form_gives_back_the_rig_that_it_shows(qtbot, tmp_path, example)
     rig, form = load_rig(tmp_path / "rig.toml"), shown(qtbot, RigForm())
     form.show_settings(rig.model_dump())
     assert make_rig(form.settings()) == rig
+
+
+def test_the_legend_of_many_runs_names_each_kind_of_curve_once_and_leaves_the_plot_its_room(qtbot):
+    curves = [
+        Curve(
+            [0, 1],
+            [run, run],
+            f"run-20250301-1200{run:02}, {kind}",
+            marker=marker,
+            colour=theme.channel_colour(run),
+        )
+        for run in range(30)
+        for kind, marker in (("TPR", "circle"), ("FPR", "square"))
+    ]
+    view = shown(qtbot, PlotView(), replace(PLOT, curves=curves))
+    assert view.legend.text().count("TPR") == 1
+    assert view.view.height() > 0.7 * view.height()
+    assert "120029" in view.legend.toolTip()
+    assert colour_at(view.view, view.point_at(1, 29)) == theme.colour(curves[-1].colour)

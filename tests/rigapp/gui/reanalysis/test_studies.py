@@ -1,4 +1,5 @@
 import json
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QPushButton
 import rigapp
 from analysis.models.three_body import simulate_phases
 from rigapp.formats.series import InMemory
+from rigapp.studies.table import STUDIES, Study
 
 WIRING = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4)]
 
@@ -129,3 +131,33 @@ def test_three_body_couplings_of_phases_draw_and_export_as_a_hypergraph(
     opened(sweep, "Interaction type")
     assert view.panes.words.text.startswith("Pairwise")
     assert sorted(view.panes.cards["hypergraph"].roles) == WIRING
+
+
+def test_the_study_in_front_runs_alone_and_the_one_that_was_left_goes_on_after_it(
+    app, qtbot, opened, sweep, monkeypatch
+):
+    workspace, run, running, ended, go = opened(sweep), Study.run, set(), [], threading.Event()
+
+    def held(study, recording, *, progress, **keywords):
+        running.add(study.name)
+        try:
+            while not go.wait(0.005):
+                progress(0.0)
+        finally:
+            running.remove(study.name)
+        ended.append(study.name)
+        return run(study, recording, **keywords)
+
+    monkeypatch.setattr(Study, "run", held)
+    for name in ("health", "synchrony"):
+        workspace.show_view(STUDIES[name].title)
+        qtbot.waitUntil(lambda name=name: running == {name}, timeout=20_000)
+    go.set()
+    app.settle()
+    assert ended == ["synchrony", "health"]
+
+
+def test_every_view_has_its_tab_in_sight_on_a_small_screen(app, opened, sweep):
+    app.resize(1280, 720)
+    tabs = opened(sweep).tabs
+    assert tabs.sizeHint().width() <= tabs.width()
