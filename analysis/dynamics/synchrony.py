@@ -94,7 +94,7 @@ def synchrony(
     The last `drives` channels are recorded drives, with which even one circuit can lock.
     `groups` names sets of channels to measure apart.
     """
-    values = as_samples_by_channels(x)
+    values = np.asfortranarray(as_samples_by_channels(x))
     channels = values.shape[1] - drives
     left_out = (
         _without_phase(values[:, :channels], rate_hz, channel_names(names, channels), bench)

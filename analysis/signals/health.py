@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -89,20 +90,22 @@ def health(
     names: Sequence[str] | None = None,
     uncoupled: bool = False,
     speeds: Sequence[float] | None = None,
+    thorough: bool = True,
 ) -> Health:
     """Judge each channel of `x` (samples x channels, in the order in which the card scans them).
 
     Giving the card's `range_v` says that these are the volts of like circuits on a bench. Without it, units
     are unknown and channels may differ by design, so a channel that is merely unlike the others earns advice
     at most. `uncoupled` says that the coupling is off, so that it cannot excuse a limit cycle or a twin.
-    `speeds` says how many times as fast as the usual circuit each one is meant to run.
+    `speeds` says how many times as fast as the usual circuit each one is meant to run. Unless
+    `thorough`, only dead, copied and clipped channels are looked for.
     """
     for name, value in (("rate_hz", rate_hz), ("range_v", range_v)):
         if value is not None and not (math.isfinite(value) and value > 0):
             raise AnalysisError(f"{name} must be above 0, not {value}.")
     values = as_samples_by_channels(x, min_channels=1).T
     exam = _Examination(values, rate_hz, range_v, channel_names(names, len(values)), uncoupled, speeds)
-    circuits = tuple(exam.circuit(k) for k in range(len(values)))
+    circuits = tuple(exam.circuit(k, thorough) for k in range(len(values)))
     return Health(status=worst([circuit.status for circuit in circuits]), circuits=circuits)
 
 
@@ -133,7 +136,7 @@ class _Examination:
         self.silent = self.rms <= _SILENT_V * self.on_bench
         if self.short:
             return
-        spectra = Spectra(self.rows, rate_hz)
+        self.spectra = spectra = Spectra(self.rows, rate_hz)
         self.only_noise = spectra.is_noise()
         self.frequency_hz, self.peak_share = spectra.main_peak()
         self.alive = ~self.silent & ~self.only_noise
@@ -141,12 +144,15 @@ class _Examination:
             float(np.median(each[self.alive])) if self.alive.any() else 0.0
             for each in (self.rms, self.frequency_hz)
         )
-        self.hum_share, self.hum_hz = spectra.hum()
         self.likenesses = likenesses(spectra, self.usual_hz)
 
-    def circuit(self, k: int) -> CircuitHealth:
+    @cached_property
+    def hum(self) -> tuple[Array, Array]:
+        return self.spectra.hum()
+
+    def circuit(self, k: int, thorough: bool) -> CircuitHealth:
         lifeless = self._lifeless(k)
-        findings = (lifeless,) if lifeless else tuple(self._findings(k))
+        findings = (lifeless,) if lifeless else tuple(self._findings(k, thorough))
         return CircuitHealth(
             name=self.names[k],
             status=worst([finding.status for finding in findings]),
@@ -179,7 +185,7 @@ class _Examination:
             return Finding("dead", "fault", f"Dead: {level}, against {self.usual_rms:.2g} V rms.", remedy)
         return None
 
-    def _findings(self, k: int) -> Iterator[Finding]:
+    def _findings(self, k: int, thorough: bool) -> Iterator[Finding]:
         if self.short:
             yield from self._limits(k)
             samples = self.rows.shape[1]
@@ -190,7 +196,8 @@ class _Examination:
             # Whatever else is wrong with this signal belongs to its source.
             yield copy
         else:
-            for rule in (self._limits, self._hum, self._unlike_the_others, self._rhythm):
+            yield from self._limits(k)
+            for rule in (self._hum, self._unlike_the_others, self._rhythm) if thorough else ():
                 yield from rule(k)
 
     def _limits(self, k: int) -> Iterator[Finding]:
@@ -229,7 +236,7 @@ class _Examination:
             )
 
     def _hum(self, k: int) -> Iterator[Finding]:
-        share, line_hz = self.hum_share[k], self.hum_hz[k]
+        share, line_hz = (each[k] for each in self.hum)
         # A slow system's own rhythm and its harmonics can fall on a mains frequency.
         if share > 0.01 and self.usual_hz > 2.5 * line_hz:
             yield Finding(

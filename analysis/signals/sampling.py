@@ -68,7 +68,8 @@ def join_trials(x: ArrayLike | Sequence[ArrayLike]) -> tuple[NDArray[Any], tuple
                 f"Every trial must be samples x the same channels, but trial 0 has shape {trials[0].shape} "
                 f"and trial {k} has {trial.shape}."
             )
-    return np.concatenate(trials), tuple(np.cumsum([len(trial) for trial in trials[:-1]]).tolist())
+    joined = np.concatenate(trials) if len(trials) > 1 else trials[0]
+    return joined, tuple(np.cumsum([len(trial) for trial in trials[:-1]]).tolist())
 
 
 def as_inputs(inputs: ArrayLike | Sequence[ArrayLike], samples: int) -> Array:

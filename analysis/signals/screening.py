@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,9 +55,17 @@ class Screening:
     left_out: dict[int, str]
     obstacle: str | None
     """Why no method can decide on these signals, and what to change."""
-    synchronised: bool
-    same_oscillator: list[tuple[int, int]]
-    """Pairs among `signals` that look like two variables of one oscillator, if many channels are in one."""
+    flows: Array | None
+    """An excerpt of `signals` as standardised rows, if they are sampled flows and not maps or noise."""
+
+    @cached_property
+    def synchronised(self) -> bool:
+        return self.flows is not None and _in_step(self.flows)
+
+    @cached_property
+    def same_oscillator(self) -> list[tuple[int, int]]:
+        """Pairs among `signals` that look like variables of one oscillator, if many channels are in one."""
+        return [] if self.flows is None else _same_oscillator(self.flows)
 
     def spread(self, matrix: Array, fill: float = 0.0) -> Array:
         """Return a matrix over the channels that took part as one over all, with `fill` for the others."""
@@ -80,7 +89,8 @@ def screen(
     A channel that is a mixture of others is left out too, unless the method only compares them `pairwise`.
     """
     joined, joins = join_trials(x)
-    values = as_samples_by_channels(joined)
+    # Nearly all work runs along one channel at a time.
+    values = np.asfortranarray(as_samples_by_channels(joined))
     samples, channels = values.shape
     names = channel_names(names, channels)
     check_rate(rate_hz)
@@ -92,10 +102,11 @@ def screen(
         k: f"{names[k]} is constant at {values[0, k]:.3g}.{_CHECK_LEAD * bench}"
         for k in np.flatnonzero(~varies).tolist()
     }
-    kept, obstacle, synchronised, same_oscillator = np.flatnonzero(varies), None, False, []
+    kept, obstacle, flows = np.flatnonzero(varies), None, None
     if len(kept) > 1:
         live = values if varies.all() else values[:, kept]
-        excerpt = _Excerpt(live, health(live, rate_hz, names=[names[k] for k in kept]).circuits, bench)
+        circuits = health(live, rate_hz, names=[names[k] for k in kept], thorough=False).circuits
+        excerpt = _Excerpt(live, circuits, bench)
         unusable = excerpt.unusable(pairwise)
         left_out |= {int(kept[k]): why for k, why in unusable.items()}
         usable = np.delete(np.arange(len(kept)), list(unusable))
@@ -115,7 +126,7 @@ def screen(
     elif excerpt.smooth(usable):
         # A regression can judge for itself whether a few cycles, or none, are enough.
         obstacle = excerpt.clipping(usable) or (_too_few_cycles(values, kept) if bench or pairwise else None)
-        synchronised, same_oscillator = _in_step(excerpt.rows[usable]), _same_oscillator(excerpt.rows[usable])
+        flows = excerpt.rows[usable] if unusable else excerpt.rows
     return Screening(
         channels=channels,
         signals=Signals(
@@ -130,8 +141,7 @@ def screen(
         ),
         left_out=dict(sorted(left_out.items())),
         obstacle=obstacle,
-        synchronised=synchronised,
-        same_oscillator=same_oscillator,
+        flows=flows,
     )
 
 

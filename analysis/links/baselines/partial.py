@@ -1,11 +1,12 @@
 """The method `partial`: partial correlation of each channel's first-order autoregressive residuals."""
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from analysis.fitting.correlations import partial_correlations
 from analysis.links.baselines.options import BaselineOptions
 from analysis.links.results import Inference, too_few_samples
+from analysis.links.similarity.thresholds import discoveries
 from analysis.signals.joins import elapsed
 from analysis.signals.sampling import Progress, Signals
 
@@ -27,7 +28,7 @@ def infer(signals: Signals, options: BaselineOptions, progress: Progress) -> Inf
     scores = np.abs(np.arctanh(partial)) * np.sqrt(freedom) * (1 - np.eye(channels))
     p_values = special.erfc(scores / np.sqrt(2))
     pairs = np.column_stack(np.triu_indices(channels, 1))
-    found = stats.false_discovery_control(p_values[tuple(pairs.T)]) < options.alpha
+    found = discoveries(p_values[tuple(pairs.T)], options.alpha)
     progress(1.0)
     return Inference(
         method="partial",

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from analysis.fitting.algebra import middle, mix, part, solve
@@ -262,7 +262,9 @@ class _Whitener:
 
     def _windows(self, series: Array, rows: int) -> Array:
         """Return a view (series x starts x samples) of what so many rows from each start draw on."""
-        return sliding_window_view(series, rows + self.extra, axis=1)
+        # The checks of sliding_window_view would cost as much as reading the samples.
+        length, (down, along) = rows + self.extra, series.strides
+        return as_strided(series, (len(series), series.shape[1] - length + 1, length), (down, along, along))
 
 
 def _batches(shut: Flags, whitener: _Whitener, columns: int) -> Iterator[list[tuple[Indices, Array]]]:
