@@ -167,19 +167,17 @@ def report(
     from rigapp.output.pages import figures_folder
     from rigapp.output.report import Report, reported
 
+    controls = against.split(",") if against else ()
+    study = partial(reported, brief=brief, most_steps=most_steps, against=controls, scope=scope, **options)
     run_batch(
         files,
         reading,
         batch,
         "Analysing",
-        _scored(
-            partial(reported, brief=brief, most_steps=most_steps, scope=scope, **options),
-            truth,
-            wiring_options,
-        ),
+        _scored(study, truth, wiring_options),
         briefly=True,
         outputs=[out, figures_folder(out)],
-        outlet=partial(Report, out, against=against.split(",") if against else ()),
+        outlet=partial(Report, out),
     )
 
 

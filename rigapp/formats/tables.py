@@ -1,6 +1,7 @@
 """Write tables that a spreadsheet opens without running anything in them."""
 
 import csv
+import io
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -24,6 +25,12 @@ def from_text(cell: str) -> str:
 def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
     """Write rows to an open file. None and NaN give empty cells."""
     csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+
+
+def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    write_rows(text, [header, *rows])
+    return text.getvalue().encode(errors="replace")
 
 
 def write_csv(path: str | Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from analysis.signals.sampling import Progress, no_progress
+from analysis.signals.sampling import Progress, no_progress, share
 from rigapp.bench.sweeping import sweep
 from rigapp.model.plan import Plan
 from rigapp.output.report import Report, reported
@@ -22,10 +22,8 @@ def unused_folder() -> Path:
 def demo(folder: Path, *, seed: int | None = None, progress: Progress = no_progress) -> NetworkStudy:
     """Write `RUN` and `PAGE` into `folder`, and return the network found."""
     report = Report(folder / PAGE, 1)
-    recording = sweep(
-        folder / RUN, Plan(taps=TAPS), fast=True, seed=seed, progress=lambda f: progress(0.15 * f)
-    )
-    found = reported(recording, progress=lambda fraction: progress(0.15 + 0.75 * fraction))
+    recording = sweep(folder / RUN, Plan(taps=TAPS), fast=True, seed=seed, progress=share(progress, 0, 7))
+    found = reported(recording, progress=share(progress, 1, 7, size=6))
     report.add(recording.path, found)
     report.close()
     progress(1.0)

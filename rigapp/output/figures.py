@@ -20,9 +20,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from rigapp.errors import RigappError
-from rigapp.formats.tables import write_rows
+from rigapp.formats.tables import csv_bytes
 from rigapp.output.panels import draw_panel, printable
-from rigapp.studies.presentation import Figure, Graph, Map, Matrix, Panel, Panels, Plot, Table
+from rigapp.studies.presentation import Figure, Graph, Map, Matrix, Panel, Panels, Plot
 
 COLUMN_MM, PAGE_MM = 86.0, 178.0
 
@@ -57,7 +57,7 @@ def render(
     figure: Figure, suffixes: Sequence[str], style: Style = JOURNAL, dpi: int = 300
 ) -> dict[str, bytes]:
     """Return the content of the figure's file for each suffix."""
-    files = {".csv": as_csv(figure)} if ".csv" in suffixes else {}
+    files = {".csv": csv_bytes(*figure.numbers())} if ".csv" in suffixes else {}
     if pictures := [suffix for suffix in suffixes if suffix != ".csv"]:
         with _house_style(style.font_pt):
             drawing = _drawing(figure, style)
@@ -67,13 +67,6 @@ def render(
                 drawing.set_layout_engine(None)  # The layout is done, and any engine would draw it all twice.
                 files[suffix] = content.getvalue()
     return files
-
-
-def as_csv(item: Table | Figure) -> bytes:
-    header, rows = item.numbers()
-    text = io.StringIO()
-    write_rows(text, [header, *rows])
-    return text.getvalue().encode(errors="replace")
 
 
 def is_wide(figure: Figure) -> bool:

@@ -6,7 +6,7 @@ Every value is escaped, so names and notes stay text. Nothing is replaced or rem
 import base64
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,10 +16,28 @@ from urllib.parse import unquote
 
 import jinja2
 
-from rigapp.output.figures import as_csv, is_wide, render
+from rigapp.formats.tables import csv_bytes
 from rigapp.output.own_files import is_replaceable, refuse_others_file, write_own
 from rigapp.studies.presentation import Figure, Presentation, Table
 from rigapp.studies.wording import counted, number
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drawing:
+    files: dict[str, bytes]
+    """By suffix."""
+    wide: bool
+
+
+def draw(figure: Figure) -> Drawing:
+    # Imported here because a report draws in other processes, where it has them.
+    from rigapp.output.figures import is_wide, render
+
+    return Drawing(files=render(figure, (".svg", ".pdf", ".csv")), wide=is_wide(figure))
+
+
+def page_figures(shown: Presentation) -> list[Figure]:
+    return [figure for figure in shown.figures if not figure.detail]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,17 +72,26 @@ class Page:
         self._earlier = _linked_files(path)
 
     def section(
-        self, title: str, shown: Presentation, *, prefix: str = "", tables: Path | None = None
+        self,
+        title: str,
+        shown: Presentation,
+        *,
+        prefix: str = "",
+        tables: Path | None = None,
+        drawings: Mapping[str, Drawing] | None = None,
     ) -> Section:
-        """Draw the figures that are no detail. With a folder for `tables`, write those as CSV too."""
+        """Save the figures that are no detail. With a folder for `tables`, write those as CSV too.
+
+        `drawings` holds the figures by name, if they have been drawn already.
+        """
         return Section(
             title=title,
             sentences=list(filter(None, [*shown.warnings, shown.headline, *shown.sentences])),
-            figures=[self._figure(prefix, figure) for figure in shown.figures if not figure.detail],
-            tables=[
-                (table, self._save(tables, table.name, {".csv": as_csv(table)}) + ".csv" if tables else None)
-                for table in shown.tables
+            figures=[
+                self._figure(prefix, figure, drawings[figure.name] if drawings else draw(figure))
+                for figure in page_figures(shown)
             ],
+            tables=[(table, self._table(tables, table) if tables else None) for table in shown.tables],
             notes=shown.notes,
         )
 
@@ -88,14 +115,16 @@ class Page:
             with suppress(OSError):  # Only an empty folder can be removed.
                 folder.rmdir()
 
-    def _figure(self, prefix: str, figure: Figure) -> SavedFigure:
-        files = render(figure, (".svg", ".pdf", ".csv"))
+    def _figure(self, prefix: str, figure: Figure, drawing: Drawing) -> SavedFigure:
         return SavedFigure(
             caption=figure.caption or f"{figure.title}.",
-            files=self._save(self.figures, prefix + figure.name, files),
-            data_uri="data:image/svg+xml;base64," + base64.b64encode(files[".svg"]).decode(),
-            wide=is_wide(figure),
+            files=self._save(self.figures, prefix + figure.name, drawing.files),
+            data_uri="data:image/svg+xml;base64," + base64.b64encode(drawing.files[".svg"]).decode(),
+            wide=drawing.wide,
         )
+
+    def _table(self, folder: Path, table: Table) -> str:
+        return self._save(folder, table.name, {".csv": csv_bytes(*table.numbers())}) + ".csv"
 
     def _save(self, folder: Path, name: str, files: dict[str, bytes]) -> str:
         stem = free_stem(folder, name, list(files))

@@ -1,6 +1,7 @@
 """The report on one recording or many: its network, and then each study that the table puts in it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -9,13 +10,13 @@ from typing import Any
 
 from analysis.errors import AnalysisError
 from analysis.signals.sampling import Progress, no_progress, share
-from rigapp.compute.batch import Failure, Workers, workers_or_default
+from rigapp.compute.batch import Failure, Shares, Task, Workers, workers_or_default
 from rigapp.errors import RigappError
 from rigapp.formats.options import ReadOptions
 from rigapp.model.recording import Recording
 from rigapp.model.scope import WHOLE, Scope
 from rigapp.output.methods_text import methods_text
-from rigapp.output.pages import Page, Section, figures_folder, free_stem
+from rigapp.output.pages import Drawing, Page, Section, draw, figures_folder, free_stem, page_figures
 from rigapp.studies.accuracy import AccuracyStudy
 from rigapp.studies.archive import each_recording, recordings_in
 from rigapp.studies.network_results import NetworkStudy
@@ -29,6 +30,8 @@ RECORDINGS_ON_THE_PAGE = 20
 """Further recordings get a page each, so that neither the page nor the memory grows without end."""
 
 PathName = str | PathLike[str]
+_Drawn = tuple[Presentation, dict[str, Drawing]]
+"""What a study shows, and its figures by name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +44,8 @@ class Reported(NetworkStudy):
     """By their names in the table of studies."""
     omitted: list[str]
     """Each study that these data do not allow, and why."""
+    shown: dict[str, _Drawn]
+    """The network and the others, by the same names."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +81,7 @@ def reported(
     *,
     brief: bool = False,
     most_steps: int = AccuracyOptions.most_steps,
+    against: Sequence[str] = (),
     scope: Scope = WHOLE,
     workers: Workers | None = None,
     progress: Progress = no_progress,
@@ -89,10 +95,10 @@ def reported(
     omitted = []
     with workers_or_default(workers) as pool:
         network = infer(
-            recording, method, scope=scope, workers=pool, progress=share(progress, 0, 3), **options
+            recording, method, scope=scope, workers=pool, progress=share(progress, 0, 4), **options
         )
         for k, study in enumerate(studies):
-            part = share(lambda done: progress((1 + 2 * done) / 3), k, len(studies))
+            part = share(share(progress, 1, 4, size=2), k, len(studies))
             keywords: dict[str, Any] = {"truth": network.truth} if study.scored else {}
             if study.name == "accuracy":
                 keywords |= {"inferred": network, "most_steps": most_steps}
@@ -102,19 +108,45 @@ def reported(
                 )
             except AnalysisError as error:
                 omitted.append(f"{study.title}: {error}")
-    if brief and len(network.steps) > 1:
-        others["accuracy"] = AccuracyStudy(**about(recording, ()), direct={method: network})
+        if brief and len(network.steps) > 1:
+            others["accuracy"] = AccuracyStudy(**about(recording, ()), direct={method: network})
+        presenters = {name: partial(each.show, None, against) for name, each in others.items()}
+        shown = _draw_all(
+            {"infer": partial(network.present, against=against)} | presenters, pool, share(progress, 3, 4)
+        )
     progress(1.0)
-    return Reported(**vars(network), recording=recording, scope=scope, others=others, omitted=omitted)
+    return Reported(
+        **vars(network), recording=recording, scope=scope, others=others, omitted=omitted, shown=shown
+    )
+
+
+def _draw_all(
+    presenters: Mapping[str, Callable[[], Presentation]], workers: Workers, progress: Progress
+) -> dict[str, _Drawn]:
+    """The workers draw one study's figures while those of another are still being worked out."""
+
+    def drawn(present: Callable[[], Presentation], progress: Progress) -> _Drawn:
+        figures = page_figures(shown := present())
+        drawings = workers.map([Task(partial(draw, figure)) for figure in figures], progress)
+        by_name = {}
+        for figure, drawing in zip(figures, drawings, strict=True):
+            if isinstance(drawing, Failure):
+                raise drawing.error
+            by_name[figure.name] = drawing
+        return shown, by_name
+
+    with ThreadPoolExecutor(len(presenters)) as threads, Shares(len(presenters), progress) as shares:
+        futures = [threads.submit(drawn, each, shares.of(k)) for k, each in enumerate(presenters.values())]
+        return {name: shares.outcome(k, futures[k]) for k, name in enumerate(presenters)}
 
 
 class Report:
     """Takes each of `count` recordings in turn, and writes the page when it is closed."""
 
-    def __init__(self, page: Path, count: int, against: Sequence[str] = ()) -> None:
+    def __init__(self, page: Path, count: int) -> None:
         if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
             raise RigappError(f"A report is an HTML file, such as report.html, and {page} is none.")
-        self._page, self._several, self._against = Page(page, figures_folder(page)), count > 1, against
+        self._page, self._several = Page(page, figures_folder(page)), count > 1
         self._entries: list[_Entry] = []
         self._articles: dict[int, _Article] = {}
 
@@ -148,8 +180,9 @@ class Report:
         self._page.write("report.html", entries=entries, articles=self._articles)
 
     def _article(self, result: Reported, page: Page, prefix: str) -> _Article:
-        recording, network = result.recording, result.present(against=self._against)
-        shown = {STUDIES[name].title: each.show(None, self._against) for name, each in result.others.items()}
+        recording, network = result.recording, result.shown["infer"][0]
+        shown = {STUDIES[name].title: result.shown[name][0] for name in result.others}
+        drawings = {STUDIES[name].title: each for name, (_, each) in result.shown.items()}
         cautions = [f"{warning} See {title}." for title, each in shown.items() for warning in each.warnings]
         cautions += [f"Not analysed: {failure}" for failure in result.failures[:5]]
         cautions += ["The run is not complete. Only its finished steps are shown."] * (not recording.complete)
@@ -170,7 +203,10 @@ class Report:
                 items=(),
                 doubtful=network.doubtful or bool(cautions),
             ),
-            sections=[page.section(title, each, prefix=prefix) for title, each in shown.items()],
+            sections=[
+                page.section(title, each, prefix=prefix, drawings=drawings.get(title))
+                for title, each in shown.items()
+            ],
             methods=methods,
             references=references,
             events=_events(recording),
@@ -199,7 +235,7 @@ def write_report(
     files = [each for each in given if not isinstance(each, Recording)]
     paths = recordings_in(files, [figures_folder(page)]) if files or not opened else []
     sources: list[Recording | Path] = [*opened, *paths]
-    report, study = Report(page, len(sources), against), partial(reported, **settings)
+    report, study = Report(page, len(sources)), partial(reported, against=against, **settings)
     for path, result in each_recording(sources, study, reading=reading, workers=workers, progress=progress):
         if isinstance(result, Failure) and len(sources) == 1:
             raise result.error
