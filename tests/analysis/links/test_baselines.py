@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 from analysis import AnalysisError, infer
 
@@ -25,6 +25,10 @@ def test_var_is_the_f_test_of_two_regressions():
 def test_partial_tells_a_link_from_a_path():
     result = infer(noise(600, 4).cumsum(axis=1), 1, "partial")
     assert result.links == [(0, 1), (1, 2), (2, 3)]
+
+
+def test_partial_finds_no_link_between_independent_signals_with_a_longer_memory():
+    assert infer(signal.lfilter([1], [1, -1.7, 0.9], noise(3000, 30), axis=0), 1, "partial").links == []
 
 
 @pytest.mark.parametrize("method", ["var", "partial"])
