@@ -20,6 +20,7 @@ _ROUGH, _SMOOTH = 0.2, 0.5
 _GHOST = 0.01
 """A drive under this share of the signals is off: its lead then shows a ghost of its neighbour."""
 _JUDGED_SAMPLES = 5000
+_SUMMED_AT_ONCE = 2048
 _COPY = 0.99
 """The correlation with another channel above which one that screening rejects is a copy, and not dead."""
 
@@ -113,7 +114,7 @@ def synchrony(
     if drives:
         rms = aligned.std(axis=0)
         rotors[count:][rms[count:] <= _GHOST * np.median(rms[:count])] = 0
-    locking = np.minimum(np.abs(rotors.conj() @ rotors.T) / len(phases), 1.0)
+    locking = np.minimum(np.abs(_products(rotors)) / len(phases), 1.0)
     centred = aligned[:, :count] - aligned[:, :count].mean(axis=0)
 
     def within(members: Sequence[int]) -> GroupSynchrony:
@@ -122,7 +123,7 @@ def synchrony(
         # The k-th smallest of n values is the larger in k pairs and the smaller in n - 1 - k.
         ranked = np.sort(centred[:, own], axis=1).mean(axis=0)
         return GroupSynchrony(
-            order_parameter=float(np.abs(rotors[own].mean(axis=0)).mean()),
+            order_parameter=float(np.abs(rotors[own].mean(axis=0)).mean(dtype=float)),
             error_v=float(ranked @ (2 * np.arange(size) - size + 1)) / (size * (size - 1) / 2),
             mean_phase_locking=float(pair_values(locking[np.ix_(own, own)]).mean()),
         )
@@ -140,12 +141,21 @@ def synchrony(
     )
 
 
-def _rotors(phases: Array) -> NDArray[np.complex128]:
+def _rotors(phases: Array) -> NDArray[np.complex64]:
     """exp(i phase), with a row for each channel. In single precision it is ten times as fast, to 1e-7."""
-    wrapped = (phases.T - 2 * np.pi * np.rint(phases.T / (2 * np.pi))).astype(np.float32)
-    rotors = np.empty(wrapped.shape, np.complex128)
-    rotors.real, rotors.imag = np.cos(wrapped), np.sin(wrapped)
+    rotors = np.empty(phases.T.shape, np.complex64)
+    for row, phase in zip(rotors, phases.T, strict=True):
+        wrapped = (phase - 2 * np.pi * np.rint(phase / (2 * np.pi))).astype(np.float32)
+        row.real, row.imag = np.cos(wrapped), np.sin(wrapped)
     return rotors
+
+
+def _products(rotors: NDArray[np.complex64]) -> NDArray[np.complex128]:
+    """Summed in short pieces, so that single precision loses nothing over a long recording."""
+    sums = np.zeros((len(rotors),) * 2, complex)
+    for piece in np.array_split(rotors, 1 + rotors.shape[1] // _SUMMED_AT_ONCE, axis=1):
+        sums += piece.conj() @ piece.T
+    return sums
 
 
 def _without_phase(x: Array, rate_hz: float, names: Sequence[str], bench: bool) -> dict[int, str]:

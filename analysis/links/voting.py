@@ -65,7 +65,10 @@ def vote(results: Sequence[Inference], levels: Array) -> Inference:
 
 def _agreement(votes: Array) -> Array:
     """Each step's weight: its Jaccard index with the others, summed. The weights add up to 1."""
-    patterns, which, repeats = np.unique(votes, axis=0, return_inverse=True, return_counts=True)
+    # Steps that vote alike are compared once. `np.unique` along an axis takes seconds on a wide network.
+    keys = np.array([np.packbits(step > 0).tobytes() for step in votes])
+    _, firsts, which, repeats = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    patterns = votes[firsts]
     shared = patterns @ patterns.T
     jaccard = shared / np.maximum(np.add.outer(shared.diagonal(), shared.diagonal()) - shared, 1)
     weights: Array = (jaccard @ repeats)[which]

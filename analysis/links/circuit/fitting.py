@@ -1,6 +1,6 @@
 """One Gauss-Newton step for all circuits, and repeating it until the fit settles."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,16 +11,18 @@ from analysis.links.circuit import thresholds
 from analysis.links.circuit.equation import Equation, first_guess
 from analysis.links.circuit.links import Links, Row, RowFit, expected_delays, solve_links
 from analysis.links.circuit.readout import LowPass
-from analysis.links.circuit.screen import Screen
-from analysis.links.circuit.stretches import Coefficients, Flags, Indices, regress
+from analysis.links.circuit.screen import Screen, Screened
+from analysis.links.circuit.stretches import KINDS, Coefficients, Flags, Indices, Regression, regress
 from analysis.links.circuit.traces import Traces
 from analysis.links.decision import decide
-from analysis.signals.sampling import Array, Progress
+from analysis.signals.sampling import Array, Progress, share
 
 Terms = Callable[[int, Indices], Array]
 """Gives further terms to try in one circuit's dx/dt, a row each. It is told the channels that are fitted."""
 
 _MOST_PASSES = 4
+_BATCHES = 16
+"""The circuits are screened in so many batches, each of which then needs less memory than the signals."""
 _MOST_FILTER_STEP = 0.15
 _MOST_PROMISING = 8
 """New candidates for one circuit in one rough pass. A hub gets the rest from its neighbours, or later."""
@@ -67,19 +69,22 @@ def first_estimate(traces: Traces, progress: Progress) -> Estimate:
     if candidates.all():
         return start
     # With no link fitted, all else that this pass gives is biased.
-    rows = fit_rows(traces, start, Screen(traces, equations), range(count), progress)
+    screen = Screen(traces, equations, share(progress, 0, 2))
+    rows = fit_rows(traces, start, screen, range(count), share(progress, 1, 2))
     return replace(start, candidates=candidates | _promising(rows))
 
 
 def settle(
     traces: Traces, estimate: Estimate, progress: Progress, terms: Terms | None = None, *, rough: bool = False
 ) -> Fit:
-    """Take steps until they are small. Most fits take one, so `progress` follows the first."""
-    fit = step(traces, estimate, progress, terms, rough=rough)
-    for _ in range(_MOST_PASSES - 1):
+    """Take steps until they are small. Most fits take one, or two from a first guess."""
+    expected = 1 if estimate.coefficients else 2
+    for done in range(_MOST_PASSES):
+        part = share(progress, done, expected) if done < expected else lambda _: progress(1.0)
+        fit = step(traces, estimate, part, terms, rough=rough)
         if fit.settled:
             break
-        fit = step(traces, fit.improved, lambda _: progress(1.0), terms, rough=rough)
+        estimate = fit.improved
     return fit
 
 
@@ -87,7 +92,9 @@ def step(
     traces: Traces, about: Estimate, progress: Progress, terms: Terms | None = None, *, rough: bool = False
 ) -> Fit:
     """Fit every circuit once. Unless the step is `rough`, no pair that matters is left to the screen."""
-    screen = None if about.candidates.all() else Screen(traces, about.equations)
+    screen = None
+    if not about.candidates.all():
+        screen, progress = Screen(traces, about.equations, share(progress, 0, 2)), share(progress, 1, 2)
     rows = fit_rows(traces, about, screen, range(traces.circuits), progress, terms)
     fit = join(traces, about, screen, rows)
     if screen and rough:
@@ -105,23 +112,37 @@ def fit_rows(
     traces: Traces,
     about: Estimate,
     screen: Screen | None,
-    circuits: Iterable[int],
+    circuits: Sequence[int],
     progress: Progress,
     terms: Terms | None = None,
 ) -> list[Row]:
-    def fit_row(i: int) -> Row:
+    def regression_of(i: int, adjoint: Array | None = None) -> Regression:
         equation, known = about.equations[i], about.coefficients[i] if about.coefficients else None
         channels = np.flatnonzero(about.candidates[i])
         further = terms(i, channels) if terms else None
-        regression = regress(traces, i, channels, equation, about.delays, known, further)
-        screened = screen(i, regression) if screen and len(channels) < traces.circuits else None
-        return Row(regression, i, equation.ghost_source, screened)
+        return regress(traces, i, channels, equation, about.delays, known, further, adjoint)
 
+    def fit_batch(batch: Sequence[int]) -> list[Row]:
+        screened: Sequence[Screened | None] = [None] * len(batch)
+        if screen and not about.candidates[list(batch)].all():
+            adjoints = np.zeros((len(batch), KINDS, traces.samples))
+            regressions = {i: regression_of(i, adjoint) for i, adjoint in zip(batch, adjoints, strict=True)}
+            screened = screen(traces, regressions, adjoints)
+        else:
+            regressions = {i: regression_of(i) for i in batch}
+        return [
+            Row(
+                regressions[i], i, about.equations[i].ghost_source, None if about.candidates[i].all() else own
+            )
+            for i, own in zip(batch, screened, strict=True)
+        ]
+
+    size = 1 + traces.circuits // _BATCHES
     rows: list[Row] = []
     with circuit_map(about.candidates.sum(axis=1).mean()) as each:
-        for row in each(fit_row, circuits):
-            progress(row.i / traces.circuits)
-            rows.append(row)
+        for batch in each(fit_batch, [circuits[k : k + size] for k in range(0, len(circuits), size)]):
+            rows += batch
+            progress(len(rows) / len(circuits))
     return rows
 
 

@@ -50,15 +50,21 @@ def check_model(signals: Signals, progress: Progress, *, give_up_early: bool = F
     samples, count = signals.x.shape
     if samples < max(thresholds.FEWEST_SAMPLES, 8 * count):
         return Rejected(evidence=f"{samples} samples are too few to try the circuit's equation on.")
-    if give_up_early and count >= 2 * _PROBED_CHANNELS:
-        probe = make_traces(_few_channels(signals))
-        readouts = likely_readouts(probe)
-        if max(readouts.values(), default=0) < thresholds.LEAST_EXPLAINED:
-            checked = _check_each(probe, list(readouts), lambda _: progress(0.0))
-            if isinstance(checked, Rejected) and checked.hopeless:
-                return Rejected(evidence=checked.evidence)
+    if give_up_early and count >= 2 * _PROBED_CHANNELS and (rejected := probe(signals, progress)):
+        return rejected
     traces = make_traces(signals)
     return _check_each(traces, list(likely_readouts(traces)), progress)
+
+
+def probe(signals: Signals, progress: Progress) -> Rejected | None:
+    """Try a few of many channels, and return the evidence if they rule the model out."""
+    traces = make_traces(_few_channels(signals))
+    readouts = likely_readouts(traces)
+    if max(readouts.values(), default=0) < thresholds.LEAST_EXPLAINED:
+        checked = _check_each(traces, list(readouts), lambda _: progress(0.0))
+        if isinstance(checked, Rejected) and checked.hopeless:
+            return Rejected(evidence=checked.evidence)
+    return None
 
 
 def _check_each(traces: Traces, readouts: list[Readout], progress: Progress) -> Accepted | Rejected:
@@ -92,7 +98,7 @@ def _strictly(checked: Accepted | Rejected) -> Accepted | Rejected:
 
 
 def _few_channels(signals: Signals) -> Signals:
-    few = np.linspace(0, len(signals.names) - 1, _PROBED_CHANNELS).astype(int)
+    few = np.unique(np.linspace(0, len(signals.names) - 1, _PROBED_CHANNELS).astype(int))
     return replace(
         signals,
         x=signals.x[:_PROBED_SAMPLES, few],
@@ -107,8 +113,8 @@ def _check(traces: Traces, progress: Progress) -> Accepted | Rejected:
     samples = max(_PIECE_SAMPLES, _PIECE_SAMPLES_PER_CHANNEL * traces.circuits)
     # Behind a filter, each stretch loses three more samples to the ringing.
     piece = traces.middle(2 * samples if traces.readout.low_pass else samples)
-    start = first_estimate(piece, share(progress, 0, 2))
-    return _check_diodes(traces, settle(piece, start, share(progress, 1, 2), rough=True))
+    start = first_estimate(piece, share(progress, 0, 3))
+    return _check_diodes(traces, settle(piece, start, share(progress, 1, 3, size=2), rough=True))
 
 
 def _check_diodes(traces: Traces, fit: Fit) -> Accepted | Rejected:

@@ -16,7 +16,7 @@ from analysis.fitting.algebra import middle, mix, part, solve
 from analysis.links.circuit.equation import MARGIN, Equation
 from analysis.links.circuit.thresholds import OUTLIER, RINGING_STEPS
 from analysis.links.circuit.traces import Traces
-from analysis.signals.sampling import Array
+from analysis.signals.sampling import Array, Progress
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -31,6 +31,8 @@ _LONGEST_STEP = 8
 _GROUP_COST_VALUES = 10_000
 """Stretches are padded to share a matrix product, until the padding has this many values."""
 _BATCH_VALUES = 2**21
+_ROWS_PER_COLUMN = 20
+"""The least in a batch, which is fitted by itself to find its glitches."""
 _LEAST_VARIANCE = 0.6
 """Of whitened residuals. They are smaller only in data with less noise than the least assumed."""
 
@@ -74,8 +76,6 @@ class Regression:
     """The variances of `Equation.noise_shapes` that explain the residuals."""
     link_noise: Array
     """What white noise of unit variance on each of `channels` adds to its link column's square."""
-    gradient: Array
-    """Kinds x all the channels: the residual's products with the columns that were left out."""
 
 
 def regress(
@@ -86,10 +86,12 @@ def regress(
     delays: Array,
     known: Coefficients | None,
     terms: Array | None = None,
+    adjoint: Array | None = None,
 ) -> Regression:
     """Build circuit i's regression on `channels`, about `equation` and the coefficients `known` so far.
 
-    `terms` are further terms of dx/dt to try, a row each, on the sample clock.
+    `terms` are further terms of dx/dt to try, a row each, on the sample clock. `adjoint` (kinds x samples) is
+    added to, so that its product with any channel is that of the residual with the channel's columns.
     """
     own = int(np.searchsorted(channels, i))
     whitener = _Whitener(equation, channels, own, delays[i] - np.append(delays[channels], 0))
@@ -100,10 +102,9 @@ def regress(
     weights = None if known is None else np.append(known.channels[:, channels], known.own)
     gram = np.zeros((columns.count, columns.count))
     products, covered = np.zeros((2, whitener.rows, whitener.rows))
-    screened = len(channels) < traces.circuits
-    adjoint = np.zeros((KINDS, traces.samples if screened else 0))
     fitted = 0
-    for groups in _batches(traces.highest[i] < equation.linear_below, whitener, columns.count):
+    shut = traces.highest[i] < equation.linear_below
+    for groups in _batches(shut, whitener, columns.count, _ROWS_PER_COLUMN):
         masks = [used for _, used in groups]
         design = np.empty((columns.count, sum(used.size for used in masks)))
         for (starts, used), share in zip(groups, _shares(design, masks), strict=True):
@@ -117,7 +118,7 @@ def regress(
             rows = used.shape[1]
             products[:rows, :rows] += residual.T @ residual
             covered[:rows, :rows] += used.T @ used
-            if screened:
+            if adjoint is not None:
                 whitener.add_adjoint(adjoint, residual, starts)
     if equation.low_pass:
         gram[columns.recurrence[2:], columns.recurrence[2:]] += np.power(RINGING_STEPS, -2)
@@ -132,31 +133,25 @@ def regress(
         residual_variance=max(float(products.trace()) / max(rows, 1), _LEAST_VARIANCE),
         noise=_noise_variances(whitener.shapes, products, covered),
         link_noise=(whitener.links**2).sum(axis=1) @ covered.diagonal(),
-        gradient=_gradient(traces, adjoint, channels) if screened else np.zeros((KINDS, len(channels))),
     )
 
 
-def channel_products(traces: Traces, equation: Equation, shut: Flags) -> Array:
+def channel_products(traces: Traces, equation: Equation, shut: Flags, progress: Progress) -> Array:
     """Return the products of all channels' columns, for a circuit whose diode is `shut` at those times."""
     count, usual = KINDS * traces.circuits, traces.sources is traces.y_sources
     traces = replace(traces, through_y=np.full((traces.circuits, traces.circuits), usual))
     whitener = _Whitener(equation, np.arange(traces.circuits), 0, np.zeros(traces.circuits + 1))
     gram = np.zeros((count, count))
-    for groups in _batches(shut, whitener, count):
-        for starts, used in groups:
-            design = np.empty((count, *used.shape))
-            whitener.fill_channels(design, traces, starts, used)
-            design *= used
-            gram += design.reshape(count, -1) @ design.reshape(count, -1).T
+    batches = _batches(shut, whitener, count, 1)
+    for done, groups in enumerate(batches):
+        progress(done / len(batches))
+        masks = [used for _, used in groups]
+        design = np.empty((count, sum(used.size for used in masks)))
+        for (starts, used), share in zip(groups, _shares(design, masks), strict=True):
+            whitener.fill_channels(share, traces, starts, used)
+            share *= used
+        gram += design @ design.T
     return gram
-
-
-def _gradient(traces: Traces, adjoint: Array, fitted: Indices) -> Array:
-    sources, signals = traces.single_precision
-    link, quadrature, ghost = adjoint.astype(np.float32)
-    gradient = np.array([sources @ link, sources @ quadrature, signals @ ghost], float)
-    gradient[:, fitted] = 0
-    return gradient
 
 
 class _Whitener:
@@ -267,12 +262,16 @@ class _Whitener:
         return as_strided(series, (len(series), series.shape[1] - length + 1, length), (down, along, along))
 
 
-def _batches(shut: Flags, whitener: _Whitener, columns: int) -> Iterator[list[tuple[Indices, Array]]]:
-    """Yield the stretches in batches that fit in memory, as groups of first samples and their masks."""
+def _batches(
+    shut: Flags, whitener: _Whitener, columns: int, least_rows_per_column: int
+) -> list[list[tuple[Indices, Array]]]:
+    """Return the stretches in batches that fit in memory, as groups of first samples and their masks."""
     starts, lengths = _stretches(shut, whitener.rows, whitener.equation.order)
-    batches = max(1, -(-int(lengths.sum()) // max(_BATCH_VALUES // columns, 20 * columns)))
-    for batch in np.array_split(np.arange(len(starts)), batches):
-        yield [(starts[group], used) for group, used in _by_length(batch, lengths, columns)]
+    count = max(1, -(-int(lengths.sum()) // max(_BATCH_VALUES // columns, least_rows_per_column * columns)))
+    return [
+        [(starts[group], used) for group, used in _by_length(batch, lengths, columns)]
+        for batch in np.array_split(np.arange(len(starts)), count)
+    ]
 
 
 def _stretches(shut: Flags, longest: int, order: int) -> tuple[Indices, Indices]:
