@@ -94,6 +94,14 @@ def signal_interactions(
     )
 
 
+def check_oscillators(count: int) -> None:
+    if count > MAX_OSCILLATORS:
+        raise AnalysisError(
+            f"{count} oscillators have {count * math.comb(count - 1, 2):,} possible "
+            f"three-body couplings. The limit is {MAX_OSCILLATORS} oscillators: choose some channels."
+        )
+
+
 def _name(method: str) -> str:
     return spike_and_slab.NAME if method == "auto" else method
 
@@ -111,11 +119,7 @@ def _checked_families(
         families = families_of(oscillators, int(harmonics or 1), bool(phase_lags))
         paper.check_size(method, samples, oscillators, families)
         return families
-    if oscillators > MAX_OSCILLATORS:
-        raise AnalysisError(
-            f"{oscillators} oscillators have {oscillators * math.comb(oscillators - 1, 2):,} possible "
-            f"three-body couplings. The limit is {MAX_OSCILLATORS} oscillators: choose some channels."
-        )
+    check_oscillators(oscillators)
     if samples < FEWEST_SAMPLES:
         raise AnalysisError(
             f"{method} needs at least {FEWEST_SAMPLES} samples, but there are {samples}. Record for longer."

@@ -2,7 +2,7 @@
 
 import dataclasses
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,11 @@ from analysis.errors import AnalysisError
 from analysis.links.methods import METHODS
 from analysis.links.results import Inference
 from analysis.models.wiring import Link
-from analysis.signals.sampling import Array, Progress, no_progress
+from analysis.signals.sampling import Array, Progress, as_samples_by_channels, join_trials, no_progress
 from analysis.signals.screening import Screening, screen, synchrony_remedy
+
+_ALWAYS_TAKEN = 256
+"""Channels. Every method takes so many, so none is imported only to ask it."""
 
 
 def infer(
@@ -33,15 +36,9 @@ def infer(
     `delays_s` gives each channel's lag behind the sample clock, where it is known. `options` are the
     fields of `METHODS[method].options`. Dead, constant and duplicated channels are named and left out.
     """
-    if method not in METHODS:
-        raise AnalysisError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
-    entry = METHODS[method]
-    allowed = [field.name for field in dataclasses.fields(entry.options)]
-    if unknown := [name for name in options if name not in allowed]:
-        raise AnalysisError(
-            f"Method {method} has no option {unknown[0]}. It takes {', '.join(allowed) or 'none'}."
-        )
-    chosen = entry.options(**options)
+    chosen, entry = _options(method, options), METHODS[method]
+    joined = as_samples_by_channels(join_trials(x)[0])
+    check_size((len(joined), joined.shape[1]), [joined], rate_hz, method, **options)
     screening = screen(x, rate_hz, delays_s, names, pairwise=entry.functional, inputs=inputs, bench=bench)
     count = len(screening.signals.positions)
     if count < 2:
@@ -49,6 +46,28 @@ def infer(
     else:
         result = importlib.import_module(entry.module).infer(screening.signals, chosen, progress)
     return as_screened(result, screening)
+
+
+def check_size(
+    shape: tuple[int, int], excerpts: Iterable[Array], rate_hz: float, method: str, **options: object
+) -> None:
+    """Refuse samples x channels that are too many for the method. `excerpts` are read only if they decide."""
+    chosen = _options(method, options)
+    if shape[1] > _ALWAYS_TAKEN and (
+        check := getattr(importlib.import_module(METHODS[method].module), "check_size", None)
+    ):
+        check(shape, excerpts, rate_hz, chosen)
+
+
+def _options(method: str, given: Mapping[str, object]) -> object:
+    if method not in METHODS:
+        raise AnalysisError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+    allowed = [field.name for field in dataclasses.fields(METHODS[method].options)]
+    if unknown := [name for name in given if name not in allowed]:
+        raise AnalysisError(
+            f"Method {method} has no option {unknown[0]}. It takes {', '.join(allowed) or 'none'}."
+        )
+    return METHODS[method].options(**given)
 
 
 def as_screened(result: Inference, screening: Screening) -> Inference:

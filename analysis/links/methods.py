@@ -2,7 +2,8 @@
 
 It imports no numerical library. A method is one entry here and one module with the function
 `infer(signals: Signals, options, progress: Progress) -> Inference`. Its options are a frozen dataclass whose
-fields all have a default and a `metadata["help"]`.
+fields all have a default and a `metadata["help"]`. A method with a limit on the channels also has the
+function `check_size(shape, excerpts, rate_hz, options)`, which raises before any work is done.
 """
 
 from dataclasses import dataclass
@@ -127,7 +128,8 @@ METHODS = {
             name="partial",
             summary="Baseline: partial correlation",
             description="The partial correlations of the channels' first-order autoregressive residuals were "
-            "tested by Fisher's z, at a set false discovery rate (Benjamini and Hochberg 1995).",
+            "tested by Fisher's z, with Bartlett's allowance for their autocorrelation, at a set false "
+            "discovery rate (Benjamini and Hochberg 1995).",
             citations=(_BENJAMINI,),
             options=BaselineOptions,
             module="analysis.links.baselines.partial",

@@ -172,6 +172,7 @@ def interactions(
     """
     recording = circuits_of(recording)
     rate_hz, count = recording.rate_hz, len(recording.channels)
+    inference.check_oscillators(count)
     options: dict[str, Any] = {"method": method, "harmonics": harmonics, "phase_lags": phase_lags}
     if not phases:
         options |= {

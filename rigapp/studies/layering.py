@@ -21,7 +21,7 @@ from rigapp.studies.channels import circuits_of, is_bench
 from rigapp.studies.documents import jsonable
 from rigapp.studies.network_presentation import method_table
 from rigapp.studies.network_results import NetworkStudy
-from rigapp.studies.networks import Truth, gather, intended_links, scored
+from rigapp.studies.networks import Truth, gather, intended_links, refuse_too_wide, scored
 from rigapp.studies.presentation import Axis, Matrix, Presentation
 
 
@@ -95,6 +95,7 @@ def layers(
     `options`, such as `threshold`, are those of the methods cc, mi and miop, and hold for every layer.
     """
     wiring, recording = intended_links(recording, truth), circuits_of(recording)
+    refuse_too_wide(recording, scope, "mi", options)
     analyse = partial(
         _of_block,
         rule=rule,

@@ -21,7 +21,7 @@ from analysis.links.wiring_check import check_wiring
 from analysis.models.wiring import MAIN_LAYER, Links, Wiring, adjacency, links_of
 from analysis.signals.sampling import Array, Progress, no_progress
 from rigapp.compute.batch import Failure, Task, Workers, workers_or_default
-from rigapp.compute.blocks import block_samples, blocks, each_block, some_usable
+from rigapp.compute.blocks import block_samples, blocks, chosen_steps, each_block, some_usable
 from rigapp.errors import RigappError
 from rigapp.model.recording import Recording, Volts
 from rigapp.model.scope import WHOLE, Scope
@@ -38,6 +38,7 @@ Together = Mapping[tuple[int, ...], Inference]
 """By the positions of steps at one setting, the result of fitting them as trials."""
 _Network = TypeVar("_Network", bound=Inference)
 
+_EXCERPT_SAMPLES = 10_000
 _POOLED_FIELDS = (
     *("links", "sure_links", "open_pairs", "directed_links", "ruled_out"),
     *("lags_s", "p_values", "strengths", "errors", "left_out"),
@@ -62,6 +63,7 @@ def infer(
     done, and cancels the work by raising.
     """
     wiring = intended_links(recording, truth)
+    refuse_too_wide(recording, scope, method, options)
     signals, analyse = inference_of(recording, method, options)
     settings = [_setting(recording, k) for k in scope.positions(len(recording.steps))]
     alone = 1.0 if len(set(settings)) == len(settings) else 0.7
@@ -79,6 +81,16 @@ def infer(
         some_usable(found)
     study = scored(gather(recording, found, method, options, together), wiring)  # type: ignore[arg-type]
     return study if cut is None else cut_at(study, cut)
+
+
+def refuse_too_wide(recording: Recording, scope: Scope, method: str, options: Mapping[str, object]) -> None:
+    """So that a limit on the channels is met once, and not after each step has been read."""
+    circuits = circuits_of(recording)
+    steps = [circuits.steps[k] for k in chosen_steps(circuits, scope)]
+    samples = int(min(*(step.samples for step in steps), block_samples(circuits, scope) / 2))
+    tried = [steps[k] for k in sorted({0, len(steps) // 2, len(steps) - 1})]
+    excerpts = (step.read(0, min(step.samples, _EXCERPT_SAMPLES)) for step in tried)
+    inference.check_size((samples, len(circuits.channels)), excerpts, recording.rate_hz, method, **options)
 
 
 def inference_of(

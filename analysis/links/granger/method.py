@@ -30,13 +30,17 @@ _MOST_SCALES = 2**16
 """Of a longer recording only the middle is used: so many time scales, which hold all the rows fitted."""
 
 
-def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Inference:
-    samples, channels = signals.x.shape
-    if channels > MOST_CHANNELS:
+def check_size(shape: tuple[int, int], *_: object) -> None:
+    if shape[1] > MOST_CHANNELS:
         raise AnalysisError(
-            f"Granger causality takes at most {MOST_CHANNELS} channels, but there are {channels}. "
+            f"Granger causality takes at most {MOST_CHANNELS} channels, but there are {shape[1]}. "
             "Choose some with --channels."
         )
+
+
+def infer(signals: Signals, options: GrangerOptions, progress: Progress) -> Inference:
+    samples, channels = signals.x.shape
+    check_size((samples, channels))
     signals = replace(signals, x=winsorised(unwrapped(signals.x)))
     scale = time_scale(signals.x)
     signals = _middle(signals, _MOST_SCALES * max(scale, options.spacing or 1))

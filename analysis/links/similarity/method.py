@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.links.results import Inference
 from analysis.links.scoring import pair_values
 from analysis.links.similarity.options import MiOptions, Observable, SimilarityOptions, options_of
-from analysis.links.similarity.similarity import Similarity, default_max_lag, similarity
+from analysis.links.similarity.similarity import Similarity, check_curves, default_max_lag, similarity
 from analysis.links.similarity.surrogates import FEWEST_SAMPLES, shift_p_values
 from analysis.links.similarity.thresholds import discoveries, gap_threshold, paper_threshold
 from analysis.models.wiring import adjacency
@@ -27,6 +27,10 @@ from analysis.signals.skew import remove_skew
 _ALL = slice(None)
 _PAPER_N = 1.0
 _LOCKED_CORRELATION = 0.9
+
+
+def check_size(shape: tuple[int, int], excerpts: object, rate_hz: float, options: SimilarityOptions) -> None:
+    check_curves(shape[1], _max_lag(shape[0], options))
 
 
 def infer(signals: Signals, options: SimilarityOptions, progress: Progress) -> Inference:
@@ -128,7 +132,7 @@ class Observed:
         samples, channels = self._x.shape
         if samples < FEWEST_SAMPLES:
             return np.zeros(channels * (channels - 1) // 2, bool)
-        max_lag = default_max_lag(samples // options.windows) if options.max_lag is None else options.max_lag
+        max_lag = _max_lag(samples, options)
         tests = [(False, max_lag)] if options.measure == "cc" else [(False, max_lag), (True, max_lag)]
         for k, test in enumerate(tests):
             if test not in self._p_values:
@@ -153,6 +157,10 @@ class Observed:
     def _locked(self) -> bool:
         """Whether the usual pair keeps its phase difference from the first sample to the last."""
         return bool(np.median(pair_values(similarity(self._x, "cc", windows=1).matrix)) > _LOCKED_CORRELATION)
+
+
+def _max_lag(samples: int, options: SimilarityOptions) -> int:
+    return default_max_lag(samples // max(options.windows, 1)) if options.max_lag is None else options.max_lag
 
 
 def _cut(values: Array, channels: int, options: SimilarityOptions) -> float | None:

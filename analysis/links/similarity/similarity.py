@@ -64,12 +64,7 @@ def similarity(
     if max_lag is None:
         max_lag = min(default_max_lag(length), length - shortest)
     _check_count("max_lag", max_lag, 0, length - shortest, f" for windows of {length} samples")
-    if max_lag > (most_lag := _MOST_CURVE_VALUES // channels**2):
-        raise AnalysisError(
-            f"{channels} channels at {max_lag} lags give {8e-9 * channels**2 * max_lag:.1f} GB of curves, "
-            f"and the limit is {8e-9 * _MOST_CURVE_VALUES:.1f} GB. Set max_lag to {most_lag} or less, "
-            "or take fewer channels."
-        )
+    check_curves(channels, max_lag)
     if bins is not None:
         _check_count("bins", bins, 2, MOST_BINS)
     if threads is not None:
@@ -103,6 +98,15 @@ def similarity(
         max_lag=int(max_lag),
         bins=bins,
     )
+
+
+def check_curves(channels: int, max_lag: int) -> None:
+    if max_lag > (most_lag := _MOST_CURVE_VALUES // channels**2):
+        raise AnalysisError(
+            f"{channels} channels at {max_lag} lags give {8e-9 * channels**2 * max_lag:.1f} GB of curves, "
+            f"and the limit is {8e-9 * _MOST_CURVE_VALUES:.1f} GB. Set max_lag to {most_lag} or less, "
+            "or take fewer channels."
+        )
 
 
 def default_max_lag(window_samples: int) -> int:
