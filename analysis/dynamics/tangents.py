@@ -24,7 +24,8 @@ from analysis.models.circuit import (
 )
 from analysis.signals.sampling import Array
 
-_APART_V = 1e-7
+_APART = 3e-8
+"""The separation, as a share of the knee voltage."""
 _BLOCKS = 16
 """The error comes from the scatter between these. One more, before them, lets the separation find its way."""
 _STEP_RAD = 0.035
@@ -111,7 +112,8 @@ def _separate(
     """
     count, row, step_s = len(groups), links.row, turn_s / steps
     others, scratch, gap = states.copy(), np.empty(count), np.empty(count)
-    separation = _APART_V * np.cos(np.arange(3.0 * count) ** 2).reshape(3, count)
+    apart_v = _APART * parameters[KNEE].max()
+    separation = apart_v * np.cos(np.arange(3.0 * count) ** 2).reshape(3, count)
     growth, squares = np.zeros((_BLOCKS + 1, groups.max() + 1)), np.empty(groups.max() + 1)
     block = turns // len(growth)
     for turn in range(block * len(growth)):
@@ -133,7 +135,7 @@ def _separate(
         for r in range(3):
             for i in range(count):
                 separation[r, i] = others[r, i] - states[r, i]
-                squares[groups[i]] += (separation[r, i] / _APART_V) ** 2
+                squares[groups[i]] += (separation[r, i] / apart_v) ** 2
         for i in range(count):
             scale = 1 / math.sqrt(squares[groups[i]])
             for r in range(3):

@@ -37,6 +37,9 @@ from analysis.signals.sampling import Array
 
 LOCKING_CYCLES = 5
 """The observer starts knowing nothing, so its first predictions are left out."""
+BLOCKS = 25
+FITTED_BLOCKS = 20
+"""The rest of the recording is held out until the fit has settled and been judged."""
 _FIRST_CORNER = 1.5
 """The first guess at a filter's corner, over the circuit's frequency."""
 _SPREAD = np.array([1.0, 0.2, 0.5, 0.5, 0.5, 0.3, 4.0, 0.5])
@@ -51,6 +54,8 @@ _GHOST_SPREAD = 0.01
 _NOISE_SPREAD = 3.0
 _LOST = 1e30
 """Squared derivatives grow past this, or to NaN, where the observer has lost the signal."""
+_RIDGE = 1e-12
+"""Keeps the normal equations solvable where two sources are the same."""
 _LONGEST_STEP = 0.5
 """In spreads. The problem is far from linear until the knee is nearly right."""
 _LEAST_NOISE = 1e-3
@@ -90,31 +95,34 @@ class Estimate:
 
 @dataclass(frozen=True, kw_only=True)
 class Pass:
-    """The least-squares problem that one run of the observer leaves, in blocks of time."""
+    """The least-squares problem that one run of the observer leaves."""
 
     grams: Array
+    """Of the fitted blocks of time together, and of those held out."""
     scores: Array
+    """Blocks x coefficients."""
     squares: Array
     """The mean square of the errors over what the observer expected of it, blocks x leads."""
     errors: Array
     path: Array
 
-    def first(self, blocks: int) -> "Pass":
-        return replace(
-            self, grams=self.grams[:blocks], scores=self.scores[:blocks], squares=self.squares[:blocks]
-        )
+    def size_of(self, step: Array) -> float:
+        """By how much a step of the coefficients moves the predictions, in chi-squared."""
+        return float(step @ self.grams.sum(axis=0) @ step / self.squares.mean())
+
+    def fitted(self) -> "Pass":
+        blocks = slice(FITTED_BLOCKS)
+        return replace(self, grams=self.grams[:1], scores=self.scores[blocks], squares=self.squares[blocks])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Solution:
     coefficients: Array
+    errors: Array
     covariance: Array
+    """Of the seven parameters of `Circuit`."""
     gain: float
     """By how much the step lowers chi-squared."""
-
-    @property
-    def errors(self) -> Array:
-        return np.sqrt(np.diag(self.covariance))
 
 
 def first_estimate(leads: Leads, *, filtered: bool, sign: float) -> Estimate:
@@ -181,8 +189,9 @@ def observe(
     memory = blank_memory(model)
     heeded = np.ones(samples, bool) if heeded is None else heeded
     edges = [0, *np.linspace(LOCKING_CYCLES * leads.cycle, samples, blocks + 1).astype(int)]
-    grams, scores, squares, errors, path = [], [], [], [], []
-    for start, stop in pairwise(edges):
+    grams = np.zeros((2, len(estimate.coefficients), len(estimate.coefficients)))
+    scores, squares, errors, path = [], [], [], []
+    for block, (start, stop) in enumerate(pairwise(edges), -1):
         within = slice(start, stop)
         reached = sources.at(leads.delays_s[0], start, stop) if sources else np.empty((stop - start + 3, 0))
         tracked = track(model, memory, leads.readings[within], leads.ghosts[within], reached, heeded[within])
@@ -196,9 +205,10 @@ def observe(
                 jacobian=np.zeros(tracked.jacobian.shape),
                 path=np.zeros(tracked.path.shape),
             )
-            gram, memory = np.zeros(gram.shape), blank_memory(model)
+            memory = blank_memory(model)
+        elif block >= 0:
+            grams[int(block >= FITTED_BLOCKS)] += gram
         scaled = tracked.errors / np.sqrt(tracked.variances)
-        grams.append(gram)
         scores.append(scaled.ravel() @ tracked.jacobian)
         squares.append((scaled**2).mean(axis=0))
         errors.append(tracked.errors)
@@ -208,7 +218,7 @@ def observe(
     chain[A1, source_columns("x", estimate.circuits)] = 1
     chain[B, source_columns("y", estimate.circuits)] = -1
     return Pass(
-        grams=chain.T @ np.array(grams[1:]) @ chain,
+        grams=chain.T @ grams @ chain,
         scores=np.array(scores[1:]) @ chain,
         squares=np.array(squares[1:]),
         errors=np.vstack(errors),
@@ -228,20 +238,22 @@ def solve(estimate: Estimate, found: Pass, sources: Indices | None = None) -> So
     step = np.zeros(len(score))
     step[SOURCES:] = -estimate.coefficients[SOURCES:]
     step[free] = 0
-    inverse = np.linalg.pinv(
-        gram[np.ix_(free, free)] * np.outer(spreads, spreads) + np.eye(len(free)), hermitian=True
-    )
-    inverse *= np.outer(spreads, spreads)
+    curvature = gram[np.ix_(free, free)] + np.diag(spreads**-2)
+    inverse = np.linalg.inv(curvature + _RIDGE * np.diag(np.diag(curvature)))
     step[free] = inverse @ (
         (score - gram @ step)[free] + (estimate.guess - estimate.coefficients)[free] / spreads**2
     )
-    pulls = (found.scores - found.grams @ step)[:, free] @ inverse / variance
+    pulls = found.scores[:, free] @ inverse / variance
     scatter = len(pulls) * pulls.var(axis=0, ddof=1) if len(pulls) > 1 else 0
     widening = np.sqrt(np.maximum(scatter / np.diag(inverse), 1))
-    covariance = np.zeros(gram.shape)
-    covariance[np.ix_(free, free)] = inverse * np.outer(widening, widening)
-    gain = float(2 * score @ step - step @ gram @ step)
-    return Solution(coefficients=estimate.coefficients + step, covariance=covariance, gain=gain)
+    covariance, errors = inverse * np.outer(widening, widening), np.zeros(len(step))
+    errors[free] = np.sqrt(np.diag(covariance))
+    return Solution(
+        coefficients=estimate.coefficients + step,
+        errors=errors,
+        covariance=covariance[:CORNER, :CORNER].copy(),
+        gain=float(2 * score @ step - step @ gram @ step),
+    )
 
 
 def bounded(estimate: Estimate, coefficients: Array) -> Array:

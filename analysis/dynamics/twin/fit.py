@@ -20,7 +20,6 @@ from analysis.dynamics.twin.readout import (
 from analysis.dynamics.twin.validation import Forecast, validate
 from analysis.errors import AnalysisError
 from analysis.fitting.threads import circuit_map
-from analysis.links.decision import THRESHOLD
 from analysis.models.circuit import A1, CORNER, STRENGTH_PER_COUPLING, B
 from analysis.signals.health import health
 from analysis.signals.sampling import (
@@ -34,10 +33,12 @@ from analysis.signals.sampling import (
 from analysis.signals.screening import screen
 from analysis.signals.skew import checked_delays_s
 
-MOST_CIRCUITS = 64
-"""Every pair is tried, so the time grows as the cube. 64 circuits take about a minute for each second."""
+MOST_CIRCUITS = 128
+"""Every pair is tried, so the time grows as the cube. So many take about a minute for each second."""
 _LEAST_ERRORS = np.array([2e-3, 2e-4, 1e-3, 1e-3, 2e-3, 2e-3, 3e-2])
 """Shares of each parameter that no length of recording removes: the integrator's error at the knee."""
+_IN_STEP = 0.97
+"""A circuit's correlation with the one most like it. From about here on, links stay undecided."""
 _GAIN_SPREAD = 0.012
 """Of channels whose gains lie within 2 %. A fitted strength carries the ratio of two."""
 
@@ -86,11 +87,14 @@ def fit_twin(
     names = channel_names(names, values.shape[1])
     channels = checked_channels(channels, values.shape[1])
     main = [group[0] for group in circuit_channels(channels)]
+    _check_count(len(main))
     names = [names[k] for k in main]
     if reason := _bad_channel(values[:, main], rate_hz, names):
         raise AnalysisError(reason)
     fit, readout, forecasts = fit_equations(values, rate_hz, delays_s, channels, progress)
     if reason := _misfit(forecasts, names) or _unsure_links(fit, coupling, names):
+        if _in_step(values[:, main]):
+            reason += " Most channels are nearly in step, which hides the links: record at a lower K."
         raise AnalysisError(reason)
     couplings = fit.couplings
     return TwinFit(
@@ -117,13 +121,20 @@ def fit_equations(
 ) -> tuple[NetworkFit, Readout, list[Forecast]]:
     """Fit the network, and try each circuit on held-out samples."""
     check_rate(rate_hz)
-    if (count := len(circuit_channels(channels))) > MOST_CIRCUITS:
-        raise AnalysisError(f"The equations are fitted to at most {MOST_CIRCUITS} circuits, not {count}.")
+    _check_count(count := len(circuit_channels(channels)))
     delays = np.zeros(x.shape[1]) if delays_s is None else checked_delays_s(x, rate_hz, delays_s)
     with circuit_map(count) as each:
         readout, leads = identify(circuit_leads(x, rate_hz, delays, channels))
         fit = fit_network(leads, readout, delays_s is not None, each, progress)
         return fit, readout, validate(fit)
+
+
+def _check_count(circuits: int) -> None:
+    if circuits > MOST_CIRCUITS:
+        raise AnalysisError(
+            f"The equations are fitted to at most {MOST_CIRCUITS} circuits, not {circuits}. "
+            "Choose the channels of one part that nothing else drives."
+        )
 
 
 def _bad_channel(x: Array, rate_hz: float, names: Sequence[str]) -> str | None:
@@ -162,15 +173,16 @@ def _unsure_links(fit: NetworkFit, coupling: float, names: Sequence[str]) -> str
         i, j = couplings.open_pairs[0]
         return (
             f"The recording does not decide {len(couplings.open_pairs)} of the pairs, such as {names[i]} and "
-            f"{names[j]}. If the circuits are nearly in step, lower K. If not, raise it or record longer."
+            f"{names[j]}. Weak links need a longer recording or a higher K."
         )
-    scores = couplings.strengths / couplings.errors
-    if scores.min() < -THRESHOLD:
-        i, j = divmod(int(scores.argmin()), len(names))
-        return f"{names[j]} seems to repel {names[i]}, which no link does. Check that neither is inverted."
     if couplings.linked.any() and not coupling:
         return "The circuits are coupled, though K is said to be 0. Give the K at which they were recorded."
     return None
+
+
+def _in_step(x: Array) -> bool:
+    others = np.atleast_2d(np.corrcoef(x.T)) - np.eye(x.shape[1])
+    return bool(np.median(others.max(axis=1)) > _IN_STEP)
 
 
 def _twin(fit: NetworkFit, forecasts: list[Forecast], coupling: float, names: Sequence[str]) -> Twin:
@@ -178,7 +190,7 @@ def _twin(fit: NetworkFit, forecasts: list[Forecast], coupling: float, names: Se
     links = source_columns(coupled, len(names))
     coefficients = fit.coefficients
     strengths = np.maximum(coefficients[:, links], 0)
-    covariances = np.array([each.covariance[own, own] for each in fit.solutions])
+    covariances = np.array([each.covariance for each in fit.solutions])
     diagonal = np.arange(CORNER)
     covariances[:, diagonal, diagonal] += (_LEAST_ERRORS * coefficients[:, own]) ** 2
     # What the links take from the circuit itself is only known to the channels' gains.

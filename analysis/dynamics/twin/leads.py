@@ -13,6 +13,7 @@ from analysis.signals.sampling import Array
 Indices = NDArray[np.intp]
 _TAPS = np.arange(-2, 3)
 """The samples from which a source is interpolated to another circuit's clock."""
+_LAGRANGE = np.linalg.inv(np.vander(_TAPS)).T
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +68,7 @@ class Sources:
     def at(self, delay_s: float, start: int, stop: int) -> Array:
         """Return the samples from `start` - 1 to `stop` + 2, as if each had been read at `delay_s`."""
         powers = np.vander((delay_s - self.delays_s) * self.rate_hz, len(_TAPS))
-        lagrange = np.ascontiguousarray((powers @ np.linalg.inv(np.vander(_TAPS))).T)
-        return _convolve(self.series[start : stop + 7], lagrange)
+        return _convolve(self.series[start : stop + 7], _LAGRANGE @ powers.T)
 
 
 @njit(cache=True, fastmath=True, nogil=True)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.dynamics.twin.estimation import (
+    BLOCKS,
     Estimate,
     Pass,
     Solution,
@@ -23,18 +24,20 @@ from analysis.dynamics.twin.readout import Readout, trial_stretch
 from analysis.links.decision import THRESHOLD, decide
 from analysis.models.circuit import OMEGA, Coupled
 from analysis.models.wiring import Link, links_of
-from analysis.signals.sampling import Array, Progress
+from analysis.signals.sampling import Array, Progress, share
 
-BLOCKS = 25
-FITTED_BLOCKS = 20
-"""The rest of the recording is held out until the fit has settled and been judged."""
 _MOST_PASSES = 10
 _FIRST_STEPS = 12
 _FEWEST_FOR_INFLATION = 4
+_ROUGH_CYCLES = 250
+"""The fit settles on these first, so that a longer recording usually takes one pass."""
 _SETTLED = 3.0
-"""A pass that lowers chi-squared by less than this for each coefficient leaves only a linear step to take."""
+"""A step of less than this in chi-squared, for each coefficient and each `_ROUGH_CYCLES`, is linear enough to
+be the last."""
 _BLIND = 2e-3
 """Errors above this share of omega could hide a whole network."""
+_MOST_NOISE_SHARE = 0.05
+"""If every source has more, links through x pass for links through y, whose path is the smoother."""
 _RESOLUTION = 5e-4
 """Coupling below this share of omega is not told from the card's crosstalk or from the diode's true shape."""
 
@@ -91,21 +94,41 @@ def fit_network(
 
     `mapped` is the `map` over the circuits.
     """
-    count, rate_hz = len(leads), leads[0].rate_hz
-    scan = np.array([each.columns[0] for each in leads], float)
     estimates, paths = list[Estimate](), list[Array]()
     for estimate, path in mapped(partial(_start, readout), leads):
-        progress(0.3 * len(paths) / count)
-        estimates.append(estimate.with_sources(count))
+        progress(len(paths) / len(leads) / 3)
+        estimates.append(estimate.with_sources(len(leads)))
         paths.append(path)
+    rough = round(_ROUGH_CYCLES * leads[0].cycle)
+    if len(paths[0]) > 2 * rough:
+        starts = [each.cut(slice(rough)) for each in leads], [path[:rough] for path in paths]
+        fit = _settle(*starts, estimates, delays_known, mapped, share(progress, 1, 3))
+        leads = [replace(each, delays_s=start.delays_s) for each, start in zip(leads, fit.leads, strict=True)]
+        estimates = fit.estimates
+        del fit
+    return _settle(leads, paths, estimates, delays_known, mapped, share(progress, 2, 3))
+
+
+def _settle(
+    leads: list[Leads],
+    paths: list[Array],
+    estimates: list[Estimate],
+    delays_known: bool,
+    mapped: Callable[..., Iterator[Any]],
+    progress: Progress,
+) -> NetworkFit:
+    """Take Gauss-Newton steps for all circuits, each with the others' paths from the pass before."""
+    count, rate_hz = len(leads), leads[0].rate_hz
+    scan = np.array([each.columns[0] for each in leads], float)
+    slight = _SETTLED * max(1, len(paths[0]) / leads[0].cycle / _ROUGH_CYCLES)
     for turn in range(_MOST_PASSES):
         sources = Sources.of(paths, np.array([each.delays_s[0] for each in leads]), rate_hz)
         passes: list[Pass] = []
         for found in mapped(partial(observe, sources=sources, blocks=BLOCKS), estimates, leads):
-            progress(1 - 0.7 * 0.6 ** (turn + len(passes) / count))
+            progress(1 - 0.4 ** (turn + len(passes) / count))
             passes.append(found)
         paths = [found.path for found in passes]
-        fitted = [found.first(FITTED_BLOCKS) for found in passes]
+        fitted = [found.fitted() for found in passes]
         couplings = _couplings(estimates, fitted)
         skew_s = 0.0 if delays_known else _skew_error_s(couplings, scan, rate_hz)
         if skew_s:
@@ -115,18 +138,22 @@ def fit_network(
         solutions = [
             solve(estimates[i], fitted[i], couplings.columns(i, every_pair=True)) for i in range(count)
         ]
-        settled = all(abs(s.gain) < _SETTLED * np.count_nonzero(s.errors) for s in solutions)
-        if turn == _MOST_PASSES - 1 or (turn and settled and not skew_s):
+        observed = estimates
+        estimates = [stepped(*each) for each in zip(observed, fitted, solutions, strict=True)]
+        settled = all(
+            found.size_of(after.coefficients - before.coefficients) < slight * np.count_nonzero(s.errors)
+            for found, before, after, s in zip(fitted, observed, estimates, solutions, strict=True)
+        )
+        if settled and not skew_s:
             break
-        estimates = [stepped(*each) for each in zip(estimates, fitted, solutions, strict=True)]
-    couplings = _couplings(estimates, passes)
+    couplings = _couplings(observed, passes)
     return NetworkFit(
         leads=leads,
         sources=sources,
         estimates=estimates,
         passes=passes,
         solutions=[
-            solve(estimates[i], passes[i], couplings.columns(i, every_pair=bool(couplings.open_pairs)))
+            solve(observed[i], passes[i], couplings.columns(i, every_pair=bool(couplings.open_pairs)))
             for i in range(count)
         ],
         couplings=couplings,
@@ -155,15 +182,20 @@ def _couplings(estimates: list[Estimate], passes: list[Pass]) -> Couplings:
     errors *= _inflation(values[:, strays], errors[:, strays])
     floor, omega = _RESOLUTION / THRESHOLD, float(np.median([e.guess[OMEGA] for e in estimates]))
     link_errors, stray_errors = np.hypot(errors[:, links], floor * omega), np.hypot(errors[:, strays], floor)
+    noise_shares = _noise_shares(estimates, passes, coupled)
+    link_errors = np.hypot(link_errors, abs(values[:, links]).max(axis=1, keepdims=True) * noise_shares)
     decision = decide(values[:, links], link_errors)
     linked = decision.scores > THRESHOLD
-    blind = [] if linked.any() else links_of(link_errors > _BLIND * omega)
+    if not linked.any():
+        blind = link_errors > _BLIND * omega
+    else:
+        blind = linked & (noise_shares[linked.any(axis=0)].min() > _MOST_NOISE_SHARE)
     return Couplings(
         coupled=coupled if linked.any() else "x",
         strengths=values[:, links],
         errors=link_errors,
         linked=linked,
-        open_pairs=decision.open_pairs or blind,
+        open_pairs=sorted({*decision.open_pairs, *links_of(blind)}),
         strays=-values[:, strays],
         stray_errors=stray_errors,
         straying=abs(values[:, strays]) > THRESHOLD * stray_errors,
@@ -179,6 +211,17 @@ def _inflation(strays: Array, errors: Array) -> float:
         return 1.0
     scores = abs(strays[errors > 0] / errors[errors > 0])
     return max(1.0, float(np.quantile(scores, 0.683)))
+
+
+def _noise_shares(estimates: list[Estimate], passes: list[Pass], coupled: Coupled) -> Array:
+    """The share of noise in what tells each circuit's path from all others.
+
+    Regression passes that share of a link on to the sources that resemble its own, however long the record.
+    """
+    noise = np.median([estimate.card_variances.min() for estimate in estimates])
+    covariance = np.cov(np.hstack([found.path[:, :3] for found in passes]).T)
+    precisions = np.diag(np.linalg.inv(covariance + noise * np.eye(len(covariance))))
+    return np.asarray(noise * precisions["xy".index(coupled) :: 3])
 
 
 def _skew_error_s(couplings: Couplings, scan: Array, rate_hz: float) -> float:

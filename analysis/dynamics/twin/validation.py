@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.dynamics.twin.estimation import LOCKING_CYCLES, observe, plausible
-from analysis.dynamics.twin.network import BLOCKS, FITTED_BLOCKS, NetworkFit
+from analysis.dynamics.twin.estimation import BLOCKS, FITTED_BLOCKS, LOCKING_CYCLES, observe, plausible
+from analysis.dynamics.twin.network import NetworkFit
 from analysis.dynamics.twin.observer import NOISE
+from analysis.links.decision import THRESHOLD
 from analysis.models.circuit import SLOPE
 from analysis.signals.sampling import Array
 
@@ -64,6 +65,8 @@ def validate(fit: NetworkFit) -> list[Forecast]:
             return "the signal is mostly noise"
         if not plausible(fit.estimates[i], fit.coefficients[i]):
             return "they need a diode or a rate that no such circuit has"
+        if min(fit.couplings.strengths[i] / fit.couplings.errors[i]) < -THRESHOLD:
+            return "another circuit seems to repel it, as if one of the two were inverted"
         return "something that they lack drives it" if noises[i] > most_noise else None
 
     return [replace(each, misfit=misfit(i, each)) for i, each in enumerate(forecasts)]

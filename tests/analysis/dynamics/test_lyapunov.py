@@ -37,6 +37,12 @@ def test_the_equations_give_each_circuit_the_largest_exponent_of_what_drives_it(
     assert driven == chaotic
 
 
+def test_the_unit_of_the_signal_does_not_matter():
+    x = simulate((), 0.0, circuits=CIRCUITS, samples=3000)[:, 1:2]
+    (volts,), (tiny,) = lyapunov(x, RATE_HZ), lyapunov(1e-9 * x, RATE_HZ)
+    assert (tiny.method, tiny.per_s) == ("equations", pytest.approx(volts.per_s, rel=1e-3))
+
+
 def test_a_signal_that_is_seen_to_repeat_is_not_called_weakly_chaotic():
     own = tuple(
         OwnParts(circuit=k + 1, delta=delta) for k, delta in enumerate((3.65, 3.7, 3.8, 3.9, 3.95, 4.0))

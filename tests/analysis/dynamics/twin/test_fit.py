@@ -91,6 +91,12 @@ def rossler():
     return odeint(slopes, [1, 1, 0], np.arange(3000) * 0.35, rtol=1e-5)[300:, :1]
 
 
+def with_four_nearly_in_step():
+    """The strengths among them come out as low as half, at nine times the errors that noise alone gives."""
+    links = [(0, 2), (1, 3), (1, 4), (1, 5), (2, 3), (2, 4), (2, 5), (3, 5), (4, 5)]
+    return simulate(links, 0.05, samples=6000, seed=4, circuits=CircuitSettings(count=6))
+
+
 def with_a_dead_channel():
     x = signals(coupling=0.0, samples=4000)
     x[:, 2] = np.random.default_rng(0).normal(0, 0.01, len(x))
@@ -113,13 +119,23 @@ def with_a_dead_channel():
             "do not fit column 3\\.",
         ),
         (lambda: signals(samples=4000), 0.0, "coupled, though K is said to be 0"),
-        (lambda: signals(coupling=0.25, samples=3000), 0.25, "does not decide"),
+        (lambda: signals(coupling=0.25, samples=3000), 0.25, "nearly in step"),
+        (with_four_nearly_in_step, 0.05, "does not decide.*nearly in step"),
+        (lambda: signals(samples=3000) * [1, -1, 1, 1], 0.005, "repel"),
+        (
+            lambda: simulate([(0, 1)], 0.1, samples=4000, seed=1, circuits=CircuitSettings(count=2)),
+            0.1,
+            "in step",
+        ),
         (lambda: signals(samples=1000), 0.005, "Record at least 100"),
         (lambda: signals(samples=4000)[::4], 0.005, "samples a cycle"),
         (lambda: np.ones((3000, 1)), 0.0, "column 0: "),
         (lambda: signals(samples=4000).clip(-3.3, 3.3), 0.005, "Clipped"),
     ],
-    ids=["other", "sine", "dead", "hidden", "wrong K", "in step", "short", "slow", "constant", "clipped"],
+    ids=[
+        *("other", "sine", "dead", "hidden", "wrong K", "in step", "cluster", "upside", "pair"),
+        *("short", "slow", "constant", "clipped"),
+    ],
 )
 def test_a_recording_that_gives_no_twin_is_refused(x, coupling, message):
     with pytest.raises(AnalysisError, match=message):
