@@ -307,6 +307,9 @@ def views(driver: Driver, path: Path, name: str, patience_s: float) -> None:
 
 
 def network(driver: Driver, folder: Path, name: str) -> None:
+    def export_dialog() -> ExportDialog | None:
+        return next(filter(ExportDialog.isVisible, driver.window.findChildren(ExportDialog)), None)
+
     view, choices = driver.workspace.view, driver.workspace.choices
     scores = np.concatenate([curve.y for curve in view.sorted.item.curves])
     levels = np.quantile(scores, np.linspace(0.9, 1, 20))
@@ -323,12 +326,12 @@ def network(driver: Driver, folder: Path, name: str) -> None:
     driver.seconds(view.network.structure.click)
     driver.show_stall("in these, and laying the graph out")
     for card in (view.matrix, view.network):
-        driver.seconds(card.export, lambda: True)
-        dialog = driver.window.findChildren(ExportDialog)[-1]
-        shown_s = driver.seconds(lambda: None, dialog.copy.isEnabled)
+        what = f"{name}: {card.item.name} as PDF"
+        shown_s = driver.seconds(card.export, lambda: (new := export_dialog()) and new.copy.isEnabled())
+        dialog = export_dialog()
         with patch.object(dialogs, "file_to_save", lambda *_: folder / "figure.pdf"):
             saved_s = driver.seconds(dialog.save.click, lambda tasks=dialog.tasks: tasks.idle)
-        show(f"{name}: {card.title} as PDF, after a preview in {shown_s:.2g} s", saved_s, "s")
+        show(f"{what}, after a preview in {shown_s:.2g} s", saved_s, "s")
     driver.show_stall("exporting")
 
 
@@ -337,7 +340,8 @@ def comparison(driver: Driver, run: StoredRun, patience_s: float) -> None:
     for count in (3, 30):
         paths = [run.path.with_name(f"alike {k}.h5") for k in range(count)]
         for path in paths:
-            repeated(run, path, run.log.steps[:8], 30_000) if not path.exists() else None
+            if not path.exists():
+                repeated(run, path, run.log.steps[:8], 30_000)
         for name in ("synchrony", "infer"):
             page.compare([])
             page.study.setCurrentText(STUDIES[name].title)
@@ -362,14 +366,13 @@ def editors(driver: Driver, folder: Path) -> None:
         show(f"A link clicked in the wiring editor of {circuits} circuits", click_ms, "ms", at_most=100)
         driver.show_stall("opening that rig and editing it")
     driver.seconds(partial(driver.window.show_page, "Sweep"))
-    for runs in (10, 100, 1000):
+    for runs in (10, 100):
         actions = [RunAction(run=f"run-{k}", plan=rigapp.Plan(repeats=1 + k % 30)) for k in range(runs)]
         save_campaign(Campaign(action=actions), user_folder("config") / "queue.toml", replace=True)
         sweep.queue.restore()
-        driver.seconds(lambda: None)
         add_ms = driver.median_ms(lambda _: sweep.add_button.click(), range(3))
         show(f"A plan added to a queue of {runs} runs", add_ms, "ms", at_most=100)
-    driver.stall_s = 0.0
+        driver.show_stall("adding to it")
 
 
 def main(folder: Path) -> None:

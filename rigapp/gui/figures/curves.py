@@ -27,7 +27,7 @@ _MARKERS: dict[Marker, tuple[str, str]] = {
 }
 _LINE_SIGNS: dict[Line, str] = {"solid": "━", "dashed": "╍╍", "dotted": "···"}
 # Beyond this, only a line one pixel wide and points with no shape are drawn within a frame.
-_MOST_FINE_POINTS = 600
+_MOST_FINE_POINTS, _MOST_FINE_CURVES = 600, 100
 
 
 class Scale:
@@ -101,7 +101,7 @@ class Curves(pg.GraphicsObject):
         to_pixels = painter.transform()
         painter.resetTransform()
         for curve in self._curves:
-            curve.paint(painter, to_pixels)
+            curve.paint(painter, to_pixels, among_many=len(self._curves) > _MOST_FINE_CURVES)
 
 
 class _Placed:
@@ -120,9 +120,9 @@ class _Placed:
             else:
                 self._errors = pg.arrayToQPath(x.repeat(2), np.column_stack([low, high]).ravel(), "pairs")
 
-    def paint(self, painter: QPainter, to_pixels: QTransform) -> None:
+    def paint(self, painter: QPainter, to_pixels: QTransform, *, among_many: bool) -> None:
         curve, shade = self._curve, theme.colour(self._colour)
-        crowded = len(curve.x) > _MOST_FINE_POINTS
+        crowded = among_many or len(curve.x) > _MOST_FINE_POINTS
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         if self._errors is not None and curve.band:
             painter.fillPath(to_pixels.map(self._errors), theme.tint(shade, 0.22))

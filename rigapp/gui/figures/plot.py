@@ -18,8 +18,8 @@ from rigapp.studies.presentation import Axis, Mark, Plot, Values
 
 Side = Literal["x", "y"]
 _RIGHT_MARGIN = 12
-# About three lines of a small card, or the names of 28 circuits.
-_LEGEND_LETTERS = 100
+# About four lines of a small card.
+_LEGEND_LETTERS = 140
 # Where an axis may change to ms, mV or kHz. A pure number is never scaled.
 _PREFIXED_RANGES = {"s": ((0.0, 1.0),), "V": ((0.0, 0.1),), "Hz": ((1e4, np.inf),)}
 
