@@ -21,6 +21,7 @@ class Task:
     title: str
     key: str | None
     quiet: bool
+    cancellable: bool
     work: Callable[[Progress], Any] = field(repr=False)
     done: Callable[[Any], object] | None
     failed: Callable[[Exception], object]
@@ -65,14 +66,16 @@ class Tasks(QObject):
         stopped: Callable[[], object] | None = None,
         key: str | None = None,
         quiet: bool = False,
+        cancellable: bool = True,
     ) -> Task:
         """Run `work(progress)` on a thread. It must touch no widget.
 
         Then one of `done(result)`, `failed(error)` (by default the banner) or, after a cancel, `stopped()`
         is called on the window's thread. A task supersedes the one with the same `key`, which is cancelled
-        and calls nothing, and starts when that has ended. A `quiet` task is not shown in the status bar.
+        and calls nothing, and starts when that has ended. A `quiet` task is not shown in the status bar,
+        and one that is not `cancellable` cannot be stopped from there.
         """
-        task = Task(title, key, quiet, work, done, failed or self._report, stopped)
+        task = Task(title, key, quiet, cancellable, work, done, failed or self._report, stopped)
         if self._closed:
             return task
         if key is not None and self.cancel(key):

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QAbstractItemView, QListWidget, QListWidgetItem, Q
 from analysis.models.wiring import Wiring
 from rigapp.errors import RigappError
 from rigapp.gui.live.connection import Connection
+from rigapp.gui.live.plan_editor import cost_text
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets import dialogs
 from rigapp.gui.widgets.controls import button, column, label, row, set_tip
@@ -29,12 +31,10 @@ from rigapp.model.campaign import (
     action_text,
 )
 from rigapp.model.plan import Plan
-from rigapp.model.rig import Rig
 from rigapp.model.wiring import Links, as_written
-from rigapp.storage.campaign_file import load_campaign, load_state, save_campaign
+from rigapp.storage.campaign_file import STATE_FILE, load_campaign, load_state, save_campaign
 from rigapp.storage.folders import user_folder
 from rigapp.storage.toml_file import checked
-from rigapp.studies.wording import counted
 
 _PLACE = Qt.ItemDataRole.UserRole
 _BEGUN = "campaign in hand"
@@ -52,7 +52,7 @@ class CampaignQueue(QWidget):
         self._file = user_folder("config") / "queue.toml"
         self.draft = Campaign()
         self.begun: Path | None = None
-        self._remaining: list[str] = []
+        self._remaining: Sequence[Action] = ()
         self.list = QListWidget()
         self.list.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self.list.setMinimumHeight(50)
@@ -74,19 +74,23 @@ class CampaignQueue(QWidget):
         tools = row((label("Queue", "heading"), 1), self.up, self.down, self.remove, more)
         tools.setSpacing(0)
         self.setLayout(column(tools, (self.list, 1)))
+        connection.changed.connect(self._follow_rig)
+        self._follow_rig()
 
     def restore(self) -> None:
-        if self._file.exists():
-            self.draft = load_campaign(self._file)
-        begun = self._shell.settings.get(_BEGUN, "")
-        self.follow(Path(begun) if begun and Path(begun).is_dir() else None)
+        """Either file may be damaged, which must not hide what the other holds."""
+        with self._shell.banner.catching():
+            if self._file.exists():
+                self.draft = load_campaign(self._file)
+                self._list()
+        with self._shell.banner.catching():
+            if (begun := self._shell.settings.get(_BEGUN, "")) and Path(begun, STATE_FILE).exists():
+                self.follow(Path(begun))
 
     def follow(self, begun: Path | None) -> None:
         """Show what remains of the campaign in that folder, and remember it for as long as anything does."""
         state = load_state(begun) if begun else None
-        self._remaining = (
-            [self._text(action) for action in state.actions[len(state.outcomes) :]] if state else []
-        )
+        self._remaining = state.actions[len(state.outcomes) :] if state else ()
         self.begun = begun if self._remaining else None
         self._shell.settings.set(_BEGUN, str(self.begun or ""))
         self._list()
@@ -118,10 +122,14 @@ class CampaignQueue(QWidget):
         with self._shell.banner.catching():
             save_campaign(self.draft, self._file, replace=True)
 
+    def _follow_rig(self) -> None:
+        self._cost_text = cache(partial(cost_text, self._connection.rig))
+        self._list()
+
     def _list(self) -> None:
         self.list.clear()
-        for text in self._remaining:
-            item = QListWidgetItem(f"▸ {text}", self.list)
+        for action in self._remaining:
+            item = QListWidgetItem(f"▸ {self._text(action)}", self.list)
             item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable)
         for place, action in enumerate(self.draft.action):
             # A drag copies an item's data through Qt, which a number survives.
@@ -135,8 +143,7 @@ class CampaignQueue(QWidget):
         text = action_text(action)
         if isinstance(action, RunAction):
             with suppress(RigappError):
-                cost = action.plan.cost(self._connection.rig or Rig())
-                text += f": {counted(cost.steps, 'step')}, {cost}"
+                text += f": {self._cost_text(action.plan)}"
         return text
 
     def _take_order(self) -> None:
@@ -170,7 +177,7 @@ class CampaignQueue(QWidget):
         def take(wiring: Wiring, *_: object) -> None:
             self.add(RewireAction(rewire=checked(Links, as_written(wiring.edges), "The wiring")))
 
-        choose_wiring(self, self._shell, (self._connection.rig or Rig()).circuit_names, take)
+        choose_wiring(self, self._shell, self._connection.rig.circuit_names, take)
 
     def _open(self) -> None:
         if path := dialogs.file_to_open(self, "Add a campaign file", _CAMPAIGN_FILES):

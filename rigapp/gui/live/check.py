@@ -87,7 +87,7 @@ class CheckPage(LivePage):
             _NOTHING_YET if self.connection.bench_feed else "This page needs a card or the simulator."
         )
         self.bank.clear()
-        self.bank.addItems(list(self.connection.rig.banks) if self.connection.rig else [])
+        self.bank.addItems(list(self.connection.rig.banks))
         self.bank.setVisible(self.bank.count() > 1)
         self.follow_busy()
 
@@ -171,13 +171,10 @@ class CheckPage(LivePage):
                 taps, strengths, errors = np.array([check.taps, response.strengths, response.errors], float)[
                     :, trusted
                 ]
-                curve = Curve(
-                    taps, strengths, circuit.name, strengths - errors, strengths + errors, line=None
-                )
+                bars = strengths - errors, strengths + errors
+                colour, marker = theme.channel_colour(k), _MARKERS[k // 6 % len(_MARKERS)]
                 curves.append(
-                    dataclasses.replace(
-                        curve, colour=theme.channel_colour(k), marker=_MARKERS[k // 6 % len(_MARKERS)]
-                    )
+                    Curve(taps, strengths, circuit.name, *bars, line=None, colour=colour, marker=marker)
                 )
         self._draw("Strength of the links, where the fit can be trusted", Axis("Strength", "1/s"), curves)
         self._show(check_table(check), check_verdict(check), check_remarks(check))

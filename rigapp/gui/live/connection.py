@@ -2,10 +2,11 @@
 
 import importlib
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import wait
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from threadpoolctl import threadpool_limits
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 _FRAME_MS = 25
 _POLL_S = 0.05
+# Longer than any move of the controls holds the reading up.
+_STALLED_S = 2.0
 
 
 class Connection(QObject):
@@ -39,7 +42,7 @@ class Connection(QObject):
         self.feed: Feed | None = None
         self.bench_feed: BenchFeed | None = None
         """The feed, if it is a bench."""
-        self.rig: Rig | None = None
+        self.rig = Rig()
         self.rig_file: Path | None = None
         """What was last connected with, and its file if it has one and was not edited."""
         self.busy: str | None = None
@@ -47,19 +50,27 @@ class Connection(QObject):
         self._opened: Feed | None = None
         """Set on the task's thread, so that `close` finds a feed that the window has not yet heard of."""
         self._trouble: str | None = None
+        self._rows_seen, self._seen_s = 0, 0.0
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
     @property
+    def stalled(self) -> bool:
+        """Whether a bench has stopped giving samples, so that its latest say nothing of the present."""
+        return self.bench_feed is not None and time.monotonic() - self._seen_s > _STALLED_S
+
+    @property
     def absence(self) -> str:
         """What an empty view says."""
-        if self.busy and not self.feed:
+        if self.feed:
+            return "No samples are coming from the card." if self.stalled else "Waiting for samples…"
+        if self.busy:
             return f"{self.busy}…"
-        return (
-            ""
-            if self.feed
-            else "Nothing is connected. Choose a card, the simulator or a replay under Connect."
-        )
+        return "Nothing is connected. Choose a card, the simulator or a replay under Connect."
+
+    def require_free(self) -> None:
+        if self.busy:
+            raise RigappError(f"The bench is busy ({self.busy}). Wait for that, or stop it.")
 
     def open_bench(self, rig: Rig, file: Path | None = None) -> None:
         def connect() -> Feed:
@@ -67,6 +78,7 @@ class Connection(QObject):
 
             return BenchFeed(rig)
 
+        self.require_free()
         self.rig, self.rig_file = rig, file
         self._switch("Starting the simulator" if rig.starts_simulator else "Connecting", connect, bench=True)
 
@@ -97,9 +109,9 @@ class Connection(QObject):
         done: Callable[[Result], object] | None = None,
         *,
         abort: Callable[[], object] = lambda: None,
-        ended: Callable[[], object] = lambda: None,
+        **outcomes: Any,
     ) -> None:
-        """Give the bench to `job`. A cancel calls `abort`, and is waited out. `ended` follows any outcome."""
+        """Give the bench to `job`, as `exclusively` does. A cancel calls `abort`, and is waited out."""
         bench_feed = self.bench_feed
         if bench_feed is None:
             raise RigappError("This needs a bench. Connect to a card or the simulator first.")
@@ -119,7 +131,7 @@ class Connection(QObject):
                     abort()
             return future.result()
 
-        self.exclusively(title, work, done, ended=ended)
+        self.exclusively(title, work, done, **outcomes)
 
     def exclusively(
         self,
@@ -127,9 +139,11 @@ class Connection(QObject):
         work: Callable[[Progress], Result],
         done: Callable[[Result], object] | None = None,
         *,
+        failed: Callable[[Exception], object] | None = None,
         ended: Callable[[], object] = lambda: None,
+        cancellable: bool = True,
     ) -> None:
-        """Keep the bench from all other use while `work` runs, which may connect by itself."""
+        """Keep the bench from all other use while `work` runs. `ended` follows any outcome."""
         self._claim(title)
 
         def finish(then: Callable[[], object]) -> None:
@@ -143,8 +157,9 @@ class Connection(QObject):
             title,
             work,
             lambda result: finish(lambda: done and done(result)),
-            failed=lambda error: finish(lambda: self._shell.banner.error(error)),
+            failed=lambda error: finish(lambda: (failed or self._shell.banner.error)(error)),
             stopped=lambda: finish(lambda: None),
+            cancellable=cancellable,
         )
 
     def _switch(self, title: str, open_feed: Callable[[], Feed | None], *, bench: bool = False) -> None:
@@ -178,8 +193,7 @@ class Connection(QObject):
             feed.close()
 
     def _claim(self, title: str) -> None:
-        if self.busy:
-            raise RigappError(f"The bench is busy ({self.busy}). Wait for that, or stop it.")
+        self.require_free()
         self._set_busy(title)
 
     def _set_busy(self, title: str | None) -> None:
@@ -192,6 +206,7 @@ class Connection(QObject):
             self._timer.stop()
             self._shell.source.set_source("none")
         else:
+            self._seen_s = time.monotonic()
             self._timer.start()
             if bench:
                 self._shell.source.set_source("simulated" if feed.simulated else "real", feed.name)
@@ -202,10 +217,13 @@ class Connection(QObject):
 
     def _tick(self) -> None:
         trouble, banner = self.feed.trouble if self.feed else None, self._shell.banner
-        if trouble != self._trouble:
+        # The error of a run that this trouble has ended says as much, and offers to resume.
+        if trouble != self._trouble and not (banner.kind == "error" and banner.offer_button.isVisible()):
             if trouble:
                 banner.warning(trouble)
             elif banner.text == self._trouble:
                 banner.info("The signals are back.")
             self._trouble = trouble
+        if self.feed and self.feed.history.end != self._rows_seen:
+            self._rows_seen, self._seen_s = self.feed.history.end, time.monotonic()
         self.frame.emit()

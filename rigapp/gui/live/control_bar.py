@@ -76,8 +76,8 @@ class ControlBar(QFrame):
         )
 
     def uncouple(self) -> None:
-        self._wanted |= self._uncoupled
-        self._rest.start()
+        with self._shell.banner.catching():
+            self._act(lambda bench: bench.move(self._uncoupled))
 
     def refresh(self) -> None:
         feed, busy = self._connection.feed, self._connection.busy
@@ -94,8 +94,10 @@ class ControlBar(QFrame):
         if shown == self._shown:
             return
         self._shown = shown
-        for part in (self.slider, self.tap, self.value, self.switch, self.home, self.park):
+        for part in (self.slider, self.tap, self.value, self.switch):
             part.setEnabled(free)
+        for command in (self.home, self.park):
+            command.setEnabled(free and not (busy or self._wanted))
         control, positions = self._control, self._positions
         if not (self._wanted or (busy and positions is None)):
             self._show_editors(control, (positions or {}).get(control.name))
@@ -175,9 +177,10 @@ class ControlBar(QFrame):
         self._wanted[self._control.name] = position
         self._show_editors(self._control, position)
         self._rest.start()
+        self.refresh()
 
     def _move(self) -> None:
-        if self._connection.busy:
+        if self._connection.busy == _MOVING:
             self._rest.start()
         elif wanted := self._wanted:
             self._wanted = {}
@@ -192,5 +195,4 @@ class ControlBar(QFrame):
         self._act(home)
 
     def _act(self, job: Callable[["Bench"], object]) -> None:
-        if not self._connection.busy:
-            self._connection.on_bench(_MOVING, lambda bench, progress: job(bench))
+        self._connection.on_bench(_MOVING, lambda bench, progress: job(bench))

@@ -31,6 +31,7 @@ class HealthLights(QTreeWidget):
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
         self.header().setMinimumSectionSize(10)
+        self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self._rows: list[QTreeWidgetItem] = []
 
@@ -44,10 +45,16 @@ class HealthLights(QTreeWidget):
 
     def set_circuits(self, names: list[str]) -> None:
         self.clear()
-        self._rows = [QTreeWidgetItem(self, [name, "○", ""]) for name in names]
+        self._rows = [QTreeWidgetItem(self, [name]) for name in names]
         for item in self._rows:
             item.setSizeHint(1, QSize(18, 24))
             item.setCheckState(0, Qt.CheckState.Checked)
+
+    def put_out(self) -> None:
+        for item in self._rows:
+            item.setText(1, "○")
+            item.setData(1, Qt.ItemDataRole.ForegroundRole, None)
+            item.setText(2, "")
 
     def show_health(self, health: Health) -> None:
         rows = {item.text(0): item for item in self._rows}

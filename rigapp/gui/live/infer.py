@@ -1,8 +1,10 @@
 """The Infer page: the scores and the network of the latest signals, over the intended wiring."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox
 
@@ -22,6 +24,8 @@ from rigapp.gui.widgets.study_settings import MethodPanel
 from rigapp.studies.presentation import Graph, Matrix, Presentation
 
 _UNHOMED = "Until the potentiometers are homed, each may be anywhere. Set the coupling to check the wiring."
+# The colours span at least so many standard errors, so that the noise of an uncoupled bench stays pale.
+_LEAST_SCALE_ERRORS = 15
 
 
 def _analyse(feed: Feed, samples: int, keywords: dict[str, Any], progress: Progress) -> Presentation | None:
@@ -55,7 +59,7 @@ class InferPage(LivePage):
         )
         side.setFixedWidth(300)
         self.setLayout(column(self.bar, (row(side, (self.matrix, 1), (self.network, 1)), 1), margin=8))
-        self._follower = Follower(shell, "Live inference", 0.3, self._show, self._say)
+        self._follower = Follower(shell, "Live inference", 0.3, self._show, self.forget_findings)
         self.method.changed.connect(self._follower.drop)
         self.follow_feed()
 
@@ -67,8 +71,13 @@ class InferPage(LivePage):
         self.seconds.setValue(state.get("seconds", self.seconds.value()))
 
     def follow_feed(self) -> None:
+        self.forget_findings(self.connection.absence)
+
+    def forget_findings(self, why: str) -> None:
         self._follower.drop()
-        self._say(self.connection.absence or "Reading the signals…")
+        self.words.say(Presentation(headline=""))
+        self.matrix.show_message(why)
+        self.network.show_message(why)
 
     def hideEvent(self, event: QHideEvent) -> None:
         """Inference rests while the page is hidden, so what it last found must not greet the return."""
@@ -81,22 +90,20 @@ class InferPage(LivePage):
         try:
             keywords = self.method.keywords()
         except EXPLAINED as error:
-            self._say(str(error))
+            self.forget_findings(str(error))
         else:
             self._follower.start(
                 partial(_analyse, feed, round(self.seconds.value() * feed.rate_hz), keywords)
             )
-
-    def _say(self, message: str) -> None:
-        self.words.say(Presentation(headline=""))
-        self.matrix.show_message(message)
-        self.network.show_message(message)
 
     def _show(self, shown: Presentation) -> None:
         items, bench_feed = {item.name: item for item in shown.items}, self.connection.bench_feed
         matrix, network = items.get("strengths", items["scores"]), items["network"]
         assert isinstance(matrix, Matrix)
         assert isinstance(network, Graph)
+        if matrix.errors is not None and (errors := matrix.errors[matrix.errors > 0]).size:
+            top = max(np.nanmax(matrix.values), _LEAST_SCALE_ERRORS * np.median(errors))
+            matrix = replace(matrix, quantity=replace(matrix.quantity, limits=(0, top)))
         self.matrix.show_item(matrix)
         self.network.show_item(network)
         if shown.doubtful and bench_feed and bench_feed.tap is None:

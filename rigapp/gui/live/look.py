@@ -64,7 +64,7 @@ class LookPage(LivePage):
         self._splitter.setSizes([200, 700, 440])
         self.setLayout(column(self.bar, (self._splitter, 1), margin=8))
         self._health: Health | None = None
-        self._examiner = Follower(shell, "Health", 0.5, self._show_health, self.reason.setText)
+        self._examiner = Follower(shell, "Health", 0.5, self._show_health, self._show_no_health)
         self._examined_uncoupled = False
         self._portrait_pace = Pace(0.12)
         self.lights.itemChanged.connect(self._follow_ticks)
@@ -95,18 +95,21 @@ class LookPage(LivePage):
     def follow_feed(self) -> None:
         feed = self.connection.feed
         names = feed.channels if feed else []
-        self._examiner.drop()
-        self._health, self.traces.circuit = None, 0
+        self.traces.circuit = 0
         for position, chooser in enumerate((self.first, self.second)):
             with QSignalBlocker(chooser):
                 chooser.clear()
                 chooser.addItems(names)
                 chooser.setCurrentIndex(min(position, len(names) - 1))
         self.lights.set_circuits(names)
-        self.reason.clear()
         self.traces.follow(feed, self.connection.absence)
+        self.forget_findings(self.connection.absence if feed else "No signals.")
+
+    def forget_findings(self, why: str) -> None:
+        self._examiner.drop()
+        self._show_no_health(why)
         for view in self.views:
-            view.show_message("Waiting for samples…" if feed else "No signals.")
+            view.show_message(why)
 
     def draw_frame(self) -> None:
         feed, history = self.connection.feed, self.traces.history
@@ -124,6 +127,12 @@ class LookPage(LivePage):
             self._examined_uncoupled = self.bar.uncoupled
             bench = self.connection.bench_feed.bench if self.connection.bench_feed else None
             self._examiner.start(lambda progress: _examine(feed, bench))
+
+    def _show_no_health(self, why: str) -> None:
+        self._health = None
+        self.lights.put_out()
+        self.reason.setText(why)
+        self.trim.show_message(why)
 
     def _show_health(self, found: Health) -> None:
         self._health = found

@@ -11,6 +11,7 @@ from PySide6.QtGui import QShowEvent
 from analysis.errors import AnalysisError
 from analysis.signals.sampling import Progress
 from rigapp.bench.live.feed import Feed
+from rigapp.errors import explain
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.page import Page, Shell
 from rigapp.model.recording import Recording, Step, Volts
@@ -37,6 +38,9 @@ class LivePage(Page):
     def draw_frame(self) -> None:
         """Show the latest samples. Called only while there is a feed and the page is in front."""
 
+    def forget_findings(self, why: str) -> None:
+        """Take down what was found in samples that are no longer the latest."""
+
     def start(self) -> None:
         if self.isVisible():
             self.shown.emit()
@@ -45,7 +49,9 @@ class LivePage(Page):
         self.shown.emit()
 
     def _draw_if_visible(self) -> None:
-        if self.isVisible() and self.connection.feed:
+        if self.isVisible() and self.connection.stalled:
+            self.forget_findings(self.connection.absence)
+        elif self.isVisible() and self.connection.feed:
             self.draw_frame()
 
 
@@ -111,9 +117,8 @@ class Follower(Generic[Result]):
             self._show(result)
 
     def _failed(self, error: Exception) -> None:
-        if isinstance(error, AnalysisError):
-            self._running = False
-            self._say(str(error))
-        else:
-            # It stays stopped, since the same fault would come back several times a second.
+        self._say(explain(error))
+        # After any other fault it stays stopped, since that would come back several times a second.
+        self._running = not isinstance(error, AnalysisError)
+        if self._running:
             self._shell.banner.error(error)

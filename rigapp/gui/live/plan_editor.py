@@ -11,7 +11,7 @@ from rigapp.gui.theme import set_role
 from rigapp.gui.widgets.controls import button, choice, column, label, row, set_tip
 from rigapp.gui.widgets.form import form_layout, typed_number
 from rigapp.model.controls.control import COUPLING
-from rigapp.model.plan import GRIDS, ORDERS, Plan, parse_taps, parse_values, values_text
+from rigapp.model.plan import GRIDS, MAX_STEPS, ORDERS, Plan, parse_taps, parse_values, values_text
 from rigapp.model.rig import Rig
 from rigapp.studies.wording import counted
 
@@ -25,6 +25,11 @@ PRESETS = {
 _VALUES_TIP = "A list such as 0,5,10, a range such as 0:99:3, or both"
 # A large grid takes a while to cost, which must not be spent on each key.
 _TYPING_MS = 150
+
+
+def cost_text(rig: Rig, plan: Plan) -> str:
+    cost = plan.cost(rig)
+    return f"{counted(cost.steps, 'step')}, {cost}"
 
 
 class PlanEditor(QWidget):
@@ -46,7 +51,7 @@ class PlanEditor(QWidget):
             GRIDS, "A snake takes every other row backwards. A path moves the controls together."
         )
         self.order = choice(ORDERS, "Up and down does not home at the turn, so it can show hysteresis")
-        self.repeats, self.loops = (QSpinBox(minimum=1, maximum=1000) for _ in range(2))
+        self.repeats, self.loops = (QSpinBox(minimum=1, maximum=MAX_STEPS) for _ in range(2))
         set_tip(self.repeats, "Steps in a row at each point")
         set_tip(self.loops, "How often the whole plan is gone through")
         self.unit = choice(["samples", "seconds", "cycles"], "Cycles are measured when the run begins")
@@ -110,10 +115,6 @@ class PlanEditor(QWidget):
             **keywords,
         )
 
-    def summary(self, plan: Plan) -> str:
-        cost = plan.cost(self._rig)
-        return f"{counted(cost.steps, 'step')}, {cost}"
-
     def _list_controls(self, typed: dict[str, str]) -> None:
         """A control that this rig lacks keeps its line, so that the estimate can name it."""
         while self.settings:
@@ -132,7 +133,7 @@ class PlanEditor(QWidget):
 
     def _estimate(self) -> None:
         try:
-            text, role = f"{self.summary(self.plan())}.", "muted"
+            text, role = f"{cost_text(self._rig, self.plan())}.", "muted"
         except RigappError as error:
             text, role = str(error), "error"
         self.estimate.setText(text)

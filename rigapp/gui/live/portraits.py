@@ -148,4 +148,6 @@ def _spread(angles: Array, gap: float) -> Array:
     room = gap * np.arange(len(angles))
     slack = angles[order] - room
     rising = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    # The last must keep its distance from the first too, round the back of the circle.
+    rising = rising.clip(gap / 2 - np.pi, np.pi - gap / 2 - room[-1])
     return np.asarray((room + rising)[np.argsort(order)])

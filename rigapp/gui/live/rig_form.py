@@ -172,11 +172,12 @@ class RigForm(QTabWidget):
         for place, form in self.forms.items():
             form.show_settings(_at(settings, place))
 
-    def settings(self) -> Settings:
+    def settings(self, but: tuple[str, ...] = ()) -> Settings:
         """The draft as it is typed. Raises the error that names a value of the wrong type."""
         settings = copy.deepcopy(self._draft)
         for place, form in self.forms.items():
-            form.write_into(_at(settings, place))
+            if place != but:
+                form.write_into(_at(settings, place))
         return settings
 
     def _card(self, place: tuple[str, ...], kind: type) -> QWidget:
@@ -197,8 +198,7 @@ class RigForm(QTabWidget):
 
     def _remove(self, place: tuple[str, ...]) -> None:
         # What is typed in the section that goes need not be valid.
-        self.forms[place].entries.clear()
-        settings = self.settings()
+        settings = self.settings(but=place)
         if place[0] == "controls":
             remove_control(settings, place[-1])
         else:

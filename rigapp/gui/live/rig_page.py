@@ -161,10 +161,12 @@ class ConnectPage(LivePage):
 
     def connect_with(self, path: Path) -> None:
         with self.shell.banner.catching():
-            self.open_file(path)
-            self._may_connect = False
-            self.connect_rig()
-            self.shell.show_page(self.title)
+            self.connection.require_free()
+            if self._may_drop_edits():
+                self.open_file(path)
+                self._may_connect = False
+                self.connect_rig()
+                self.shell.show_page(self.title)
 
     def open_file(self, path: Path) -> None:
         self._saved, self.path = load_rig(path), path
@@ -192,11 +194,12 @@ class ConnectPage(LivePage):
             search,
             lambda cards: self._list_sources(address, cards),
             failed=lambda error: self.search_note.setText(str(error)),
+            stopped=self.search_note.clear,
             key="cards",
         )
 
     def follow_feed(self) -> None:
-        self._use(self.rig)
+        self._describe()
 
     def follow_busy(self) -> None:
         free = self.connection.busy is None
@@ -210,10 +213,15 @@ class ConnectPage(LivePage):
         )
 
     def _use(self, rig: Rig) -> None:
-        self.rig, bench_feed = rig, self.connection.bench_feed
-        self.form.show_settings(settings := rig.model_dump())
+        self.rig = rig
+        self.form.show_settings(rig.model_dump())
+        self._describe()
+
+    def _describe(self) -> None:
+        """All but the form, in which someone may be typing."""
+        rig, bench_feed = self.rig, self.connection.bench_feed
         self.terminals.show_rig(rig)
-        if file_sections(settings):
+        if file_sections(rig.model_dump()):
             self.shell.tasks.start(
                 "Reading the rig's files", lambda _: _with_files_read(rig), self._show_wiring, key="rig files"
             )
@@ -287,8 +295,13 @@ class ConnectPage(LivePage):
             drop_absent_circuits(settings := self.form.settings())
             self._use(make_rig(settings))
 
+    def _may_drop_edits(self) -> bool:
+        question = "The rig has changes that are not saved. Drop them, and open the other?"
+        return self.rig == self._saved or dialogs.confirm(self, question, "Drop them")
+
     def _choose_file(self) -> None:
-        if path := dialogs.file_to_open(self, "Open a rig file", "Rig files (*.toml)"):
+        path = dialogs.file_to_open(self, "Open a rig file", "Rig files (*.toml)")
+        if path and self._may_drop_edits():
             with self.shell.banner.catching():
                 self.open_file(path)
 

@@ -61,6 +61,10 @@ class RunView(QFrame):
         self.note.returnPressed.connect(self._note)
         self.end("")
 
+    @property
+    def aborted(self) -> bool:
+        return self.controls is not None and self.controls.aborted
+
     def begin(self, name: str, controls: Controls, *, kind: Literal["stepped", "free", "other"]) -> None:
         """What is "other", such as a campaign's wait, takes no samples."""
         self._name, self.controls, self._kind = name, controls, kind

@@ -12,7 +12,7 @@ from PySide6.QtGui import QDesktopServices
 import rigapp
 from analysis.signals.sampling import Progress
 from rigapp.bench.run_controls import Controls
-from rigapp.errors import RigappError
+from rigapp.errors import EXPLAINED, RigappError
 from rigapp.gui.live.campaign_queue import CampaignQueue
 from rigapp.gui.live.connection import Connection
 from rigapp.gui.live.run_view import RunView
@@ -58,14 +58,14 @@ class Runner:
             self._announce(bench, controls, path, plan)
             return rigapp.sweep(path, plan, rig=bench, controls=controls, progress=progress)
 
-        self._start(path.name, job, self._finish)
+        self._start(path.name, job, self._finish, self._resuming(path))
 
     def resume(self, path: Path) -> None:
         def job(bench: "Bench", controls: Controls, progress: Progress) -> Recording:
             self._announce(bench, controls, path, None)
             return rigapp.resume(path, rig=bench, controls=controls, progress=progress)
 
-        self._start(path.name, job, self._finish)
+        self._start(path.name, job, self._finish, self._resuming(path))
 
     def record(self, path: Path) -> None:
         def job(bench: "Bench", controls: Controls, progress: Progress) -> Recording:
@@ -95,7 +95,7 @@ class Runner:
                 self._news.put(partial(self.queue.hand_over, new, folder))
             return carry_on(folder, Operator(self.prompt.ask, announce, controls), bench, progress)
 
-        self._start(f"campaign {folder.name}", job, partial(self._finish_campaign, folder))
+        self._start(folder.name, job, partial(self._finish_campaign, folder))
 
     def start_queue(self) -> None:
         """Go on with the campaign in hand, or else begin the draft in a new folder."""
@@ -105,6 +105,12 @@ class Runner:
             self.campaign(self.queue.begun)
         elif self.queue.draft.action:
             self.campaign(fresh_path(self.folder, self.queue.draft.title).with_suffix(""), self.queue.draft)
+
+    def close(self) -> None:
+        """The run has ended by now, though the window has not heard of that."""
+        self.follow()
+        if self.view.controls and self._last_run and (text := _unstored_notes(self.view.controls)):
+            rigapp.add_note(self._last_run, text)
 
     def tell(self, text: str, offer: Offer) -> None:
         """Good news does not take the place of a warning."""
@@ -121,6 +127,7 @@ class Runner:
         name: str,
         job: Callable[["Bench", Controls, Progress], Result],
         done: Callable[[Result], object],
+        resuming: Offer | None = None,
     ) -> None:
         def abort() -> None:
             controls.aborted = True
@@ -130,9 +137,15 @@ class Runner:
             self.follow()
             done(result)
 
+        def failed(error: Exception) -> None:
+            self.follow()
+            resumable = controls.status.steps_done and isinstance(error, EXPLAINED)
+            self._shell.banner.error(error, resuming if resumable else None)
+
         def ended() -> None:
+            if text := _unstored_notes(controls):
+                self._note_later(text)
             if self.view.controls is controls:
-                self.follow()
                 self._end(f"{name} stopped early.")
 
         controls = Controls(
@@ -144,7 +157,10 @@ class Runner:
                 lambda bench, progress: job(bench, controls, progress),
                 finish,
                 abort=abort,
+                failed=failed,
                 ended=ended,
+                # Cancel lies in one place for all work, and a click meant for a study must not end the run.
+                cancellable=False,
             )
             self.view.begin(name, controls, kind="other")
 
@@ -160,7 +176,9 @@ class Runner:
             if chosen.free or not self._connection.feed:
                 self.curves.clear("A recording at one setting has no steps.")
             else:
-                self.curves.begin(self._connection.feed, spans, earlier)
+                self.curves.begin(self._connection.feed, spans)
+                if earlier:
+                    self.curves.catch_up(earlier)
                 self.curves.predict(bench.rig, chosen)
 
         earlier = rigapp.load(path) if is_run(path) else None
@@ -186,7 +204,8 @@ class Runner:
 
         def keep(error: Exception) -> None:
             self.view.note.setText(text)
-            self._shell.banner.error(error)
+            if self._shell.banner.kind != "error":
+                self._shell.banner.error(error)
 
         if path := self._last_run:
             self._shell.tasks.start(
@@ -195,18 +214,20 @@ class Runner:
         else:
             keep(RigappError("There is no run to add the note to."))
 
+    def _resuming(self, path: Path) -> Offer:
+        return "Resume", lambda: self.resume(path)
+
     def _end(self, outcome: str) -> None:
         self.prompt.reset()
         self.view.end(outcome)
 
     def _finish(self, recording: Recording, *, go_on: bool = True) -> None:
         path = recording.path
+        self.curves.catch_up(recording)
         if not recording.complete:
-            self._shell.banner.info(
-                f"{path.name} keeps its finished steps.", ("Resume", lambda: self.resume(path))
-            )
+            self._shell.banner.info(f"{path.name} keeps its finished steps.", self._resuming(path))
             return
-        go_on &= not (self.view.controls and self.view.controls.aborted)
+        go_on &= not self.view.aborted
         gaps = len(recording.log.of_kind("gap")) if recording.log else 0
         self._end(f"{path.name} is finished" + (f", with {counted(gaps, 'gap')}." if gaps else "."))
         self.tell_saved(path)
@@ -224,10 +245,14 @@ class Runner:
 
         self.queue.follow(folder)
         if not state.complete:
-            self._shell.banner.warning(
-                f"The campaign has stopped. {state.stopped}", ("Go on", lambda: self.campaign(folder))
-            )
+            say = self._shell.banner.info if self.view.aborted else self._shell.banner.error
+            say(f"The campaign has stopped. {state.stopped}", ("Go on", lambda: self.campaign(folder)))
             return
         self._end(f"The campaign {folder.name} is finished.")
         self._shell.tasks.start("Writing the campaign's page", write, offer)
         self.start_queue()
+
+
+def _unstored_notes(controls: Controls) -> str:
+    """Those typed while a run's file was finished, or in a campaign after its last run."""
+    return "\n".join(controls.notes.get() for _ in range(controls.notes.qsize()))

@@ -31,7 +31,6 @@ from rigapp.gui.widgets.controls import (
     set_tip,
 )
 from rigapp.model.plan import Plan
-from rigapp.model.rig import Rig
 from rigapp.storage.campaign_file import STATE_FILE
 
 _LEFT_WIDTH = 340
@@ -107,8 +106,7 @@ class SweepPage(LivePage):
         return state
 
     def restore_state(self, state: dict[str, Any]) -> None:
-        with self.shell.banner.catching():
-            self.queue.restore()
+        self.queue.restore()
         self.curves.set_twin(Path(state["twin"]) if state.get("twin") else None)
         self._set_folder(Path(state.get("folder", self.runner.folder)))
         self.name.setText(state.get("name", self.name.text()))
@@ -117,6 +115,9 @@ class SweepPage(LivePage):
     def close_question(self) -> str | None:
         question = "A run is going. Closing stops it, keeps its data and parks the controls."
         return question if self.run.controls else None
+
+    def teardown(self) -> None:
+        self.runner.close()
 
     def draw_frame(self) -> None:
         self.traces.draw_frame()
@@ -141,7 +142,7 @@ class SweepPage(LivePage):
     def add_to_queue(self) -> None:
         with self.shell.banner.catching():
             plan = self.editor.plan()
-            plan.schedule(self.connection.rig or Rig())
+            plan.schedule(self.connection.rig)
             self.queue.add_run(self.name.text(), plan)
 
     def start_runs(self) -> None:

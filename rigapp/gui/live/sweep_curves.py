@@ -36,6 +36,7 @@ Spans = Mapping[str, tuple[float, float]]
 ANALYSED_SAMPLES = 30_000
 _MOST_WAITING = 30
 _PREDICTING = "Predicting the sweep"
+_EMPTY = "A point appears here after each step."
 _TITLES = ("Route to synchrony", "Links")
 
 
@@ -90,7 +91,7 @@ class SweepCurves(QWidget):
         self._follower = Follower(shell, "Sweep curves", 0, self._show, self.links.show_message)
         self._feed: Feed | None = None
         self._spans: Spans = {}
-        self.clear("A point appears here after each step.")
+        self.clear(_EMPTY)
 
     def clear(self, message: str) -> None:
         self._feed = self._route = self._measured = None
@@ -101,13 +102,17 @@ class SweepCurves(QWidget):
         for view in (self.order, self.links):
             view.show_message(message)
 
-    def begin(self, feed: Feed, spans: Spans, earlier: Recording | None) -> None:
-        """`earlier` is what a run that is resumed holds already."""
-        self.clear("A point appears here after each step.")
+    def begin(self, feed: Feed, spans: Spans) -> None:
+        self.clear(_EMPTY)
         self._feed, self._spans = feed, spans
-        if earlier and earlier.log:
-            reads = (partial(step.read, 0, ANALYSED_SAMPLES) for step in earlier.steps)
-            self._earlier.extend(zip(earlier.log.steps, reads, strict=True))
+
+    def catch_up(self, run: Recording) -> None:
+        """Read the steps that have no point: those from before a resume, or that outran the analysis."""
+        self._earlier = deque(
+            (take, partial(step.read, 0, ANALYSED_SAMPLES))
+            for take, step in zip(run.log.steps if run.log else (), run.steps, strict=False)
+            if take.step not in self.points
+        )
 
     def set_twin(self, file: Path | None) -> None:
         self.twin_file = file
@@ -209,11 +214,10 @@ def _with_step(
         found=len(study.links) - extra,
         extra=extra,
     )
-    order, links = _figures([points[step] for step in sorted(points)], spans, circuits)
-    return points, order, links
+    return points, *_figures([points[step] for step in sorted(points)], spans, circuits)
 
 
-def _figures(points: Sequence[Point], spans: Spans, recording: Recording) -> list[Plot | Map]:
+def _figures(points: Sequence[Point], spans: Spans, recording: Recording) -> tuple[Plot | Map, Plot | Map]:
     from rigapp.studies.sweeps import Sweep
 
     sweep, wiring = Sweep(points, recording.units, list(spans) or ["step"]), recording.wiring
@@ -232,4 +236,4 @@ def _figures(points: Sequence[Point], spans: Spans, recording: Recording) -> lis
             ]
             links = replace(links, curves=curves, marks=[Mark("y", len(wiring), label="intended")])
     caption = "From each step alone. An undetermined step leaves a gap."
-    return [replace(order, title=_TITLES[0]), replace(links, title=_TITLES[1], caption=caption)]
+    return replace(order, title=_TITLES[0]), replace(links, title=_TITLES[1], caption=caption)

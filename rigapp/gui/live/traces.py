@@ -93,7 +93,7 @@ class Traces(PlotView):
     def follow(self, feed: Feed | None, absence: str) -> None:
         self.feed, self._shown = feed, list(range(len(feed.channels) if feed else 0))
         self.freeze.setChecked(False)
-        self.show_message(absence or "Waiting for samples…")
+        self.show_message(absence)
         self.readout.clear()
         self._rescale_now()
 

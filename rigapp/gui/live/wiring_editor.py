@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QMenu, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QMenu, QSplitter, QWidget
 
 from analysis.models.wiring import MAIN_LAYER, Edge, Link, Wiring
 from rigapp.gui.figures.graph import GraphView, wiring_graph
 from rigapp.gui.figures.matrix import MatrixView
 from rigapp.gui.page import Shell
 from rigapp.gui.widgets import dialogs
-from rigapp.gui.widgets.controls import button, choice, column, label, row, set_tip
+from rigapp.gui.widgets.controls import GAP, button, choice, column, label, row, set_tip
 from rigapp.gui.widgets.wiring_file import choose_wiring
 from rigapp.studies.presentation import Axis, Matrix
 
@@ -66,7 +66,11 @@ class WiringEditor(QWidget):
         fill = button("Links", "Import the wiring, clear it, or take a usual one")
         fill.setMenu(self.menu)
         tools = row(fill, label("Layer"), (self.layer, 1), self.one_way, self.weight)
-        self.setLayout(column(tools, (self.graph, 1), (self.matrix, 1)))
+        # Of many circuits, either picture needs all the room to be clicked.
+        pictures = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP)
+        pictures.addWidget(self.graph)
+        pictures.addWidget(self.matrix)
+        self.setLayout(column(tools, (pictures, 1)))
 
     def show_wiring(self, names: list[str], wiring: Iterable[Link], layers: Iterable[str] = ()) -> None:
         self._names, self.wiring, chosen = names, Wiring(wiring), self.layer.currentText()

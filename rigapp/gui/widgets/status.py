@@ -69,6 +69,7 @@ class TaskBar(QWidget):
         task = shown[-1]
         others = f" (and {len(shown) - 1} more)" if len(shown) > 1 else ""
         self._title.setText(("Stopping: " if task.cancelled else "") + task.title[:_LONGEST_TITLE] + others)
+        self.cancel_button.setEnabled(task.cancellable)
         self._bar.setMaximum(1000 if task.fraction else 0)
         self._bar.setValue(int(1000 * task.fraction))
 
