@@ -22,6 +22,8 @@ from rigapp.studies.presentation import Figure, Map, Panels, Plot, Rows
 Numbers = tuple[Sequence[str], Rows]
 _KINDS = "Vector (*.pdf);;Vector (*.svg);;Image (*.png)"
 _PREVIEW = (860, 480)
+# In a narrower panel, the numbers on the axis run into one another.
+_PANEL_MM_PER_PT = 5
 
 
 class ExportDialog(QDialog):
@@ -88,11 +90,10 @@ class ExportDialog(QDialog):
         self._redraw()
 
     def _chosen(self) -> Figure:
-        figure = (
-            self._whole
-            if self._whole and self.all_panels.isChecked()
-            else replace(self._figure, title=self._title)
-        )
+        figure = replace(self._figure, title=self._title)
+        if self._whole and self.all_panels.isChecked():
+            fitting = int(self.width_mm.value() / (_PANEL_MM_PER_PT * self.font_pt.value())) or 1
+            figure = replace(self._whole, columns=min(self._whole.columns, fitting))
         return figure if self.titled.isChecked() else replace(figure, title="")
 
     def _style(self) -> dict[str, Any]:

@@ -17,7 +17,7 @@ _LINE = 16
 _LONGEST_NAME = 64
 _BAR_ROOM = 70
 # Between smaller cells, hairlines would hide the colours.
-_LEAST_RULED_CELL = 9
+_LEAST_RULED_CELL = 5
 # As in the files, a matrix goes from pale to blue, and a map is in viridis. Pale lets either theme through.
 _BLUES = np.array([theme.tint(theme.colour("blue"), k).getRgb() for k in np.linspace(0.09, 1, 256)], np.uint8)
 
@@ -121,7 +121,7 @@ class MatrixView(Drawing[Matrix | Map]):
         rows, columns = levels.shape
         pixels = np.ascontiguousarray(pixels)
         painter.drawImage(area, QImage(pixels.data, columns, rows, QImage.Format.Format_RGBA8888))
-        if min(area.width() / columns, area.height() / rows) >= _LEAST_RULED_CELL:
+        if isinstance(self.item, Matrix) and area.width() / columns >= _LEAST_RULED_CELL:
             painter.setPen(QPen(QColor(theme.colours().surface), 0.8))
             for x in np.linspace(area.left(), area.right(), columns + 1):
                 painter.drawLine(QLineF(x, area.top(), x, area.bottom()))

@@ -242,3 +242,23 @@ def test_the_legend_of_many_runs_names_each_kind_of_curve_once_and_leaves_the_pl
     assert view.view.height() > 0.7 * view.height()
     assert "120029" in view.legend.toolTip()
     assert colour_at(view.view, view.point_at(1, 29)) == theme.colour(curves[-1].colour)
+
+
+def test_all_panels_are_exported_in_as_many_columns_as_the_width_has_room_for(qtbot, monkeypatch):
+    drawn, view = [], shown(qtbot, PlotView(), PLOT)
+    monkeypatch.setattr("rigapp.output.figures.render", lambda figure, *_, **__: drawn.append(figure))
+    view.whole = Panels(panels=[PLOT] * 12, columns=4)
+    view.export()
+    dialog = view.findChild(ExportDialog)
+    dialog.all_panels.click()
+    for width_mm, columns in ((86, 2), (178, 4)):
+        dialog.width_mm.setValue(width_mm)
+        qtbot.waitUntil(lambda: dialog.tasks.idle)
+        assert drawn[-1].columns == columns
+    dialog.reject()
+
+
+def test_curves_with_no_known_point_are_drawn_as_nothing(qtbot):
+    curves = [Curve(x, x, low=x, high=x, band=band) for x in ([], [np.nan]) for band in (False, True)]
+    view = shown(qtbot, PlotView(), replace(PLOT, curves=curves))
+    assert colour_at(view.view, view.point_at(0, 0)) == theme.colours().surface
