@@ -200,5 +200,6 @@ def _path(x: Array, y: Array) -> QPainterPath:
 
 
 def _polygon(x: Array, y: Array) -> QPolygonF:
-    polygon: QPolygonF = pg.functions.arrayToQPolygonF(x, y)
+    """pyqtgraph cannot make an empty one."""
+    polygon: QPolygonF = pg.functions.arrayToQPolygonF(x, y) if len(x) else QPolygonF()
     return polygon
