@@ -34,8 +34,8 @@ _ARROW = re.compile(
     r"\s*(?:(?:\w+ )?\d+[.):]\s+)?(\w+)\s*(<?-+>|[→↔]|(?<=\d)\s*[-\u2013]+(?=\s*\d+\s*$))\s*(\w+)\s*"
 )
 _BRACKETED = re.compile(r"[\s\[(]*\d[-\d\s.,;()\[\]]*")
-_PANDAS_TITLES = re.compile(r'"?0"?([,;\t])"?1"?(\1"?2"?)?')
-"""pandas numbers the columns that have no names. numpy, networkx and people part links by spaces."""
+_PANDAS_TITLES = re.compile(r'"?0"?([,;\t])"?1"?(\1"?2"?)?\1*')
+"""pandas numbers the columns that have no names. A list that is parted by spaces seldom comes from it."""
 _LAYOUTS: dict[WiringLayout, str] = {
     "links": "each line is a link, with any third number its weight",
     "numbered": "the first column numbers the rows",
@@ -73,12 +73,11 @@ class Graph:
 
 def graph_of_lines(lines: Sequence[str], names: list[str], layout: WiringLayout | None) -> Graph:
     rows = _rows(lines)
-    like_pandas = not layout and len(rows) > 1 and bool(_PANDAS_TITLES.fullmatch(lines[0]))
+    top, *rest = [number for number, cells in rows.items() if len(cells) > 1] or [0]
+    like_pandas = bool(not layout and rest and _PANDAS_TITLES.fullmatch(lines[top - 1]))
     # No list gives one link twice, or spells the nodes of only its first line without decimals.
-    if like_pandas and any(
-        rows[k][:2] == ["0", "1"] or re.match(r"\d+\.0\W", lines[k - 1]) for k in [*rows][1:]
-    ):
-        del rows[1]
+    if like_pandas and any(rows[k][:2] == ["0", "1"] or re.match(r"\d+\.0\W", lines[k - 1]) for k in rest):
+        del rows[top]
         like_pandas = False
     if rows and not layout:
         for arranged in _arrangements(rows):
@@ -233,7 +232,7 @@ def _link_list(rows: Rows, names: list[str], layout: WiringLayout | None, like_p
     if len(best) == 1 and best != ["neighbours"]:
         return Graph(found[best[0]])
     # Most lists that count from 0 begin with this link, so a question would turn away every one of them.
-    if like_pandas and best == ["links", "counted"] and len(rows[1]) == 2:
+    if like_pandas and best == ["links", "counted"] and len(body[min(body)]) == 2:
         return Graph(found["links"], first_may_be_titles=True)
     choices = "; ".join(f"--truth-layout {name} if {_LAYOUTS[name]}" for name in best)
     cause = errors[0] if len(best) == 1 and errors else "It can be read in more than one way."
