@@ -34,11 +34,11 @@ class _Reopening:
         return getattr(self._file, name)
 
     @contextmanager
-    def opened(self) -> Iterator[TdmsFile]:
+    def opened(self, *, whole: bool = False) -> Iterator[TdmsFile]:
         with self._lock, parsing("TDMS"), self._path.open("rb") as self._file:
             if self._tdms is None:
                 # Given no name, npTDMS ignores a .tdms_index, which a crash leaves out of date.
-                self._tdms = TdmsFile.open(self, raw_timestamps=True)
+                self._tdms = TdmsFile(self, raw_timestamps=True, read_metadata_only=not whole, keep_open=True)
             yield self._tdms
 
 
@@ -60,7 +60,8 @@ class _Channel:
 def read(path: Path) -> Contents:
     contents = Contents()
     small = path.stat().st_size <= IN_MEMORY_BYTES
-    with _Reopening(path, 0).opened() as file:
+    # Read by itself, each channel is looked for in every segment, which is slow in a file of many groups.
+    with _Reopening(path, 0).opened(whole=small) as file:
         contents.add("", _plain(file.properties))
         lengths = []
         for group in file.groups():

@@ -20,7 +20,7 @@ CLOCK = "clock"
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 
-_CELLS_TRIED = 8
+_CELLS_TRIED, _CHARACTERS_TRIED = 8, 4096
 """The first cells of a row tell its separator as well as all of them, and a row may have 100,000."""
 
 _CLOCK = re.compile(
@@ -180,7 +180,7 @@ def _is_numeric(cell: str) -> bool:
 
 def find_separator(lines: Sequence[str]) -> str:
     """The separator that finds numbers in the lines, and leaves the fewest of them stuck together."""
-    found = {}
+    found, lines = {}, [line[:_CHARACTERS_TRIED] for line in lines]
     for separator in _SEPARATORS:
         rows = [Dialect(separator).split(line) for line in lines if separator in line or separator == SPACES]
         odd = [[cell for cell in row[:_CELLS_TRIED] if not _is_numeric(cell)] for row in rows]

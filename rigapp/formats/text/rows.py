@@ -89,15 +89,24 @@ def first_word(line: str) -> str:
 def read_body(lines: list[str], first: int, form: RowFormat, above: Sequence[str]) -> Body:
     count, headings = len(lines) - first, set(map(first_word, above))
     body = Body(np.full((count, form.width), np.nan), np.zeros(count, dtype=bool))
-    for start in range(0, count, _LINES_AT_ONCE):
-        rows = [row for row in range(start, min(start + _LINES_AT_ONCE, count)) if lines[first + row]]
+
+    def read_at_once(rows: list[int]) -> bool:
         block = [lines[first + row] for row in rows]
         # A header that counts the columns would pass for a row.
-        if headings.isdisjoint(block) and (table := _whole_rows(block, form)) is not None:
-            body.values[rows, : table.shape[1]], body.is_row[rows] = table, True
-            continue
-        for row, line in zip(rows, block, strict=True):
-            _read_line(line, first + row, row, form, body, headings)
+        if not headings.isdisjoint(block) or (table := _whole_rows(block, form)) is None:
+            return False
+        body.values[rows, : table.shape[1]], body.is_row[rows] = table, True
+        return True
+
+    def heads_capture(line: str) -> bool:
+        return is_comment(line) or first_word(line) in headings
+
+    for start in range(0, count, _LINES_AT_ONCE):
+        rows = [row for row in range(start, min(start + _LINES_AT_ONCE, count)) if lines[first + row]]
+        if not read_at_once(rows):
+            read_at_once([row for row in rows if not heads_capture(lines[first + row])])
+            for row in (row for row in rows if not body.is_row[row]):
+                _read_line(lines[first + row], first + row, row, form, body, headings)
     if body.is_row[-1] and _ends_in_a_number(lines[max(first, len(lines) - 40) :], form):
         body.broken[count - 1] = f"It is cut off in the middle of a number, in line {len(lines)}."
     elif count - 1 in body.broken:
