@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from hardware_sim.cabling import MAIN_LAYER, Bank, Edge, Link, terminal
-from hardware_sim.circuits import PART_ROWS, Circuits
+from hardware_sim.cabling import MAIN_LAYER, Bank, Edge, terminal
+from hardware_sim.circuits import Circuits
 from hardware_sim.control import Truth
 from hardware_sim.faults import Fault, FaultKind
 from hardware_sim.history import History
@@ -41,7 +41,8 @@ class SimulatedBench:
         self.circuits.triangles = cabling.triangles
         # Each link's K goes into its weight.
         self.circuits.coupling[:] = 1
-        self._chips = {bank.name: bank.chips(settings.circuits.count) for bank in cabling.banks}
+        self._chips = {bank.name: bank.circuits or range(settings.circuits.count) for bank in cabling.banks}
+        """The circuit of each chip."""
         seeds = [chip_seed, *chip_seed.spawn(len(cabling.banks))]
         self.banks = {
             name: Potentiometers(len(chips), seed)
@@ -66,7 +67,6 @@ class SimulatedBench:
         """Set by the card. It runs the circuits up to a time if it is acquiring, and says whether it did."""
         self.on_fault: Callable[[FaultKind], None] = lambda kind: None
         self._healthy_parts = self.circuits.parts.copy()
-        self._healthy_speeds = self.circuits.speeds.copy()
         self._started_s = time.perf_counter()
         self.apply_faults()
 
@@ -145,8 +145,7 @@ class SimulatedBench:
         for fault in self.active:
             if fault.kind in ("missed-pulses", "stuck-pot") and self.banks:
                 name = fault.bank or next(iter(self.banks))
-                ends = [end - 1 for end in (fault.circuit, fault.other) if end]
-                struck = [set(ends[: len(chip)]) <= set(chip) for chip in self._chips[name]]
+                struck = [circuit + 1 == fault.circuit for circuit in self._chips[name]]
                 self.banks[name].missed_fraction[struck] = 1 if fault.kind == "stuck-pot" else fault.amount
         self._follow_taps()
         for fault in self.active:
@@ -178,27 +177,21 @@ class SimulatedBench:
         self._set_parts()
         self._set_links()
 
-    def _set_by_banks(self, *quantities: str) -> list[tuple[Bank, tuple[int, ...], float]]:
-        """Each chip that sets one of these: its bank, its circuit or link, and its value."""
+    def _set_by_banks(self, quantity: str) -> list[tuple[Bank, int, float]]:
+        """Each chip that sets it: its bank, its circuit and its value."""
         return [
-            (bank, chip, bank.by_tap[tap])
+            (bank, circuit, bank.by_tap[tap])
             for bank in self.settings.cabling.banks
-            if bank.sets in quantities
-            for chip, tap in zip(self._chips[bank.name], self.truth.wipers[bank.name], strict=True)
+            if bank.sets == quantity
+            for circuit, tap in zip(self._chips[bank.name], self.truth.wipers[bank.name], strict=True)
         ]
 
     def _set_parts(self) -> None:
         circuits, supplied = self.circuits, self.supply_v / NOMINAL_SUPPLY_V
         circuits.parts[:] = self._healthy_parts
-        circuits.speeds[:] = self._healthy_speeds
-        for bank, (circuit, *_), value in self._set_by_banks("speed", "rc_ohms", *PART_ROWS):
-            if bank.sets == "speed":
-                circuits.speeds[circuit] *= value
-                continue
-            part, value = ("delta", _DELTA_OHMS / value) if bank.sets == "rc_ohms" else (bank.sets, value)
+        for _, circuit, ohms in self._set_by_banks("Rc"):
             # The circuit keeps its own departure from the nominal value.
-            departure = self._healthy_parts[PART_ROWS[part], circuit] / getattr(circuits.settings.parts, part)
-            circuits.parts[PART_ROWS[part], circuit] = departure * value
+            circuits.parts[DELTA, circuit] *= _DELTA_OHMS / ohms / circuits.settings.parts.delta
         # The diode's threshold is divided down from the supply.
         circuits.parts[KNEE] *= supplied
         circuits.rails_v[:] = circuits.settings.rail_v * supplied
@@ -215,42 +208,19 @@ class SimulatedBench:
                     circuits.parts[[A1, A2, A3], fault.columns] *= 1 + fault.amount
 
     def _set_links(self) -> None:
-        fixed = {layer.name: layer.coupling for layer in self.settings.cabling.layers}
-        by_circuit: dict[tuple[str, int], float] = {}
-        by_link: dict[tuple[str, Link], float] = {}
-        for bank, chip, value in self._set_by_banks("coupling"):
-            for layer in bank.layers:
-                if bank.links is None:
-                    by_circuit[layer, chip[0]] = value
-                else:
-                    by_link[layer, (min(chip), max(chip))] = value
-
-        def into(layer: str, circuit: int) -> float:
-            return by_circuit.get((layer, circuit), fixed.get(layer, 0.0))
-
-        self.connected = [edge for edge in self.edges if self._is_connected(edge)]
+        chips = self._set_by_banks("coupling")
+        into = {(layer, circuit): coupling for bank, circuit, coupling in chips for layer in bank.layers}
+        relays = self.settings.cabling.relays
+        off = {layer for relay in relays if not self.truth.relays[relay.name] for layer in relay.layers}
+        cut = [{fault.circuit, fault.other} for fault in self.active if fault.kind == "cut-link"]
+        self.connected = [
+            e for e in self.edges if e.layer not in off and {e.source + 1, e.target + 1} not in cut
+        ]
         self.circuits.links = [
-            Edge(
-                e.source,
-                e.target,
-                e.weight * by_link.get((e.layer, e.pair), into(e.layer, e.target)),
-                e.layer,
-            )
+            Edge(e.source, e.target, e.weight * into.get((e.layer, e.target), 0), e.layer)
             for e in self.connected
         ]
-        three_body = self.circuits.three_body_coupling
-        three_body[:] = [self.settings.three_body_ratio * into(MAIN_LAYER, k) for k in range(len(three_body))]
-        for _, chip, value in self._set_by_banks("three_body"):
-            three_body[chip[0]] = value
-
-    def _is_connected(self, edge: Edge) -> bool:
-        for fault in self.active:
-            if fault.kind == "cut-link" and {fault.circuit, fault.other} == {
-                edge.source + 1,
-                edge.target + 1,
-            }:
-                return False
-        relays = [
-            self.truth.relays[each.name] for each in self.settings.cabling.relays if each.switches(edge)
-        ]
-        return any(relays) or not relays
+        three_body, ratio = self.circuits.three_body_coupling, self.settings.three_body_ratio
+        three_body[:] = [ratio * into.get((MAIN_LAYER, k), 0) for k in range(len(three_body))]
+        for _, circuit, coupling in self._set_by_banks("three-body"):
+            three_body[circuit] = coupling

@@ -7,7 +7,6 @@ from typing import Any, Literal
 Link = tuple[int, int]
 Triangle = tuple[int, int, int]
 Variable = Literal["x", "y", "z"]
-PartName = Literal["a1", "a2", "a3", "beta", "big_gamma", "gamma", "delta", "mu", "knee_v"]
 MAIN_LAYER = "coupling"
 
 
@@ -23,9 +22,6 @@ class Edge:
     @property
     def pair(self) -> Link:
         return (self.source, self.target) if self.source < self.target else (self.target, self.source)
-
-    def is_among(self, links: Iterable[Link]) -> bool:
-        return any(link in (self.pair, self.pair[::-1]) for link in links)
 
 
 Links = Iterable[Sequence[int] | Edge]
@@ -50,16 +46,11 @@ class Layer:
     name: str
     through: Literal["x", "y"] | None = None
     """By default, the variable that the circuits are built to couple through."""
-    coupling: float = 0.0
-    """K of each link that no bank sets."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bank:
-    """X9C104s on the same lines: one chip for each of `links`, or else for each of `circuits`.
-
-    A circuit's chip sets every link into that circuit. A link's own chip takes its place.
-    """
+    """X9C104s on the same lines, one for each of `circuits`. It sets the links of `layers` into that one."""
 
     name: str = MAIN_LAYER
     up_down: str
@@ -67,34 +58,23 @@ class Bank:
     chip_select: str | None = None
     by_tap: tuple[float, ...]
     """What it sets, at each of the 100 wiper positions from the chip's low end."""
-    sets: Literal["coupling", "three_body", "speed", "rc_ohms"] | PartName = "coupling"
+    sets: Literal["coupling", "three-body", "Rc", "other"] = "coupling"
     layers: tuple[str, ...] = (MAIN_LAYER,)
     circuits: tuple[int, ...] | None = None
     """By default, all."""
-    links: tuple[Link, ...] | None = None
-
-    def chips(self, circuits: int) -> list[tuple[int, ...]]:
-        """The circuit of each chip, or the two ends of its link."""
-        if self.links is not None:
-            return list(self.links)
-        return [(circuit,) for circuit in (range(circuits) if self.circuits is None else self.circuits)]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Relay:
-    """A link that relays switch is connected while any of them is on."""
+    """It connects the links of `layers` while it is on."""
 
     name: str
     line: str
     inverted: bool = False
     """Whether it is on while the line is low."""
     layers: tuple[str, ...] = ()
-    links: tuple[Link, ...] = ()
     resets: tuple[int, ...] = ()
     """Circuits whose capacitors it shorts."""
-
-    def switches(self, edge: Edge) -> bool:
-        return edge.layer in self.layers or edge.is_among(self.links)
 
 
 @dataclass(frozen=True, kw_only=True)

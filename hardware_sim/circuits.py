@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
-from typing import get_args
+from dataclasses import astuple, fields
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hardware_sim.cabling import Drive, Edge, Layer, Lead, Links, PartName, Triangle, edges_of, terminal
+from hardware_sim.cabling import Drive, Edge, Layer, Lead, Links, Triangle, edges_of, terminal
 from hardware_sim.integrator import A1, A2, A3, BEND, KNEE_WIDTH, Indices, Model, X, Y, integrate
-from hardware_sim.settings import CircuitSettings
+from hardware_sim.settings import CircuitSettings, Parts
 from hardware_sim.waveform import GROUND, Array, Waveform
 
-PART_ROWS = {name: row for row, name in enumerate((*get_args(PartName), "knee_width_v"))}
+_PART_NAMES = (*(part.name for part in fields(Parts)), "knee_width_v")
 _LONGEST_STEP_S = 17e-6
 _WARM_UP_S = 0.2
 # A link's strength in 1/s for a coupling of 1: a1 psi through x, and the 28-circuit rig's figure through y.
@@ -102,7 +101,7 @@ class Circuits:
         self.parts = np.vstack([nominal * (1 + settings.tolerance * spread), widths_v])
         self._noise = np.full(settings.count, float(settings.noise_v_per_sqrt_s))
         for own in settings.own:
-            for name, row in PART_ROWS.items():
+            for row, name in enumerate(_PART_NAMES):
                 if (value := getattr(own, name)) is not None:
                     self.parts[row, own.circuit - 1] = value
             if own.noise_v_per_sqrt_s is not None:

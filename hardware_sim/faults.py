@@ -42,7 +42,7 @@ class Fault:
     circuit: PositiveInt | None = None
     """Numbered from 1, as on the bench. Hum with no circuit is on every lead."""
     other: PositiveInt | None = None
-    """The far end of a cut link, or of the link that a faulty potentiometer sets."""
+    """The far end of a cut link."""
     at_s: NonNegativeFloat = 0.0
     """When it begins, in simulated time since the bench started or since the fault was injected."""
     lasts_s: PositiveFloat | None = None

@@ -44,7 +44,7 @@ def simulate(
     bench = Circuits(circuits or CircuitSettings(), circuit_seed, leads=leads, layers=layers, drives=drives)
     bench.links, bench.triangles, bench.outputs = links, triangles, outputs or {}
     if isinstance(coupling, Mapping):
-        given = {MAIN_LAYER: 0.0, **{layer.name: layer.coupling for layer in layers}, **coupling}
+        given = {MAIN_LAYER: 0.0, **{layer.name: 0.0 for layer in layers}, **coupling}
         into = {name: np.full(bench.settings.count, k, float) for name, k in given.items()}
         if missing := {edge.layer for edge in edges_of(bench.links)} - set(into):
             raise ValueError(f"No coupling is given for the layer {min(missing)}.")

@@ -84,11 +84,7 @@ def _banks(rig: Rig) -> Iterator[Bank]:
             increment=bank.increment,
             chip_select=bank.chip_select,
             by_tap=bank.law[::-1] if bank.inverted else bank.law,
-            sets="rc_ohms"
-            if bank.sets == "Rc"
-            else "three_body"
-            if bank.sets == "three-body"
-            else "coupling",
+            sets=bank.sets,
             layers=tuple(layer for layer, control in rig.layer_controls.items() if control == name),
             circuits=tuple(rig.chips(name)),
         )

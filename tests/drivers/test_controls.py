@@ -35,13 +35,13 @@ def strongest_hz(signal):
     return np.abs(np.fft.rfft(signal - signal.mean())).argmax() * 20_000 / len(signal)
 
 
-def test_banks_on_shared_lines_each_set_their_own_layer_or_link(connect):
+def test_banks_on_shared_lines_each_set_their_own_layer(connect):
     selects = {"inner": "port0/line2", "outer": "port0/line3"}
     devices, simulator = connect(
         {name: X9C104Settings(**SHARED, chip_select=line) for name, line in selects.items()},
         edges=(*edges_of([(0, 1)]), Edge(1, 2, 2.0, "between")),
         banks=(
-            Bank(name="inner", **SHARED, chip_select=selects["inner"], by_tap=LAW, links=((1, 0),)),
+            Bank(name="inner", **SHARED, chip_select=selects["inner"], by_tap=LAW, circuits=(1,)),
             Bank(name="outer", **SHARED, chip_select=selects["outer"], by_tap=LAW, layers=("between",)),
         ),
     )
@@ -59,17 +59,12 @@ def test_banks_on_shared_lines_each_set_their_own_layer_or_link(connect):
     assert (state.wipers, state.timing_violations, state.stores) == ({"inner": [0], "outer": [70] * 3}, 0, 0)
 
 
-@pytest.mark.parametrize(("sets", "value"), [("speed", 1.5), ("rc_ohms", 130e3)])
-def test_a_bank_sets_a_parameter_of_its_own_circuits(connect, sets, value):
-    bank = Bank(**SHARED, by_tap=(value,) * 100, sets=sets, circuits=(1,))
-    x = volts(connect(banks=(bank,))[0])
+def test_a_bank_sets_rc_of_its_own_circuits(connect):
+    x = volts(connect(banks=(Bank(**SHARED, by_tap=(130e3,) * 100, sets="Rc", circuits=(1,)),))[0])
     assert strongest_hz(x[:, 0]) == pytest.approx(1110, rel=0.03)
-    if sets == "speed":
-        assert strongest_hz(x[:, 1]) == pytest.approx(1665, rel=0.03)
-    else:
-        # On the limit cycle, every 40 samples hold the same peak.
-        spread_v = x.reshape(-1, 40, 3).max(axis=1).std(axis=0)
-        assert spread_v[1] < spread_v[0] / 3
+    # On the limit cycle, every 40 samples hold the same peak.
+    spread_v = x.reshape(-1, 40, 3).max(axis=1).std(axis=0)
+    assert spread_v[1] < spread_v[0] / 3
 
 
 def test_relays_connect_a_link_and_reset_a_circuit(connect):
@@ -78,9 +73,9 @@ def test_relays_connect_a_link_and_reset_a_circuit(connect):
             "link": SwitchSettings(line="port0/line4"),
             "reset": SwitchSettings(line="port1/line0", inverted=True),
         },
-        edges=edges_of([(0, 1), (1, 2)]),
+        edges=(Edge(0, 1, layer="switched"), Edge(1, 2)),
         relays=(
-            Relay(name="link", line="port0/line4", links=((1, 0),)),
+            Relay(name="link", line="port0/line4", layers=("switched",)),
             Relay(name="reset", line="port1/line0", inverted=True, resets=(2,)),
         ),
     )
@@ -109,7 +104,7 @@ def test_a_sine_is_recorded_and_locks_the_circuit_that_it_drives(connect):
 
 def test_outputs_share_the_clock_and_keep_their_shapes(connect):
     outputs = [
-        Output(channel="ao0", shape="array", limit_v=5, array_v=(1.0,) * 50 + (-2.0,) * 25),
+        Output(channel="ao0", shape="array", limit_v=5, array_v=np.repeat([1.0, -2.0], [50, 25])),
         Output(channel="ao1", shape="level", limit_v=5),
         dataclasses.replace(SINE, channel="ao2", frequency_hz=777.7),
     ]
