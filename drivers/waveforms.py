@@ -40,12 +40,12 @@ class Output:
     seed: int = 0
     noise_period_s: float = 10.0
     """Noise repeats after this long, or a little longer."""
-    array_v: tuple[float, ...] = field(default=(), repr=False)
+    array_v: NDArray[np.float64] = field(default_factory=lambda: np.empty(0), repr=False, compare=False)
     rate_hz: float = 100_000.0
     """Updates a second. All outputs but levels share one clock."""
 
     def __post_init__(self) -> None:
-        if self.shape == "array" and not (self.array_v and np.isfinite(self.array_v).all()):
+        if self.shape == "array" and not (len(self.array_v) and np.isfinite(self.array_v).all()):
             raise ValueError(f"The waveform for {self.channel} must hold numbers, and nothing else.")
         if self.amplitude < 0 and self.shape != "level":
             raise ValueError(f"The amplitude on {self.channel} cannot be negative ({self.amplitude:g}).")

@@ -1,6 +1,7 @@
 """Make a campaign ready to run: every mistake is named here, before anything moves."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator
 from itertools import islice
 
@@ -30,6 +31,8 @@ from rigapp.model.rig import Rig
 from rigapp.model.wiring import Links, as_written
 from rigapp.storage.rig_file import changed, load_rig
 from rigapp.studies.table import STUDIES
+
+_adapter = functools.cache(TypeAdapter[object])
 
 
 def prepared(campaign: Campaign, rig: Rig | None = None, *, fast: bool = False) -> CampaignState:
@@ -96,7 +99,7 @@ def study_keywords(request: StudyRequest) -> dict[str, object]:
     for declared in declarations:
         own = {each.name: left.pop(each.name) for each in dataclasses.fields(declared) if each.name in left}
         try:
-            options: object = TypeAdapter(declared).validate_python(own)
+            options = _adapter(declared).validate_python(own)
         except ValidationError as error:
             mistake = error.errors()[0]
             raise RigappError(

@@ -73,7 +73,7 @@ class OutputSection(ControlSection):
             seed=self.seed,
             noise_period_s=self.noise_period_s,
             # The file is read, and held to the limit, as the bench is connected.
-            array_v=self.volts or ((0.0,) if self.file else ()),
+            array_v=np.array(self.volts or [0.0]),
             rate_hz=self.rate_hz,
         )
         amplitude = Control(
