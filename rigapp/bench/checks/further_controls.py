@@ -1,10 +1,11 @@
 """Does each control beside the coupling do what the rig file says? The signals are the only witness."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.models.wiring import Wiring
 from analysis.signals.health import Finding
@@ -53,7 +54,7 @@ def check_controls(bench: Bench, main: TapFits, progress: Progress) -> list[Cont
             elif main.spoilt:
                 checks.append(_unverified(name, "Mend the faults of the signals first."))
             elif isinstance(section, SwitchSection):
-                checks.append(_reset(bench, name) if section.reset_s else _relay(bench, name))
+                checks.append(_reset(bench, name, section) if section.reset_s else _relay(bench, name))
             elif (
                 control
                 and name in bench.rig.layer_controls.values()
@@ -128,14 +129,16 @@ def _relay(bench: Bench, name: str) -> ControlCheck:
     )
 
 
-def _reset(bench: Bench, name: str) -> ControlCheck:
+def _reset(bench: Bench, name: str, switch: SwitchSection) -> ControlCheck:
     bench.move({**bench.parked, name: 1})
     if not (block := bench.reset_circuits()):
         return _unverified(name, bench.lapse.reason)
     held = bench.facts.volts(block.counts[-_RESET_SAMPLES:])
     running = np.abs(held[:, bench.rig.circuit_channels]).max(axis=0) > _RESET_V
-    if running.all():
-        return _fault(name, f"No circuit stops while {name} is on.", "Check its line and its relays.")
+    if (missed := running & _among(bench, switch.circuits)).any():
+        return _fault(
+            name, f"{name} does not reset {_named(bench, missed)}.", "Check its line and its relays."
+        )
     return ControlCheck(name=name, verdict="follows", evidence=f"It holds {_named(bench, ~running)} at 0 V.")
 
 
@@ -152,13 +155,19 @@ def _parameter(bench: Bench, name: str) -> ControlCheck:
     )
     answers = np.abs(high - low) > _RESPONSE_SHARE * np.maximum(low, high)
     if getattr(section, "sets", None) == "Rc":
-        meant = np.isin(np.arange(len(low)) + 1, getattr(section, "circuits", None) or range(1, len(low) + 1))
+        meant = _among(bench, getattr(section, "circuits", None))
         if np.ptp(control.law) > 0.1 * max(control.law) and (meant & ~answers).any():
             evidence = f"{name} changes nothing in {_named(bench, meant & ~answers)}."
             return _fault(name, evidence, "Check the U/D, INC and CS connections there, or replace the chip.")
     if not answers.any():
         return _unverified(name, "The signals are as large at one end of its range as at the other.")
     return ControlCheck(name=name, verdict="follows", evidence=f"It changes {_named(bench, answers)}.")
+
+
+def _among(bench: Bench, circuits: Sequence[int] | None) -> NDArray[np.bool_]:
+    """For each circuit, whether a section names it. One that names none means all."""
+    numbers = np.arange(len(bench.rig.circuit_channels)) + 1
+    return np.isin(numbers, circuits or numbers)
 
 
 def _named(bench: Bench, chosen: Iterable[bool]) -> str:
