@@ -13,6 +13,11 @@ from rigapp.model.rig import Rig
 from rigapp.storage.rig_file import RigSource, load_rig
 
 
+def rig_of(rig: RigSource | Bench) -> Rig:
+    """The rig of an open bench or of a file, with the files that it names read."""
+    return rig.rig if isinstance(rig, Bench) else with_files_read(load_rig(rig))
+
+
 def connect(rig: Rig, server: str | None, *, fast: bool = False) -> Bench:
     """Return the bench behind `server`, or in this PC. A simulated one brings its instruments and wiring."""
     bench = Bench(rig, server, fast=fast)
@@ -34,7 +39,7 @@ def open_bench(
 
     `fast` runs the simulator as quickly as samples are read, and `seed` replaces the rig's.
     """
-    rig = with_files_read(load_rig(rig))
+    rig = rig_of(rig)
     if fast:
         require_own_simulator(rig)
     with ExitStack() as stack:

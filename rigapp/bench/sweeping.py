@@ -12,9 +12,8 @@ from wakepy import keep
 
 from analysis.signals.sampling import Progress, no_progress
 from rigapp.bench.circuit_signals import circuit_health
-from rigapp.bench.connecting import open_bench
+from rigapp.bench.connecting import open_bench, rig_of
 from rigapp.bench.connection import Bench
-from rigapp.bench.linked_files import with_files_read
 from rigapp.bench.power import watching_supply
 from rigapp.bench.recorder import Recorder, new_log
 from rigapp.bench.run import Run
@@ -29,7 +28,7 @@ from rigapp.storage.finalising import finalise, losses
 from rigapp.storage.journal import journal_of
 from rigapp.storage.opening import StoredRun, open_run, require_run
 from rigapp.storage.ownership import check_room, new_run, owning
-from rigapp.storage.rig_file import RigSource, differences, load_rig, parse_rig
+from rigapp.storage.rig_file import RigSource, differences, parse_rig
 
 FilePath = str | PathLike[str]
 NOTHING_RECORDED = "Stopped before anything was recorded."
@@ -56,7 +55,7 @@ def sweep(
     a simulator that this call starts.
     """
     plan, controls = plan or Plan(), controls or Controls()
-    settings = _settings(rig)
+    settings = rig_of(rig)
     schedule, size = plan.schedule(settings), plan.cost(settings).file_bytes
     with new_run(Path(out), size) as path, _connected(rig, settings, fast=fast, seed=seed) as bench:
         frequency_hz = _frequency_hz(bench) if plan.cycles else NOMINAL_FREQUENCY_HZ
@@ -171,10 +170,6 @@ def _drop_if_empty(path: Path, recorder: Recorder | None) -> bool:
     return empty
 
 
-def _settings(rig: RigSource | Bench) -> Rig:
-    return rig.rig if isinstance(rig, Bench) else with_files_read(load_rig(rig))
-
-
 def _connected(
     rig: RigSource | Bench, settings: Rig, *, fast: bool, seed: int | None = None, restarts: int = 0
 ) -> AbstractContextManager[Bench]:
@@ -197,7 +192,7 @@ def _same_rig(log: RunLog, given: RigSource | Bench, path: Path) -> Rig:
     stored = parse_rig(log.rig, f"The rig stored in {path}")
     if given is None:
         return stored
-    rig = _settings(given)
+    rig = rig_of(given)
     if not isinstance(given, Rig | Bench):
         # --seed may have replaced the file's.
         rig = rig.with_seed(log.seed)

@@ -17,12 +17,11 @@ from drivers.waveforms import WaveformSettings
 from rigapp.bench.checks.bench_check import BenchCheck, check_bench
 from rigapp.bench.checks.card_trials import CARD_TRIALS, Trial, Verdict
 from rigapp.bench.checks.wording import check_lines
-from rigapp.bench.connecting import open_bench
+from rigapp.bench.connecting import open_bench, rig_of
 from rigapp.bench.connection import Bench
-from rigapp.bench.linked_files import with_files_read
 from rigapp.errors import RigappError, explain
 from rigapp.model.rig import Rig
-from rigapp.storage.rig_file import RigSource, load_rig
+from rigapp.storage.rig_file import RigSource
 from rigapp.storage.safe_write import write_bytes
 from rigapp.studies.documents import jsonable
 
@@ -66,7 +65,7 @@ class FirstDay:
 def first_day_moves(rig: RigSource | Bench = None) -> list[str]:
     """Say what `first_day` will move. This touches no device."""
     moves = []
-    for name, control in _settings(rig).control_table.items():
+    for name, control in rig_of(rig).control_table.items():
         driver = control.driver
         if isinstance(driver, WaveformSettings):
             if driver.sets == "amplitude":
@@ -90,7 +89,7 @@ def first_day(
 
     A new file `out` is written however this ends, even if there is no card.
     """
-    path, settings = Path(out), _settings(rig)
+    path, settings = Path(out), rig_of(rig)
     check_name(path)
     if isinstance(rig, Bench) and rig.fast:
         raise RigappError("The first day's trials time the card, so they need a bench that is not hurried.")
@@ -119,10 +118,6 @@ def check_name(path: Path) -> None:
         raise RigappError(f"{path} exists. Give another name, or remove it.")
     if not path.parent.is_dir():
         raise RigappError(f"There is no folder {path.parent}. Make it, or give another name.")
-
-
-def _settings(rig: RigSource | Bench) -> Rig:
-    return rig.rig if isinstance(rig, Bench) else with_files_read(load_rig(rig))
 
 
 def _connect(day: FirstDay, rig: RigSource | Bench, settings: Rig, stack: ExitStack) -> Bench | None:
