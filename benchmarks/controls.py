@@ -1,4 +1,4 @@
-"""A long recording at the card's full rate beside a noise output, and the memory of a large grid. Simulated.
+"""A long recording at the full rate beside a noise output, a large grid, and long campaigns. Simulated.
 
 python benchmarks/controls.py [--minutes 10] [--side 100]
 """
@@ -14,6 +14,8 @@ import psutil
 from targets import show
 
 import rigapp
+from rigapp.bench.campaign import begin, carry_on
+from rigapp.bench.campaign_plan import prepared
 from rigapp.storage.rig_file import make_rig
 
 RATE_HZ = 83_000
@@ -67,9 +69,22 @@ def grid(folder: Path, side: int) -> None:
     show(f"Steps of a {side} x {side} grid", len(run.steps), at_least=side**2)
     show("Memory after a fifth of it", warm_mb, "MB")
     show("Its growth from there to the last step", resident_mb[-1] - warm_mb, "MB", at_most=10)
-    show(
-        "Memory once the finished run is open, with each step's health", process.memory_info().rss / 1e6, "MB"
-    )
+    show("Memory once the finished run is open", process.memory_info().rss / 1e6, "MB")
+
+
+def campaigns(folder: Path) -> None:
+    """Hurried waits cost nothing, which leaves the bookkeeping. It should be the same for any number."""
+    for actions in (1000, 10_000):
+        (file := folder / "campaign.toml").write_text("action = [" + "{wait_s = 1}," * actions + "]")
+        state = prepared(rigapp.load_campaign(file), fast=True)
+        began_s = time.process_time()
+        begin(state, folder / str(actions))
+        carry_on(folder / str(actions), rigapp.Operator())
+        show(
+            f"Processor time for each of {actions} actions",
+            1e3 * (time.process_time() - began_s) / actions,
+            "ms",
+        )
 
 
 if __name__ == "__main__":
@@ -80,3 +95,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         full_rate(Path(scratch), arguments.minutes)
         grid(Path(scratch), arguments.side)
+        campaigns(Path(scratch))
