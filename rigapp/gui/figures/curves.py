@@ -133,8 +133,7 @@ class _Placed:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, not thin)
             pen = _pen(shade, 1 if thin else 1.6 * curve.weight, curve.line)
             painter.strokePath(to_pixels.map(self._line), pen)
-        if curve.marker:
-            known = np.isfinite(self._x + self._y)
+        if curve.marker and (known := np.isfinite(self._x + self._y)).any():
             points = to_pixels.map(_polygon(self._x[known], self._y[known]))
             if crowded:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -192,7 +191,7 @@ def _sign(marker: Marker, shade: str, size: float, density: float) -> QImage:
 
 def _path(x: Array, y: Array) -> QPainterPath:
     path = QPainterPath()
-    if np.isfinite(x @ y):
+    if len(x) and np.isfinite(x @ y):
         path.addPolygon(_polygon(x, y))
     else:
         path = pg.arrayToQPath(x, y, connect="finite")
@@ -200,6 +199,6 @@ def _path(x: Array, y: Array) -> QPainterPath:
 
 
 def _polygon(x: Array, y: Array) -> QPolygonF:
-    """pyqtgraph cannot make an empty one."""
-    polygon: QPolygonF = pg.functions.arrayToQPolygonF(x, y) if len(x) else QPolygonF()
+    """Of one point or more: pyqtgraph cannot make an empty one, and PySide maps that to another type."""
+    polygon: QPolygonF = pg.functions.arrayToQPolygonF(x, y)
     return polygon

@@ -259,6 +259,8 @@ def test_all_panels_are_exported_in_as_many_columns_as_the_width_has_room_for(qt
 
 
 def test_curves_with_no_known_point_are_drawn_as_nothing(qtbot):
-    curves = [Curve(x, x, low=x, high=x, band=band) for x in ([], [np.nan]) for band in (False, True)]
+    curves = [
+        Curve(x, x, low=x, high=x, band=band, names=["a"]) for x in ([], [np.nan]) for band in (False, True)
+    ]
     view = shown(qtbot, PlotView(), replace(PLOT, curves=curves))
     assert colour_at(view.view, view.point_at(0, 0)) == theme.colours().surface
