@@ -10,7 +10,7 @@ from analysis.higher_order import paper, spike_and_slab
 from analysis.higher_order.circuits import fit_three_body
 from analysis.higher_order.equations import undetermined
 from analysis.higher_order.methods import MAX_HARMONICS, METHODS
-from analysis.higher_order.motion import Motion, find_joins, unwrap, without_jumps
+from analysis.higher_order.motion import Motion, phase_jumps, unwrap, without_jumps
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.terms import Family, families_of
 from analysis.higher_order.validity import FEWEST_SAMPLES, why_no_oscillation, why_not_phases
@@ -50,7 +50,7 @@ def interactions(
             f"A value of {largest:.3g} is too large for a phase. Check that these are radians."
         )
     unwrapped = unwrap(values)
-    joins = find_joins(unwrapped)
+    joins = phase_jumps(unwrapped)
     if reason := why_not_phases(without_jumps(unwrapped, joins)):
         return undetermined(_name(method), len(unwrapped), reason)
     if method == "auto":

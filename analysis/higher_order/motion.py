@@ -92,7 +92,7 @@ def block_means(unwrapped: Array, stride: int) -> Array:
     return np.asarray(whole.reshape(len(whole), -1, stride).mean(axis=2))
 
 
-def find_joins(unwrapped: Array) -> Joins:
+def phase_jumps(unwrapped: Array) -> Joins:
     """Find where transients were put end to end: most phases jump there, as the dynamics never makes them."""
     steps = np.diff(unwrapped)
     steps -= np.median(steps[:, :: 1 + steps.shape[1] // 1000], axis=1, keepdims=True)

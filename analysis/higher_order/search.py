@@ -28,7 +28,7 @@ from analysis.higher_order.terms import (
     summed_gradients,
     terms_on,
 )
-from analysis.signals.sampling import Array, Progress
+from analysis.signals.sampling import Array, Progress, halves
 
 _ALL_TERMS_UP_TO = 400
 _SCREENED = 200
@@ -79,7 +79,7 @@ def fit_greedily(
     noise = Noise(whole, np.zeros((count, count)))
     candidates: dict[int, tuple[Regression, Array]] = {}
     stale = np.ones(count, bool)
-    for turn in range(_MOST_ROUNDS):
+    for turn, part in zip(range(_MOST_ROUNDS), halves(progress), strict=False):
         regressions, chosen = [], []
         for target in range(count):
             if stale[target]:
@@ -93,7 +93,7 @@ def fit_greedily(
                 replace(plain, moments=plain.moments - gradients @ noise.covariance[target] / 2)
             )
             chosen.append(_choose(regressions[-1], noise.variances[target], families, motion))
-            progress(1 - 0.5**turn * (1 - (target + 1) / count / 2))
+            part((target + 1) / count)
         equations = [least_squares(each.only(kept)) for each, kept in zip(regressions, chosen, strict=True)]
         residuals = all_residuals(motion, equations)
         earlier, left_before, left = noise, left, residuals.var(axis=1) + 1e-18

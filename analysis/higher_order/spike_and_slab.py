@@ -14,7 +14,7 @@ from analysis.higher_order.search import GreedyFit, fit_greedily, without_needle
 from analysis.higher_order.terms import Family, L
 from analysis.higher_order.validity import why_undecided
 from analysis.models.couplings import kind_of
-from analysis.signals.sampling import Array, Progress, share
+from analysis.signals.sampling import Array, Progress, halves, share
 
 NAME = "spike-and-slab"
 Mask = NDArray[np.bool_]
@@ -148,13 +148,13 @@ def _fit_where_white(
     unwrapped: Array, joins: Joins, families: Sequence[Family], progress: Progress
 ) -> GreedyFit:
     """Find a time step at which the residuals are white or noise of measurement, or else the last tried."""
-    ladder, again = strides(unwrapped, joins), _holding(progress)
-    first = fit_greedily(unwrapped, joins, ladder[0], 1, families, progress)
+    ladder, parts = strides(unwrapped, joins), halves(progress)
+    first = fit_greedily(unwrapped, joins, ladder[0], 1, families, next(parts))
     while first.finer_stride < first.stride:
-        first = fit_greedily(unwrapped, joins, first.finer_stride, 1, families, again)
+        first = fit_greedily(unwrapped, joins, first.finer_stride, 1, families, next(parts))
     # Averaging takes noise of measurement out, until the error of the longer step begins to show.
     for stride in ladder[1:] if first.noise.of_measurement else ():
-        coarser = fit_greedily(unwrapped, joins, stride, 1, families, again)
+        coarser = fit_greedily(unwrapped, joins, stride, 1, families, next(parts))
         if coarser.finer_stride < stride or not (coarser.noise.of_measurement or coarser.noise.colour == 1):
             break
         if (first := coarser).noise.colour == 1:
@@ -163,7 +163,7 @@ def _fit_where_white(
         return first
     uniform = make_uniform(unwrapped)
     for stride in ladder:
-        first = fit_greedily(uniform, joins, stride, _DRIFT_TRENDS, families, again)
+        first = fit_greedily(uniform, joins, stride, _DRIFT_TRENDS, families, next(parts))
         if first.noise.colour == 1:
             break
     return _distrusted(first)
@@ -172,8 +172,3 @@ def _fit_where_white(
 def _distrusted(first: GreedyFit) -> GreedyFit:
     """Noise that has only just become white is not trusted to be exactly so."""
     return replace(first, noise=replace(first.noise, variances=first.noise.variances * first.noise.slack))
-
-
-def _holding(progress: Progress) -> Progress:
-    """Repeated work shows no advance, but can still be cancelled."""
-    return lambda _: progress(1.0)

@@ -1,7 +1,8 @@
 """What every method takes in: a checked array, and what is known of how it was sampled."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,11 @@ def no_progress(fraction: float) -> None:
 def share(progress: Progress, part: float, parts: float, size: float = 1) -> Progress:
     """Return the progress of `size` of a job's equal `parts`, from `part` on."""
     return lambda fraction: progress((part + size * fraction) / parts)
+
+
+def halves(progress: Progress) -> Iterator[Progress]:
+    """Yield the progress of each part of a job whose end is not known. Each takes half of what is left."""
+    return (share(progress, 1 - 0.5**done, 1, size=0.5 ** (done + 1)) for done in count())
 
 
 def check_rate(rate_hz: float) -> None:
