@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.higher_order.results import Interactions
-from analysis.links.circuit.coupling import coupling_of
-from analysis.links.circuit.fitting import Fit, Terms, settle, step
+from analysis.links.circuit.fitting import Fit, Terms, step
 from analysis.links.circuit.links import systematic_error
-from analysis.links.circuit.method import estimates
+from analysis.links.circuit.method import estimates, fit_links
 from analysis.links.circuit.model_check import Accepted, check_model
 from analysis.links.circuit.outside_drive import allow_for_outside_drive
 from analysis.links.circuit.stretches import Indices
@@ -63,20 +62,19 @@ def fit_three_body(
     accepted = check_model(signals, lambda _: progress(0.0), give_up_early=True)
     if not (isinstance(accepted, Accepted) and accepted.traces.readout.direct):
         return None
-    traces, at = accepted.traces, signals.positions.tolist()
-    piece = traces.middle(_SEARCH_SAMPLES)
-    plain = settle(piece, accepted.estimate, share(progress, 0, 3))
+    traces, plain, coupling, ghosts = fit_links(accepted, share(progress, 0, 3))
+    piece, at = traces if ghosts else traces.middle(_SEARCH_SAMPLES), signals.positions.tolist()
 
     likeliest = np.argsort(-abs(decide(plain.links.strengths, plain.links.errors).scores), axis=1)
     pairs = [list(combinations(sorted(row[row != i][:_PARTNERS]), 2)) for i, row in enumerate(likeliest)]
-    search = step(piece, plain.improved, share(progress, 1, 3), _triangles(piece, plain, pairs))
+    search = step(piece, plain.improved, share(progress, 1, 3), _triangles(piece, plain, pairs, ghosts))
     candidates = _terms(traces, search, pairs)
     pairs = [[term.pair for term in own if term.score > _SHORTLIST_SCORE] for own in candidates]
-    fit, triangles = plain, None
-    if any(pairs) or piece.samples < traces.samples:
-        triangles = _triangles(traces, search, pairs)
-        fit = step(traces, search.improved, share(progress, 2, 3), triangles)
-    fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0), triangles)
+    fit, further = plain, ghosts
+    if any(pairs):
+        further = _triangles(traces, search, pairs, ghosts)
+        fit = step(traces, search.improved, share(progress, 2, 3), further)
+    fit, driven = allow_for_outside_drive(traces, fit, lambda _: progress(1.0), further)
 
     judgement = judge(traces, fit, driven, signals)
     decision = judgement.decision
@@ -97,7 +95,7 @@ def fit_three_body(
             "The signals are too alike or too short to tell a triangle from a pair of links. "
             f"{synchrony_remedy(screening.signals.bench)} A longer recording helps too."
         )
-    parameters = estimates(accepted, fit, coupling_of(traces, fit), driven, signals.names)
+    parameters = estimates(accepted, fit, coupling, driven, signals.names)
     if screening.left_out:
         parameters["left_out"] = " ".join(screening.left_out.values())
     if reason:
@@ -120,15 +118,15 @@ def fit_three_body(
     )
 
 
-def _triangles(traces: Traces, fit: Fit, pairs: list[list[Link]]) -> Terms:
-    """Return the terms that give circuit i a column for each of `pairs[i]`."""
+def _triangles(traces: Traces, fit: Fit, pairs: list[list[Link]], ghosts: Terms | None) -> Terms:
+    """Return the terms that give circuit i a column for each of `pairs[i]`, and then the `ghosts`."""
     volts = np.ascontiguousarray(shift(traces.signals.T, fit.links.delays).T) + traces.means[:, None]
 
-    def of_circuit(i: int, _: Indices) -> Array:
+    def of_circuit(i: int, channels: Indices) -> Array:
         terms = np.empty((len(pairs[i]), volts.shape[1]))
         for term, (first, second) in zip(terms, pairs[i], strict=True):
             term[:] = volts[first] * volts[second] * (volts[first] + volts[second])
-        return terms
+        return np.vstack([terms, ghosts(i, channels)]) if ghosts else terms
 
     return of_circuit
 

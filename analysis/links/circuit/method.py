@@ -29,11 +29,7 @@ def infer(signals: Signals, options: NoOptions, progress: Progress) -> Inference
 
 def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Inference:
     """Finish the fit that the check of the model began, and judge it."""
-    traces, fit, coupling = _fit_with_coupling(accepted, accepted.estimate, progress)
-    ghosts = None
-    if found := hidden_ghosts(traces, fit, _finished(progress)):
-        estimate, ghosts = found
-        traces, fit, coupling = _fit_with_coupling(accepted, estimate, _finished(progress), ghosts)
+    traces, fit, coupling, ghosts = fit_links(accepted, progress)
     fit, driven = allow_for_outside_drive(traces, fit, _finished(progress), ghosts)
     judgement = judge(traces, fit, driven, signals)
     decision, reason = judgement.decision, judgement.reason
@@ -61,6 +57,15 @@ def conclude(accepted: Accepted, signals: Signals, progress: Progress) -> Infere
         errors=errors * traces.rate_hz,
         parameters=estimates(accepted, fit, coupling, driven, signals.names),
     )
+
+
+def fit_links(accepted: Accepted, progress: Progress) -> tuple[Traces, Fit, Coupling, Terms | None]:
+    """Fit all samples. Last come the terms for the ghosts of y and z, if the fit needed them."""
+    traces, fit, coupling = _fit_with_coupling(accepted, accepted.estimate, progress)
+    if not (found := hidden_ghosts(traces, fit, _finished(progress))):
+        return traces, fit, coupling, None
+    estimate, ghosts = found
+    return *_fit_with_coupling(accepted, estimate, _finished(progress), ghosts), ghosts
 
 
 def estimates(

@@ -1,9 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
 from analysis.higher_order.circuits import fit_three_body
+from hardware_sim.cabling import Lead
 from hardware_sim.offline import simulate
-from hardware_sim.settings import CircuitSettings
+from hardware_sim.settings import CircuitSettings, ConverterSettings
 from hardware_sim.wiring import make_wiring
 
 LINKS = make_wiring(circuits=7, seed=2)
@@ -29,6 +32,15 @@ def test_finds_triangles_and_their_weights(coupling, kind):
 def test_a_pairwise_bench_has_no_triangles(coupling, kind):
     found = fit_three_body(bench(coupling), 20_000)
     assert (found.type, found.three_body) == (kind, [])
+
+
+def test_the_ghost_of_a_y_that_the_card_also_scans_is_no_coupling():
+    leads = [Lead(pin, *lead) for pin, lead in enumerate(product(range(7), "xy"))]
+    card = {"leads": leads, "converter": ConverterSettings(ghosting=0.01)}
+    x = bench(0.003, triangles=[(0, 2, 5)], three_body_coupling=0.0004, **card)[:, ::2]
+    found = fit_three_body(x, 20_000)
+    assert [term[:2] for term in found.pairwise] == BOTH_WAYS
+    assert [term[:3] for term in found.three_body] == [(0, 2, 5), (2, 0, 5), (5, 0, 2)]
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e12])
