@@ -21,6 +21,7 @@ FULL = {
     "commands": ["--full"],
     "controls": ["--minutes 10 --side 100"],
     "interactions": ["--networks 40 --recordings 5", "large-recipe"],
+    "studies": ["--wide"],
     "thresholds": ["--recordings 100"],
     "window_live": ["--minutes 30", "--minutes 10 --rate 83000"],
     "window_reanalysis": ["--sizes small usual tenfold grid long 28 120 --patience 120"],

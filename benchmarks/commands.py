@@ -1,6 +1,6 @@
 """Time and peak memory of whole commands, each as a process of its own, on simulated data.
 
-python benchmarks/commands.py [--full]      --full adds the largest sizes, the other commands and the demo
+python benchmarks/commands.py [--full]      --full adds the largest sizes, the bench's commands and the demo
 
 The memory is that of the command and the processes that it starts, together. Its growth is judged on the
 largest of them, because a longer job starts a fixed number of workers that a short one does without.
@@ -13,13 +13,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import chdir, suppress
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import psutil
+from scipy.signal import lfilter
 from targets import show
 
 import rigapp
@@ -46,8 +48,20 @@ def resident_megabytes(process: psutil.Process) -> tuple[float, float]:
     return 0, 0
 
 
-def run(*arguments: object, **environment: object) -> Cost:
-    """Run `rigapp ...` in the current folder, with no results left from earlier runs."""
+@contextmanager
+def scratch_folder() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        # As in an install by pip, modules are compiled once, whatever this shell says.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path("bytecode").absolute())
+        yield
+
+
+def run(*arguments: object, refusal: bool = False, **environment: object) -> Cost:
+    """Run `rigapp ...` in the current folder, with no results left from earlier runs. It must succeed.
+
+    With `refusal`, it may end with an error instead, which is then printed.
+    """
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryFile("w+") as messages:
         variables = os.environ | {"RIGAPP_HOME": home} | {name: str(v) for name, v in environment.items()}
         line = [sys.executable, "-m", "rigapp", *map(str, arguments)]
@@ -60,7 +74,9 @@ def run(*arguments: object, **environment: object) -> Cost:
         seconds, cpu_s = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
         if process.returncode:
             messages.seek(0)
-            sys.exit(f"rigapp {' '.join(line[3:])} failed:\n{messages.read()}")
+            if not refusal:
+                sys.exit(f"rigapp {' '.join(line[3:])} failed:\n{messages.read()}")
+            print(f"  {messages.readlines()[-1].strip()}")
     return Cost(seconds, cpu_s, *peaks)
 
 
@@ -72,7 +88,7 @@ def timed(what: str, *arguments: object, **environment: object) -> Cost:
 
 def timed_sweep(what: str, lasts_s: float, *arguments: object, **environment: object) -> Cost:
     cost = timed(what, "infer", *arguments, **environment)
-    show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.5)
+    show("  as a share of the time that its signals last", cost.seconds / lasts_s, at_most=0.25)
     return cost
 
 
@@ -95,9 +111,11 @@ def array_file(channels: int, samples: int) -> list[object]:
     return [path, "--rate", RATE_HZ]
 
 
-def sweep_file(name: str, plan: rigapp.Plan) -> float:
+def sweep_file(name: str, plan: rigapp.Plan, circuits: int = 12) -> float:
     """Record a sweep, and return how long its signals last."""
-    recording = rigapp.sweep(name, plan, fast=True, seed=7)
+    rig = Path(f"{circuits}-circuits.toml")
+    rig.write_text(f"[card]\ninputs = {list(range(circuits))}\nrate_hz = {RATE_HZ}\n", "utf-8")
+    recording = rigapp.sweep(name, plan, rig=rig, fast=True, seed=7)
     return sum(step.samples for step in recording.steps) / recording.rate_hz
 
 
@@ -105,7 +123,12 @@ def start_up() -> None:
     show("rigapp --help", min(run("--help").seconds for _ in range(5)), "s", at_most=0.3)
     lasts_s = sweep_file("sweep.h5", rigapp.Plan())
     run("infer", "sweep.h5", "--steps", 9)
-    timed_sweep("infer, the default sweep: 12 channels, 34 steps of 30,000", lasts_s, "sweep.h5")
+    inferring = timed_sweep("infer, the default sweep: 12 channels, 34 steps of 30,000", lasts_s, "sweep.h5")
+    run("report", "sweep.h5", "--steps", "9,10", "--out", "first.html")
+    reporting = timed("report, the default sweep", "report", "sweep.h5")
+    show("  over the time of infer", reporting.seconds / inferring.seconds, "x", at_most=4)
+    wide_s = sweep_file("wide.h5", rigapp.Plan(), circuits=28)
+    timed_sweep("infer, the default sweep of 28 circuits", wide_s, "wide.h5")
 
     # A file in place of each __pycache__ keeps even an administrator from writing there.
     install = Path("install").absolute()
@@ -155,16 +178,21 @@ def archives() -> None:
     growth("files", *costs, flat=True)
 
 
+def wide(full: bool) -> None:
+    noise = lfilter([1], [1, -1.2, 0.6], np.random.default_rng(1).normal(size=(30_000, 1000)), axis=0)
+    np.save("noise.npy", noise)
+    for command in ("infer", "layers", "interactions"):
+        cost = run(command, "noise.npy", "--rate", RATE_HZ, refusal=True)
+        show(f"{command} refuses 1,000 channels that are no circuits, in", cost.seconds, "s", at_most=1)
+    if full:
+        np.save("benches.npy", np.hstack([signals(count, 30_000) for count in range(91, 110, 2)]))
+        timed("infer, 1,000 circuits x 30,000", "infer", "benches.npy", "--rate", RATE_HZ)
+
+
 def other_commands() -> None:
-    analyses = ("infer --method cc", "infer --method miop", "layers", "synchrony", "track", "interactions")
-    for command in ("info", *analyses, "report"):
-        costs = [
-            timed(f"{command}, 12 x {samples:,}", *command.split(), *array_file(12, samples))
-            for samples in (30_000, 300_000)
-        ]
-        growth("samples", *costs, flat=False)
-    timed("report --brief, the default sweep", "report", "sweep.h5", "--brief")
-    timed("report, the default sweep", "report", "sweep.h5")
+    """The studies' own commands are in studies.py."""
+    timed("info, the default sweep", "info", "sweep.h5")
+    timed("report --brief, the default sweep", "report", "sweep.h5", "--brief", "--out", "brief.html")
     for suffix in ("mat", "csv"):
         timed(f"export, the default sweep to .{suffix}", "export", "sweep.h5", "--to", f"exported.{suffix}")
     timed("demo, cold numba cache", "demo", NUMBA_CACHE_DIR=Path("numba").absolute())
@@ -183,13 +211,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true")
     full = parser.parse_args().full
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        # As in an install by pip, modules are compiled once, whatever this shell says.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = str(Path("bytecode").absolute())
+    with scratch_folder():
         start_up()
         sizes(full)
         archives()
+        wide(full)
         if full:
             other_commands()
             bench_commands()
