@@ -15,8 +15,8 @@ from typing import Any
 import numpy  # noqa: F401
 from threadpoolctl import ThreadpoolController
 
-_WIDE = 48
-"""From this many channels, matrix products take most of the time, and they release Python's global lock."""
+_WIDE, _LONG = 48, 100_000
+"""From so many channels or samples, matrix products take most of the time, and release the global lock."""
 _MOST_THREADS = 4
 """The steps of a sweep may be running on every core already, and each thread holds a batch of stretches."""
 
@@ -45,10 +45,10 @@ _one_blas_thread = _OneBlasThread()
 
 
 @contextmanager
-def circuit_map(channels: float) -> Iterator[Callable[..., Iterator[Any]]]:
-    """Yield the `map` to use over circuits whose regressions have about so many channels."""
+def circuit_map(channels: float, samples: int = 0) -> Iterator[Callable[..., Iterator[Any]]]:
+    """Yield the `map` to use over circuits whose regressions have about so many channels and samples."""
     with _one_blas_thread, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         try:
-            yield pool.map if channels >= _WIDE else map
+            yield pool.map if channels >= _WIDE or samples >= _LONG else map
         finally:
             pool.shutdown(cancel_futures=True)

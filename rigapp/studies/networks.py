@@ -11,7 +11,6 @@ import numpy as np
 
 from analysis.errors import AnalysisError
 from analysis.links import inference
-from analysis.links.circuit.combining import combine_fits
 from analysis.links.labels import nominal_strength_per_s
 from analysis.links.methods import METHODS
 from analysis.links.pooling import Pooled, pool
@@ -23,8 +22,9 @@ from analysis.signals.sampling import Array, Progress, no_progress
 from rigapp.compute.batch import Failure, Task, Workers, workers_or_default
 from rigapp.compute.blocks import block_samples, blocks, chosen_steps, each_block, some_usable
 from rigapp.errors import RigappError
-from rigapp.model.recording import Recording, Volts
+from rigapp.model.recording import Recording
 from rigapp.model.scope import WHOLE, Scope
+from rigapp.studies.block_inference import infer_block, infer_block_with_y
 from rigapp.studies.channels import circuits_of, is_bench, with_drives, with_y
 from rigapp.studies.network_results import NetworkStudy, StepNetwork
 from rigapp.studies.results import about, failed_steps
@@ -102,7 +102,7 @@ def inference_of(
     both = with_y(recording) if method in ("auto", "circuit") else None
     y_delays_s = both.delays_s[-len(circuits.channels) :] if both and both.delays_s else None
     return both or signals, partial(
-        partial(_infer_with_y, y_delays_s=y_delays_s) if both else _infer,
+        partial(infer_block_with_y, y_delays_s=y_delays_s) if both else infer_block,
         drives=drives,
         rate_hz=recording.rate_hz,
         method=method,
@@ -224,24 +224,6 @@ def _score(result: NetworkStudy | StepNetwork, truth: Wiring) -> Score:
     if result.score:  # Another cut leaves the AUC as it is.
         return replace(score(result.sure_links, truth, len(result.scores)), auc=result.score.auc)
     return score(result.sure_links, truth, len(result.scores), result.scores)
-
-
-def _infer(*trials: Volts, drives: int, progress: Progress = no_progress, **settings: Any) -> Inference:
-    """The last `drives` channels are known inputs, and no nodes."""
-    count = trials[0].shape[1] - drives
-    x, inputs = [each[:, :count] for each in trials], [each[:, count:] for each in trials]
-    return inference.infer(x, inputs=inputs if drives else None, progress=progress, **settings)
-
-
-def _infer_with_y(*trials: Volts, y_delays_s: tuple[float, ...] | None, **settings: Any) -> Inference:
-    """After the channels that `_infer` takes comes each circuit's y."""
-    count = len(settings["names"])
-    from_x = _infer(*(each[:, :-count] for each in trials), **settings)
-    if from_x.method != "circuit":
-        return from_x
-    settings |= {"method": "circuit", "delays_s": y_delays_s, "progress": no_progress}
-    y_first = (np.hstack([each[:, -count:], each[:, count:-count]]) for each in trials)
-    return combine_fits(from_x, _infer(*y_first, **settings))
 
 
 def _setting(recording: Recording, position: int) -> object:

@@ -139,7 +139,7 @@ def fit_rows(
 
     size = 1 + traces.circuits // _BATCHES
     rows: list[Row] = []
-    with circuit_map(about.candidates.sum(axis=1).mean()) as each:
+    with circuit_map(about.candidates.sum(axis=1).mean(), traces.samples) as each:
         for batch in each(fit_batch, [circuits[k : k + size] for k in range(0, len(circuits), size)]):
             rows += batch
             progress(len(rows) / len(circuits))
