@@ -1,6 +1,6 @@
 from .dynamics.description import Dynamics as Dynamics
 from .dynamics.description import describe_dynamics as describe_dynamics
-from .dynamics.lyapunov import Exponent as Exponent
+from .dynamics.divergence import Exponent as Exponent
 from .dynamics.lyapunov import lyapunov as lyapunov
 from .dynamics.synchrony import Hysteresis as Hysteresis
 from .dynamics.synchrony import Synchrony as Synchrony

@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.dynamics.lyapunov import Exponent, lyapunov
+from analysis.dynamics.divergence import Exponent
+from analysis.dynamics.lyapunov import lyapunov
 from analysis.dynamics.portraits import cycle_peaks, delay_portrait, spectrum_db
 from analysis.dynamics.twin.readout import Channel, checked_channels, circuit_channels
 from analysis.errors import AnalysisError

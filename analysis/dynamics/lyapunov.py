@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.dynamics.divergence import divergence
+from analysis.dynamics.divergence import Exponent, model_free_exponent, regular_exponent
 from analysis.dynamics.tangents import drivers, exponents_along
 from analysis.dynamics.twin.estimation import LOCKING_CYCLES
 from analysis.dynamics.twin.fit import fit_equations
@@ -17,20 +15,13 @@ from analysis.dynamics.twin.readout import Channel, checked_channels, circuit_ch
 from analysis.errors import AnalysisError
 from analysis.models.circuit import CORNER, OMEGA, STATES, advance, parameter_columns
 from analysis.signals.observables import main_frequencies_hz
-from analysis.signals.sampling import Array, Progress, as_samples_by_channels, check_rate, no_progress
+from analysis.signals.sampling import Array, Progress, as_samples_by_channels, check_rate, no_progress, share
 from analysis.signals.skew import checked_delays_s
 
 _STEP_RAD = 0.05
 _WEAK = 0.03
 """Over omega. A periodic orbit meets the diode at a few voltages only, which leaves its slope there so open
 that the equations may give up to this. Such an exponent yields to a signal that is seen to repeat."""
-
-
-@dataclass(frozen=True)
-class Exponent:
-    per_s: float
-    error_per_s: float
-    method: Literal["equations", "rosenstein"]
 
 
 def lyapunov(
@@ -53,19 +44,26 @@ def lyapunov(
     groups = circuit_channels(channels)
     live = [i for i, group in enumerate(groups) if np.ptp(values[:, group], axis=0).all()]
     exponents: list[Exponent | None] = [None] * len(groups)
+    parts_fitting = 0 if model_free else 4
     if live and not model_free:
         kept = sorted(k for i in live for k in groups[i])
         delays = None if delays_s is None else checked_delays_s(values, rate_hz, delays_s)[kept]
-        found = _from_equations(values[:, kept], rate_hz, delays, [channels[k] for k in kept], progress)
+        found = _from_equations(
+            values[:, kept],
+            rate_hz,
+            delays,
+            [channels[k] for k in kept],
+            share(progress, 0, 5, parts_fitting),
+        )
         for position, exponent in found.items():
             exponents[live[position]] = exponent
-    for i in live:
-        progress(1.0)
+    for done, i in enumerate(live):
+        progress((parts_fitting + done / len(live)) / (parts_fitting + 1))
         series, fitted = values[:, groups[i][0]], exponents[i]
-        if fitted and not _weak(fitted, series, rate_hz):
-            continue
-        if (estimate := divergence(series, rate_hz)) and (estimate.regular or not fitted):
-            exponents[i] = Exponent(estimate.exponent_per_s, estimate.error_per_s, "rosenstein")
+        if not fitted:
+            exponents[i] = model_free_exponent(series, rate_hz)
+        elif _weak(fitted, series, rate_hz):
+            exponents[i] = regular_exponent(series, rate_hz) or fitted
     return exponents
 
 

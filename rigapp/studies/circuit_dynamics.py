@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from analysis.dynamics.description import Dynamics, describe_dynamics
-from analysis.dynamics.lyapunov import Exponent
+from analysis.dynamics.divergence import Exponent
 from analysis.signals.sampling import Progress, no_progress
 from rigapp.compute.batch import Failure, Workers
 from rigapp.compute.blocks import over_blocks
@@ -30,6 +30,7 @@ _PEAKS_DRAWN = 60_000
 _EXPONENT, _FREQUENCY = Axis("Largest Lyapunov exponent", "1/s"), Axis("Frequency", "Hz")
 _METHODS = {
     "equations": "from the fitted equations of the Rössler circuit",
+    "return map": "from the slope of the signal's return map, free of any model",
     "rosenstein": "by Rosenstein's model-free method, which tends to read a fifth low",
     None: "cannot be told: the signal is too short, too noisy, or of too many dimensions",
 }
@@ -246,8 +247,9 @@ def _step(recording: Recording, position: int, blocks: list[list[Dynamics]]) -> 
 
 
 def _mean(blocks: list[Exponent]) -> Exponent | None:
-    """Over the blocks of the better method. The model-free error is a bias, which does not average out."""
-    if not (used := [each for each in blocks if each.method == "equations"] or blocks):
+    """Over the blocks of the best method. A model-free error is a bias, which does not average out."""
+    by_method = ([each for each in blocks if each.method == method] for method in _METHODS)
+    if not (used := next(filter(None, by_method), None)):
         return None
     error = float(np.mean([each.error_per_s for each in used]))
     independent = len(used) if used[0].method == "equations" else 1

@@ -115,7 +115,7 @@ class InteractionOptions:
 class DynamicsOptions:
     exponents: Literal["auto", "model-free", "none"] = field(
         default="auto",
-        metadata={"help": "auto takes them from the circuit's equations where these fit, at 2 s a step."},
+        metadata={"help": "auto takes them from the circuit's equations where these fit, at 1 s a step."},
     )
     draw: tuple[str, ...] = field(
         default=(), metadata={"help": "The circuits that get a panel. If unset, the first twelve."}

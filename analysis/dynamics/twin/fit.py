@@ -93,7 +93,7 @@ def fit_twin(
         raise AnalysisError(reason)
     fit, readout, forecasts = fit_equations(values, rate_hz, delays_s, channels, progress)
     if reason := _misfit(forecasts, names) or _unsure_links(fit, coupling, names):
-        if _in_step(values[:, main]):
+        if _nearly_in_step(values[:, main]):
             reason += " Most channels are nearly in step, which hides the links: record at a lower K."
         raise AnalysisError(reason)
     couplings = fit.couplings
@@ -180,7 +180,7 @@ def _unsure_links(fit: NetworkFit, coupling: float, names: Sequence[str]) -> str
     return None
 
 
-def _in_step(x: Array) -> bool:
+def _nearly_in_step(x: Array) -> bool:
     others = np.atleast_2d(np.corrcoef(x.T)) - np.eye(x.shape[1])
     return bool(np.median(others.max(axis=1)) > _IN_STEP)
 

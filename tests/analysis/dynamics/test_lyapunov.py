@@ -2,6 +2,7 @@ import copy
 
 import numpy as np
 import pytest
+from scipy.integrate import odeint
 from scipy.signal import lfilter
 
 from analysis import Edge, Wiring, describe_dynamics, lyapunov
@@ -52,6 +53,20 @@ def test_a_signal_that_is_seen_to_repeat_is_not_called_weakly_chaotic():
     assert (found.method, abs(found.per_s) < 10) == ("rosenstein", True)
 
 
+@pytest.mark.parametrize(
+    ("c", "noise", "sign", "expected"), [(5.7, 0.05, 1, 0.0714), (5.7, 0.05, -1, 0.0714), (3.5, 0, 1, 0)]
+)
+def test_a_return_map_gives_the_exponent_from_the_side_that_is_not_clipped(c, noise, sign, expected):
+    def slopes(state, _):
+        x, y, z = state
+        return -y - z, x + 0.2 * y, 0.2 + z * (x - c)
+
+    x = odeint(slopes, [1, 1, 0], 0.25 * np.arange(14_000), rtol=1e-8)[2000:, :1]
+    x = sign * np.minimum(x, 7 if expected else 99) + np.random.default_rng(0).normal(0, noise, x.shape)
+    (found,) = lyapunov(x, 4.0, model_free=True)
+    assert (found.method, found.per_s) == ("return map", pytest.approx(expected, abs=0.007))
+
+
 def test_other_signals_get_a_model_free_exponent_or_none():
     random, time, logistic = np.random.default_rng(0), np.arange(6000), [0.3]
     for _ in time[1:]:
@@ -59,11 +74,11 @@ def test_other_signals_get_a_model_free_exponent_or_none():
     noise = random.normal(size=len(time))
     torus = np.sin(0.5 * time) + 0.6 * np.sin(0.809 * time) + 0.01 * noise
     resonance = lfilter([1], [1, -2 * 0.995 * np.cos(0.5), 0.995**2], noise)
-    x = np.column_stack([logistic, torus, resonance, noise, 0 * noise])
-    chaos, regular, *untold = describe_dynamics(x, 10.0)
+    x = np.column_stack([logistic, torus, np.sin(0.3 * time), resonance, noise, 0 * noise])
+    chaos, regular, sine, *untold = describe_dynamics(x, 10.0)
     assert chaos.exponent.method == "rosenstein"
     assert chaos.exponent.per_s == pytest.approx(10 * np.log(2), rel=0.1)
-    assert abs(regular.exponent.per_s) < 0.01
+    assert [regular.exponent.per_s, sine.exponent.per_s] == pytest.approx([0, 0], abs=0.01)
     assert regular.frequency_hz == pytest.approx(5 / (2 * np.pi), rel=0.01)
     assert [each.exponent for each in untold] == [None] * 3
     assert [each.frequency_hz for each in untold[1:]] == [None] * 2
