@@ -149,10 +149,14 @@ def _labelled_matrix(rows: Rows, names: list[str]) -> Graph | None:
         # The last three links of a list can begin in the same way, but hold no entries.
         if size == 2 and not any(is_number(cell) for cells in table[-2:] for cell in cells[1:]):
             continue
-        nodes = [cells[0] for cells in table[top + 1 :]]
+        below = numbers[top + 1 :]
+        # networkx lists its nodes in the order in which it met them.
+        if all(rows[k][0].isdecimal() for k in below):
+            below.sort(key=lambda k: int(rows[k][0]))
+        nodes = [rows[k][0] for k in below]
         columns = [k for node in nodes if (k := position_of_name(node, header[-size:])) is not None]
         if set(columns) == set(range(size)):
-            body = {k: dict(enumerate(rows[k][1:])) for k in numbers[top + 1 :]}
+            body = {k: dict(enumerate(rows[k][1:])) for k in below}
             return _matrix({k: [row.get(c) or "0" for c in columns] for k, row in body.items()}, nodes, names)
     return None
 
@@ -180,7 +184,8 @@ def _bare_matrix(rows: Rows, names: list[str]) -> Graph | None:
 
 def _matrix(rows: Rows, nodes: list[str], names: list[str]) -> Graph:
     size = len(rows)
-    named = any(position_of_name(node, names) is not None and not node.isdecimal() for node in nodes)
+    known = [node for node in nodes if _is_channel(node, names)]
+    named = len(known) == size or not all(map(str.isdecimal, known))
     nodes = nodes if named else [str(k) for k in range(size)]
     weights = {}
     for i, (number, cells) in enumerate(rows.items()):

@@ -55,6 +55,8 @@ MATRIX = nx.to_numpy_array(nx.Graph(LINKS), range(4))
         "Adjacency\n0;0,5;0;0,5;\n0;0;0,5;0;\n0;0;0;0;\n0;0;0;0;\n",
         "2,-1,0,-1\n-1,2,-1,0\n0,-1,1,0\n-1,0,0,1\n",
         ",0,1,2,3\n0,0,1,0,1\n1,1,0,1,0\n2,0,1,0,0\n3,1,0,0,0\n",
+        ",0,3,1,2\n0,0,1,1,0\n3,1,0,0,0\n1,1,0,0,1\n2,0,0,1,0\n",
+        ",1,2,3,4\n4,1,0,0,0\n1,0,1,0,1\n2,1,0,1,0\n3,0,1,0,0\n",
         "1,2,3,4\n0,1,0,1\n1,0,1,0\n0,1,0,0\n1,0,0,0\n",
         ",x4,x3,x2,x1\nx4,-,0,0,1\nx3,0,-,1,0\nx2,0,1,-,1\nx1,1,0,1,-\n",
         ",x1,x2,x3,x4\nx1,,1,,1\nx2,1,,1,\nx3,,1,,\nx4,1,,,\n",
@@ -117,6 +119,10 @@ def test_two_readings_that_give_the_same_links_need_no_question(saved):
 def test_a_first_line_that_pandas_could_have_written(text, options, links, warned, saved, caplog):
     assert load_wiring(saved(text), 3, **options) == links
     assert ("--truth-layout counted" in caplog.text) == warned
+
+
+def test_a_matrix_names_channels_that_are_called_by_numbers(saved):
+    assert load_wiring(saved(",7,3,5,4\n7,0,1,0,1\n3,1,0,1,0\n5,0,1,0,0\n4,1,0,0,0\n"), [*"7354"]) == LINKS
 
 
 def test_a_laplacian_gives_positive_weights(saved):
