@@ -152,8 +152,8 @@ class SimulatedCard:
         if self.bench.has("reserved") or any(task.competes_with(other) for other in others):
             raise Refusal(DAQmxErrors.PAL_RESOURCE_RESERVED)
         # An NI 9401 cannot give a line its direction while another of its tasks runs.
-        in_module = self.model.line_device != self.model.input_device
-        if in_module and task.lines and not task.reserved and any(o.lines and o.running for o in others):
+        lines_run = any(other.lines and other.running for other in others)
+        if self.model.modular and task.lines and not task.reserved and lines_run:
             raise Refusal(DAQmxErrors.LINE_CONFLICT_CDAQ)
         task.reserved = True
 

@@ -27,6 +27,10 @@ class CardModel:
     output_device: str = "Dev1"
 
     @property
+    def modular(self) -> bool:
+        return self.line_device != self.input_device
+
+    @property
     def devices(self) -> list[str]:
         return sorted({self.input_device, self.line_device, self.output_device})
 

@@ -7,7 +7,7 @@ from typing import Any
 import grpc
 import numpy as np
 from nidaqmx._stubs import nidaqmx_pb2
-from nidaqmx.constants import AcquisitionType, FillMode, TaskMode, TerminalConfiguration
+from nidaqmx.constants import AcquisitionType, FillMode, ProductCategory, TaskMode, TerminalConfiguration
 from nidaqmx.error_codes import DAQmxErrors, DAQmxWarnings
 from nidaqmx.utils import unflatten_channel_string
 
@@ -43,6 +43,8 @@ class DaqmxService:
             "GetSystemInfoAttributeString": self._device_names,
             "GetTaskAttributeString": lambda r: {"value": r.task.name},
             "GetPhysicalChanAttributeInt32": self._terminal_modes,
+            "GetDeviceAttributeInt32": self._category,
+            "GetTimingAttributeExDouble": self._task_attribute,
         }
         for kind in ("String", "Double", "DoubleArray", "Bool", "UInt32"):
             calls[f"GetDeviceAttribute{kind}"] = self._device_attribute
@@ -138,6 +140,10 @@ class DaqmxService:
         modes = self._card.terminal_modes(request.physical_channel)
         return {"value_raw": sum(_TERMINAL_BITS[mode.name] for mode in modes)}
 
+    def _category(self, request: Any) -> Reply:
+        modular = self._card.model.modular
+        return {"value_raw": ProductCategory["C_SERIES_MODULE" if modular else "X_SERIES_DAQ"].value}
+
     def _device_names(self, request: Any) -> Reply:
         return {"value": ", ".join(self._card.model.devices) if self._card.is_plugged_in() else ""}
 
@@ -173,7 +179,8 @@ class DaqmxService:
 
     def _task_attribute(self, request: Any) -> Reply:
         task, model = self._task(request), self._card.model
-        if request.attribute_raw == 0x1848 and not model.tells_convert_rate:
+        unnamed = model.modular and not hasattr(request, "device_names")
+        if request.attribute_raw == 0x1848 and (unnamed or not model.tells_convert_rate):
             raise Refusal(DAQmxErrors.ATTRIBUTE_NOT_SUPPORTED_IN_TASK_CONTEXT)
         return _attribute(
             request,

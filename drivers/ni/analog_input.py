@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
-from nidaqmx.constants import AcquisitionType, TaskMode, TerminalConfiguration
+from nidaqmx.constants import AcquisitionType, ProductCategory, TaskMode, TerminalConfiguration
 from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.errors import DaqError, DaqReadError, DaqWarning
 from nidaqmx.stream_readers import AnalogUnscaledReader
@@ -126,8 +126,12 @@ class Acquisition:
         self._task.start()
 
     def _convert_rate_hz(self) -> float | None:
+        timing = self._task.timing
+        # In a cDAQ each module has a convert clock of its own, and must be named.
+        if self._device.product_category is ProductCategory.C_SERIES_MODULE:
+            timing = timing[self._device.name]
         try:
-            return float(self._task.timing.ai_conv_rate)
+            return float(timing.ai_conv_rate)
         except DaqError as error:
             if error.error_code in _NO_SUCH_PROPERTY:
                 return None

@@ -91,5 +91,6 @@ def test_a_cdaq_has_its_inputs_lines_and_outputs_on_three_modules(connect):
         control.move_to(4)
     state = simulator.state()
     assert (state.taps, round(state.outputs["ao1"].mean_v, 3)) == ([4] * 3, 4)
+    assert devices.input.facts.delays_s[1] == pytest.approx(14e-6)
     with pytest.raises(DeviceError, match="as in cDAQ1Mod2/port0/line0"):
         connect({"coupling": X9C104Settings(**LINES)}, card="cDAQ-9178")

@@ -31,7 +31,7 @@ KINDS = {
     **dict.fromkeys([0x1344, 0x1815, 0x1848, 0x298C, 0x298D, 0x2997], "Double"),
     **dict.fromkeys([0x22CA, 0x298F], "Bool"),
     0x192A: "UInt64",
-    0x2342: "Int32",
+    **dict.fromkeys([0x2342, 0x29A9], "Int32"),
 }
 DTYPES = {
     "Double": np.float64,
