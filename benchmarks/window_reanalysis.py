@@ -1,7 +1,7 @@
 """How soon the window starts, lists, opens and answers, and the longest that its event loop stalls.
 
     python benchmarks/window_reanalysis.py [--only start catalogue traces views compare editors]
-        [--sizes small usual tenfold grid long 28 120] [--patience 30] [--minutes 60] [--runs 1000]
+        [--sizes small usual tenfold grid long 28 120] [--patience 40] [--minutes 60] [--runs 1000]
 
 The signals are simulated. The larger recordings repeat those of the default sweep, which costs the same to
 read and draw, and lets the cache spare their analysis. A stall is the CPU time of the window's thread in one
@@ -297,6 +297,7 @@ def views(driver: Driver, path: Path, name: str, patience_s: float) -> None:
         if title == STUDIES["dynamics"].title:
             # The exponents add one figure, and would take a minute of each sweep.
             workspace.view.settings.forms[0].set_values({"exponents": "none"})
+            workspace.choices.changed.emit()
 
     for title in list(TABS)[1:]:
         study(driver, f"{name}: {title}", partial(turn_to, title), lambda: workspace.view.panes, patience_s)
@@ -380,8 +381,8 @@ def main(folder: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--patience", type=float, default=30)
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["small", "usual", "tenfold"])
+    parser.add_argument("--patience", type=float, default=40)
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["small", "usual", "tenfold", "grid"])
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     asked = parser.parse_args()
     os.environ["RIGAPP_HOME"] = str(folder)
