@@ -106,6 +106,10 @@ def _evidence(study: "NetworkStudy") -> Iterator[str]:
         failed = len(study.failures)
         others = {"undetermined": len(study.steps) - len(study.decided) - failed, "failed": failed}
         yield pooled + "".join(f"; {count} {what}" for what, count in others.items() if count) + "."
+    if study.pooled.strengths is not None and len(used) > 1 and study.sure_links:
+        strongest = max(step.coupling or 0 for step in used) * (len(study.pooled.layers) < 2)
+        value = f", K = {number(strongest)}" if strongest else ""
+        yield f"Strengths are those at the strongest coupling used{value}."
     if study.score and study.verdict == "ok":
         score = study.score
         yield (
@@ -157,9 +161,7 @@ def _link_table(study: "NetworkStudy") -> Table | None:
     return Table(
         name="links",
         title="Each link",
-        caption="Strengths are those of the most strongly coupled step used. "
-        * (strengths is not None and len(study.steps) > 1)
-        + "Of two values, the first is for A into B. p is not corrected for the number of pairs.",
+        caption="Of two values, the first is for A into B. p is not corrected for the number of pairs.",
         header=list(rows[0]),
         rows=[list(row.values()) for row in rows],
         detail=len(rows) > _MOST_LISTED,
