@@ -22,6 +22,10 @@ _IN_STEP = 0.15
 """A channel is synchronised if the others leave under this share of it, and no more than its noise."""
 _COHERENT = 0.3
 """Channels are coherent if less than this share of each is its own, or their residuals correlate by more."""
+_SHOWN = 2.5
+"""Standard errors from which an effect counts towards a pattern, though it would not do by itself."""
+_LEAST_TELLING = 0.5
+"""The share of the blocks that a fit must rest on in effect. Steady noise gives over 0.8."""
 _HELD_OUT_TARGETS = 4
 """So many channels stand for all, since each costs two more fits."""
 _MOST_HELD_OUT = 2.0
@@ -65,6 +69,42 @@ def within_one_sample(evidence: Evidence, names: Sequence[str]) -> Iterator[Doub
             "be a link that is faster than the sampling, or an input that was not recorded. Sample faster, "
             "or record that input too.",
             unsure=group,
+        )
+
+
+def shared_input(influences: Influences, evidence: Evidence, names: Sequence[str]) -> Iterator[Doubt]:
+    """An input to some channels makes triangles of pairs that move together, some predicting each other.
+
+    A link's lagged effect is far the plainer, but for flows with little noise, where it acts within the step.
+    """
+    lagged, at_once = evidence.deviations, evidence.same_sample_deviations
+    sure = (evidence.lagged | evidence.same_sample).sure
+    together = at_once > _SHOWN
+    mutual = together & (np.minimum(lagged, lagged.T) > _SHOWN)
+    in_triangle = together & ((mutual @ together) | (together @ mutual) | mutual & (together @ together))
+    pairs = (sure | sure.T) & in_triangle & (np.maximum(lagged, lagged.T) < 2 * at_once)
+    if pairs.any() and not influences.deterministic:
+        yield Doubt(
+            f"Some channels, such as {named_pair(pairs, names)}, seem to share an input that was not "
+            "recorded. Record that input too, or sample faster if the links are quicker than the sampling.",
+            unsure=pairs,
+        )
+
+
+def bursts(sources: Sources, equations: list[Equation], evidence: Evidence) -> Iterator[Doubt]:
+    """Noise that swells in all channels at once leaves the fit to a few blocks, and its errors too small."""
+    blocks = sources.rows.instants.shape
+    squares = np.array([(each.residuals**2).reshape(blocks).mean(axis=1) for each in equations], float)
+    # A block weighs in a coefficient's error as the product of two channels' variances in it.
+    weights = np.median(squares / (squares.mean(axis=1, keepdims=True) + RIDGE), axis=0) ** 2
+    telling = weights.sum() ** 2 / (weights @ weights + RIDGE) / len(weights)
+    strongest = np.maximum(evidence.deviations, evidence.deviations.T)
+    weak = evidence.lagged.sure & (strongest < evidence.least_shown)
+    if telling < _LEAST_TELLING and weak.any():
+        yield Doubt(
+            f"The noise comes in bursts that all channels share, so {telling:.0%} of the recording decides "
+            "the fit, and weak links cannot be told from chance. Analyse a calm stretch.",
+            unsure=weak,
         )
 
 

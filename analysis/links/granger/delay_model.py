@@ -77,6 +77,8 @@ class DelayModel:
         doubts = [
             *checks.synchrony(influences, self.signals),
             *checks.within_one_sample(evidence, names),
+            *checks.bursts(sources, equations, evidence),
+            *checks.shared_input(influences, evidence, names),
             *checks.both_halves(influences, evidence, names),
             *checks.paths(influences, evidence, names),
             *checks.white_residuals(sources, equations, setting.horizon),

@@ -315,3 +315,19 @@ def test_ghosting_in_a_strong_source_is_no_link(systems):
 def test_correlated_noise_does_not_multiply_one_chance_effect():
     results = [granger(3 * noise(3000, 1, 100 + seed) + noise(3000, 5, seed)) for seed in (33, 40, 54)]
     assert not any(result.sure_links or result.verdict == "ok" for result in results)
+
+
+def test_a_hidden_drive_to_half_of_a_linked_network_makes_no_sure_link(systems):
+    wiring = systems.sparse_wiring(10, 1)
+    result = granger(systems.autoregression(wiring, 1, drive=1.0 * (np.arange(10) < 5), memory=8))
+    assert result.verdict == "undetermined"
+    assert len(result.sure_links) > 5
+    assert set(result.sure_links) <= set(links_of(wiring))
+
+
+def test_bursts_of_noise_that_all_channels_share_make_no_sure_link():
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        swell = np.exp(lfilter([0.16], [1, -0.98], random.normal(size=(4000, 1)), axis=0))
+        x = lfilter([1], [1, -0.5, 0.2], swell * random.normal(size=(4000, 10)), axis=0)
+        assert granger(x).sure_links == []
