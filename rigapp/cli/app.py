@@ -1,5 +1,6 @@
 """The `rigapp` command."""
 
+import gc
 import io
 import os
 import signal
@@ -103,3 +104,6 @@ def main() -> None:
         if os.environ.get("RIGAPP_TRACEBACK"):
             raise
         sys.exit(f"Error: {explain(error)} RIGAPP_TRACEBACK=1 shows where it happened.")
+    finally:
+        # Otherwise the interpreter searches all that was imported for garbage, only to end.
+        gc.freeze()
