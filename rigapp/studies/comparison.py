@@ -129,8 +129,10 @@ def _joined_panels(panels: Mapping[str, Panel], average: bool) -> Sequence[Panel
 def _overlaid_curves(plots: Mapping[str, Plot]) -> list[Curve]:
     """Colour now tells the run, so the curves within one are told apart by their markers."""
     palette = list(COLOURS)
-    markers: tuple[Marker, ...] = ("circle", "square", "up", "diamond", "down", "plus")
-    labels = list(dict.fromkeys(curve.label for plot in plots.values() for curve in plot.curves))
+    every = [curve for plot in plots.values() for curve in plot.curves]
+    others: tuple[Marker, ...] = ("square", "up", "diamond", "down", "plus")
+    markers: list[Marker] = ["circle", *(each for each in others if all(c.marker != each for c in every))]
+    labels = list(dict.fromkeys(curve.label for curve in every if curve.marker == "circle"))
     return [
         replace(
             curve,

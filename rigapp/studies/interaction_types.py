@@ -131,7 +131,7 @@ class InteractionStudy(Result):
             ]
         if listed := coupling_rows(shown, self.channels):
             items.append(Table(name="couplings", title="Couplings", header=COUPLING_COLUMNS, rows=listed))
-        sentences = [f"Step {shown.position + 1} has the most couplings. Choose another with --steps."] * (
+        sentences = [f"Step {shown.position + 1} has the most couplings. Choose one step to see its own."] * (
             several and step is None and shown.type != "undetermined"
         )
         if shown.harmonics:

@@ -7,7 +7,8 @@ from matplotlib.image import imread
 
 import rigapp
 from rigapp.output.figures import Style, render
-from rigapp.studies.presentation import Axis, Panels
+from rigapp.studies.comparison import _overlaid_curves
+from rigapp.studies.presentation import Axis, Curve, Panels, Plot
 from rigapp.studies.steps import AtStep
 from rigapp.studies.sweeps import Sweep
 
@@ -81,3 +82,10 @@ def test_curves_that_have_no_mean_are_overlaid(five_circuits):
     averaged = rigapp.compare(runs, average=True)
     assert {"0.005, ROC", "0.01, ROC"} <= {curve.label for curve in averaged["roc"].curves}
     assert averaged.sentences[1:] == ["Overlaid, since the runs have no points in common to average: roc."]
+
+
+def test_overlaid_curves_of_one_run_keep_different_markers():
+    markers = {"cc": "square", "auto": "ring", "mi": "circle", "miop": "up"}
+    curves = [Curve([0, 1], [0, 1], label, marker=marker) for label, marker in markers.items()]
+    plot = Plot(name="rates", x=Axis("K"), y=Axis("TPR"), curves=curves)
+    assert len({curve.marker for curve in _overlaid_curves({"a": plot})}) == 4
