@@ -21,7 +21,7 @@ from analysis.signals.skew import checked_delays_s
 _STEP_RAD = 0.05
 _WEAK = 0.03
 """Over omega. A periodic orbit meets the diode at a few voltages only, which leaves its slope there so open
-that the equations may give up to this. Such an exponent yields to a signal that is seen to repeat."""
+that the equations may give this, of either sign. Such an exponent yields to a signal that is seen to repeat."""
 
 
 def lyapunov(
@@ -69,7 +69,7 @@ def lyapunov(
 
 def _weak(exponent: Exponent, series: Array, rate_hz: float) -> bool:
     omega = 2 * np.pi * main_frequencies_hz(series[:, None], rate_hz)[0]
-    return bool(2 * exponent.error_per_s < exponent.per_s < _WEAK * omega)
+    return bool(2 * exponent.error_per_s < abs(exponent.per_s) < _WEAK * omega)
 
 
 def _from_equations(
@@ -77,7 +77,7 @@ def _from_equations(
 ) -> dict[int, Exponent]:
     """Return a circuit's exponent if the equations hold for it and for all that drive it."""
     try:
-        fit, _, forecasts = fit_equations(x, rate_hz, delays_s, channels, progress)
+        fit, readout, forecasts = fit_equations(x, rate_hz, delays_s, channels, progress, any_diode=True)
     except AnalysisError:
         return {}
     # In close synchrony the links are unknown, and the exponent depends on them.
@@ -93,23 +93,28 @@ def _from_equations(
         return {}
     latest_s = max(leads.delays_s[0] for leads in fit.leads)
     paths = [
-        _later(fit.passes[i].path, coefficients[i, :CORNER], latest_s - fit.leads[i].delays_s[0])
+        _later(
+            fit.passes[i].path,
+            coefficients[i, :CORNER],
+            readout.junction,
+            latest_s - fit.leads[i].delays_s[0],
+        )
         for i in holds
     ]
     locked = np.stack(paths, axis=2)[round(LOCKING_CYCLES * first.cycle) :]
     circuits, among = coefficients[holds, :CORNER], strengths[np.ix_(holds, holds)]
-    values, errors = exponents_along(circuits, among, coupled, locked, first.rate_hz)
+    values, errors = exponents_along(circuits, readout.junction, among, coupled, locked, first.rate_hz)
     return {
         int(i): Exponent(float(v), float(e), "equations")
         for i, v, e in zip(holds, values, errors, strict=True)
     }
 
 
-def _later(path: Array, circuit: Array, seconds: float) -> Array:
+def _later(path: Array, circuit: Array, junction: bool, seconds: float) -> Array:
     """Move each state of a path on by the equations. z is too sharp to be interpolated."""
     states, parameters = np.zeros((STATES, len(path))), parameter_columns(np.tile(circuit, (len(path), 1)))
     states[:3] = path[:, :3].T
     steps = math.ceil(seconds * circuit[OMEGA] / _STEP_RAD)
     for _ in range(steps):
-        advance(states, parameters, seconds / steps)
+        advance(states, parameters, seconds / steps, junction)
     return states[:3].T

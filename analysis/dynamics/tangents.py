@@ -41,7 +41,7 @@ def drivers(strengths: Array) -> NDArray[np.bool_]:
 
 
 def exponents_along(
-    circuits: Array, strengths: Array, coupled: Coupled, paths: Array, rate_hz: float
+    circuits: Array, junction: bool, strengths: Array, coupled: Coupled, paths: Array, rate_hz: float
 ) -> tuple[Array, Array]:
     """Return each circuit's largest exponent and its error in 1/s, along `paths` (samples x 3 x circuits).
 
@@ -54,7 +54,16 @@ def exponents_along(
     within = sparse(matrix * (groups[:, None] == groups), coupled)
     states = np.zeros((STATES, len(circuits)))
     growth = _separate(
-        states, parameters, paths, sparse(matrix, coupled), within, groups, len(paths), steps, 1 / rate_hz
+        states,
+        parameters,
+        junction,
+        paths,
+        sparse(matrix, coupled),
+        within,
+        groups,
+        len(paths),
+        steps,
+        1 / rate_hz,
     )
     exponents, errors = (each[groups] for each in _mean_and_error(growth))
     errors = np.hypot(errors, _LEAST_ERROR * parameters[OMEGA])
@@ -85,7 +94,16 @@ def free_exponents(
     turns = math.ceil(cycles * 2 * np.pi / np.median(parameters[OMEGA]) / turn_s)
     unlinked, no_path = sparse(np.zeros((0, 0)), coupled), np.empty((0, 3, 0))
     growth = _separate(
-        states, parameters, no_path, unlinked, sparse(matrix, coupled), groups, turns, _STEPS_A_TURN, turn_s
+        states,
+        parameters,
+        False,
+        no_path,
+        unlinked,
+        sparse(matrix, coupled),
+        groups,
+        turns,
+        _STEPS_A_TURN,
+        turn_s,
     )
     return _mean_and_error(growth)
 
@@ -98,6 +116,7 @@ def _mean_and_error(growth: Array) -> tuple[Array, Array]:
 def _separate(
     states: Array,
     parameters: Array,
+    junction: bool,
     paths: Array,
     links: Laplacian,
     separation_links: Laplacian,
@@ -123,8 +142,8 @@ def _separate(
                     states[r, i] = paths[turn, r, i]
                 others[r, i] = states[r, i] + separation[r, i]
         for _ in range(steps):
-            advance(states, parameters, step_s)
-            advance(others, parameters, step_s)
+            advance(states, parameters, step_s, junction)
+            advance(others, parameters, step_s, junction)
             for i in range(count):
                 gap[i] = others[row, i] - states[row, i]
             couple(states[row], links, step_s, scratch)

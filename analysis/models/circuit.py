@@ -9,6 +9,9 @@ Carroll's circuit (Am. J. Phys. 63, 377) with y and z rescaled. In his symbols, 
 b = a2 (delta - 1) and slope = a1 Gamma mu / omega. A link of strength k adds k (x_j - x_i) to dx_i/dt, or
 k (y_j - y_i) to dy_i/dt.
 
+A real `junction` diode behind a resistor straightens more slowly. For it, g becomes g^2 / (g + 1.5 width),
+which with a width of 3.8 n V_T follows Shockley's law to 3 % of the final slope.
+
 The kernels move many circuits at once: parameters and states have one column for each.
 """
 
@@ -51,6 +54,7 @@ STRENGTH_PER_COUPLING = {"x": 10_000.0, "y": 2_000.0}
 """A link's strength in 1/s at K = 1: a1 psi through x, and that of Vera-Avila et al. through y."""
 RUNAWAY = 10.0
 """A state is held within this many knee voltages, as an op-amp's rails would hold it."""
+_JUNCTION_TAIL = 1.5
 _STIFFEST = 0.25
 """The longest step times the links' greatest rate. The midpoint rule is then right to 1 %."""
 
@@ -86,11 +90,13 @@ def longest_step_s(parameters: Array, laplacian: Array, step_rad: float) -> floa
 
 @njit(cache=True, fastmath=True, inline="always")
 def _slopes(
-    x: float, y: float, z: float, p: tuple[float, ...], into_x: float, into_y: float
+    x: float, y: float, z: float, p: tuple[float, ...], junction: bool, into_x: float, into_y: float
 ) -> tuple[float, float, float]:
     a1, omega, b, a3, slope, knee, width, bend = p
     rounded = min(max(x - knee + width, 0.0), 2 * width)
     diode = bend * rounded * rounded + max(x - knee - width, 0.0)
+    if junction:
+        diode *= diode / (diode + _JUNCTION_TAIL * width)
     return into_x - a1 * x - omega * (y + z), into_y + omega * x + b * y, a3 * (slope * diode - z)
 
 
@@ -104,6 +110,7 @@ def advance(
     states: Array,
     parameters: Array,
     step_s: float,
+    junction: bool = False,
     filtered: int = -1,
     into_x: Drive = (0.0, 0.0, 0.0),
     into_y: Drive = (0.0, 0.0, 0.0),
@@ -118,10 +125,12 @@ def advance(
         rates = parameters[A1, i], parameters[OMEGA, i], parameters[B, i], parameters[A3, i]
         p = (*rates, parameters[SLOPE, i], parameters[KNEE, i], width, 0.25 / width)
         x, y, z = states[X, i], states[Y, i], states[Z, i]
-        x1, y1, z1 = _slopes(x, y, z, p, into_x[0], into_y[0])
-        x2, y2, z2 = _slopes(x + half * x1, y + half * y1, z + half * z1, p, into_x[1], into_y[1])
-        x3, y3, z3 = _slopes(x + half * x2, y + half * y2, z + half * z2, p, into_x[1], into_y[1])
-        x4, y4, z4 = _slopes(x + step_s * x3, y + step_s * y3, z + step_s * z3, p, into_x[2], into_y[2])
+        x1, y1, z1 = _slopes(x, y, z, p, junction, into_x[0], into_y[0])
+        x2, y2, z2 = _slopes(x + half * x1, y + half * y1, z + half * z1, p, junction, into_x[1], into_y[1])
+        x3, y3, z3 = _slopes(x + half * x2, y + half * y2, z + half * z2, p, junction, into_x[1], into_y[1])
+        x4, y4, z4 = _slopes(
+            x + step_s * x3, y + step_s * y3, z + step_s * z3, p, junction, into_x[2], into_y[2]
+        )
         states[X, i] = x + sixth * (x1 + 2 * (x2 + x3) + x4)
         states[Y, i] = y + sixth * (y1 + 2 * (y2 + y3) + y4)
         states[Z, i] = z + sixth * (z1 + 2 * (z2 + z3) + z4)

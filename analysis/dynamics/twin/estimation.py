@@ -69,6 +69,7 @@ class Estimate:
     least_card_variances: Array
     """Until the links are known, the fit would put all noise in the dynamics, and be slow to recover."""
     filtered: bool
+    junction: bool
     guess: Array
     spreads: Array
     """The prior's standard deviations about `guess`. A coefficient with none is not fitted."""
@@ -125,7 +126,7 @@ class Solution:
     """By how much the step lowers chi-squared."""
 
 
-def first_estimate(leads: Leads, *, filtered: bool, sign: float) -> Estimate:
+def first_estimate(leads: Leads, *, filtered: bool, junction: bool, sign: float) -> Estimate:
     """Return the published design, scaled to the signal's frequency and height."""
     count, main = len(leads.variables), leads.main
     gains = sign * np.array([VOLTS_PER_UNIT[variable] for variable in leads.variables])
@@ -148,6 +149,7 @@ def first_estimate(leads: Leads, *, filtered: bool, sign: float) -> Estimate:
         card_variances=np.full(count, (0.02 * top) ** 2),
         least_card_variances=np.maximum(_rough_card_noise_v(leads) / 2, _LEAST_NOISE * top / 3) ** 2,
         filtered=filtered,
+        junction=junction,
         guess=guess,
         spreads=spreads,
     )
@@ -169,6 +171,7 @@ def model_of(estimate: Estimate, leads: Leads) -> Model:
     return Model(
         coefficients=estimate.coefficients,
         parameters=parameters,
+        junction=estimate.junction,
         filtered=int(rows[0]) if estimate.filtered else -1,
         rows=np.array([FILTERED]) if estimate.filtered else rows,
         times_s=np.append(leads.delays_s - leads.delays_s[0], 1 / leads.rate_hz),

@@ -117,14 +117,20 @@ def fit_twin(
 
 
 def fit_equations(
-    x: Array, rate_hz: float, delays_s: ArrayLike | None, channels: Sequence[Channel], progress: Progress
+    x: Array,
+    rate_hz: float,
+    delays_s: ArrayLike | None,
+    channels: Sequence[Channel],
+    progress: Progress,
+    *,
+    any_diode: bool = False,
 ) -> tuple[NetworkFit, Readout, list[Forecast]]:
     """Fit the network, and try each circuit on held-out samples."""
     check_rate(rate_hz)
     _check_count(count := len(circuit_channels(channels)))
     delays = np.zeros(x.shape[1]) if delays_s is None else checked_delays_s(x, rate_hz, delays_s)
     with circuit_map(count) as each:
-        readout, leads = identify(circuit_leads(x, rate_hz, delays, channels))
+        readout, leads = identify(circuit_leads(x, rate_hz, delays, channels), any_diode=any_diode)
         fit = fit_network(leads, readout, delays_s is not None, each, progress)
         return fit, readout, validate(fit)
 

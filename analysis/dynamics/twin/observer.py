@@ -37,6 +37,7 @@ class Model(NamedTuple):
     coefficients: Array
     parameters: Array
     """The circuit's, with its links' pull on itself counted in a1 or b."""
+    junction: bool
     filtered: int
     """The row of the state that feeds the filter, or -1."""
     rows: NDArray[np.intp]
@@ -206,7 +207,7 @@ def _linearise(
         du = seconds / steps / model.times_s[-1]
         u = start_s / model.times_s[-1] + step * du
         into_x, into_y = _drive(drives, X, t, u, du), _drive(drives, Y, t, u, du)
-        advance(lanes, nudged, seconds / steps, model.filtered, into_x, into_y)
+        advance(lanes, nudged, seconds / steps, model.junction, model.filtered, into_x, into_y)
     for r in range(len(state)):
         state[r] = reached = lanes[r, 0]
         for lane in range(_LANES):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -22,6 +23,8 @@ _TRIAL_CIRCUITS = 2
 _TRIAL_STEPS = 10
 _FILTER_GAIN = 0.9
 """A filter must cut the squared error to this share, since one with a high corner imitates none."""
+_JUNCTION_GAIN = 0.99
+"""The same for Shockley's diode, whose shape shows only where links do not swamp it."""
 _FEWEST_CYCLES = 100
 _FEWEST_SAMPLES_A_CYCLE = 6
 """With fewer, most of the diode's spikes fall between two samples."""
@@ -37,9 +40,13 @@ class Readout:
     variables: tuple[Variable, ...]
     filtered: bool
     inverted: bool
+    junction: bool = False
+    """Whether the diode follows Shockley's law. A twin's never does, since the simulator's does not."""
 
     def first_estimate(self, leads: Leads) -> Estimate:
-        return first_estimate(leads, filtered=self.filtered, sign=-1.0 if self.inverted else 1.0)
+        return first_estimate(
+            leads, filtered=self.filtered, junction=self.junction, sign=-1.0 if self.inverted else 1.0
+        )
 
 
 def checked_channels(channels: Sequence[Channel] | None, count: int) -> Sequence[Channel]:
@@ -111,26 +118,31 @@ def trial_stretch(leads: Leads) -> Leads:
     return leads.cut(slice(0, round(TRIAL_CYCLES * leads.cycle)))
 
 
-def identify(circuits: list[Leads]) -> tuple[Readout, list[Leads]]:
+def identify(circuits: list[Leads], *, any_diode: bool) -> tuple[Readout, list[Leads]]:
     """Fit the start of a few circuits each way that they may have been read, and take the best.
 
     Where the channels are said to hold different variables, that is believed.
     """
     stated = tuple(sorted({variable for leads in circuits for variable in leads.variables}))
-    if len(stated) > 1:
-        return Readout(variables=stated, filtered=False, inverted=False), circuits
     # Circuits of middling height are the least likely to be dead or at their rails.
     heights = np.array([trial_stretch(leads).readings.std() for leads in circuits])
-    tried = [
-        trial_stretch(circuits[i]) for i in np.argsort(abs(heights - np.median(heights)))[:_TRIAL_CIRCUITS]
-    ]
+    tried = np.argsort(abs(heights - np.median(heights)))[:_TRIAL_CIRCUITS]
 
+    def read(readout: Readout) -> list[Leads]:
+        return circuits if len(stated) > 1 else [replace(c, variables=readout.variables) for c in circuits]
+
+    @cache
     def misfit(readout: Readout) -> float:
-        each = [replace(leads, variables=readout.variables) for leads in tried]
-        squares = [fit_alone(readout.first_estimate(leads), leads, _TRIAL_STEPS)[1] for leads in each]
-        return float(np.log(squares).mean() - readout.filtered * np.log(_FILTER_GAIN))
+        starts = [trial_stretch(read(readout)[i]) for i in tried]
+        squares = [fit_alone(readout.first_estimate(leads), leads, _TRIAL_STEPS)[1] for leads in starts]
+        handicap = _FILTER_GAIN**readout.filtered * _JUNCTION_GAIN**readout.junction
+        return float(np.log(squares).mean() - np.log(handicap))
 
-    variables_alone: tuple[Variable, ...] = ("x", "y")
-    ways = product(variables_alone, (False, True), (False, True))
-    best = min((Readout(variables=(v,), filtered=f, inverted=i) for v, f, i in ways), key=misfit)
-    return best, [replace(leads, variables=best.variables) for leads in circuits]
+    best = Readout(variables=stated, filtered=False, inverted=False)
+    if len(stated) == 1:
+        variables_alone: tuple[Variable, ...] = ("x", "y")
+        ways = product(variables_alone, (False, True), (False, True))
+        best = min((Readout(variables=(v,), filtered=f, inverted=i) for v, f, i in ways), key=misfit)
+    if any_diode:
+        best = min(best, replace(best, junction=True), key=misfit)
+    return best, read(best)

@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from scipy.integrate import odeint
 from scipy.signal import lfilter
+from scipy.special import wrightomega
 
 from analysis import Edge, Wiring, describe_dynamics, lyapunov
+from analysis.dynamics.twin.fit import fit_equations
+from analysis.models.circuit import WIDTH
+from analysis.signals.sampling import no_progress
 from hardware_sim.circuits import Circuits
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, OwnParts
@@ -36,6 +40,30 @@ def test_the_equations_give_each_circuit_the_largest_exponent_of_what_drives_it(
     assert chaotic.per_s == pytest.approx(two_trajectories(1), rel=0.08)
     assert 3 < chaotic.error_per_s < 30
     assert driven == chaotic
+
+
+def with_a_shockley_diode(b):
+    def slopes(state, _):
+        x, y, z = state
+        diode = 0.05 * float(wrightomega((x - 2.9) / 0.05))
+        return -500 * x - 7071 * (y + z), 7071 * x + b * y, 1e4 * (21 * diode - z)
+
+    x = odeint(slopes, [1, 0, 0], np.arange(4500) / RATE_HZ, rtol=1e-7, atol=1e-7)[500:, :1]
+    return np.random.default_rng(0).normal(x, 0.01)
+
+
+def test_the_data_tell_a_diode_that_follows_shockleys_law():
+    def fitted(x):
+        return fit_equations(x, RATE_HZ, None, [("x", 0)], no_progress, any_diode=True)
+
+    fit, readout, _ = fitted(with_a_shockley_diode(1500))
+    assert readout.junction
+    assert fit.coefficients[0, WIDTH] == pytest.approx(3.8 * 0.05, rel=0.1)
+    assert not fitted(simulate((), 0.0, circuits=CIRCUITS, samples=3000)[:, 1:2])[1].junction
+
+
+def test_a_periodic_circuit_gets_no_negative_exponent():
+    assert abs(lyapunov(with_a_shockley_diode(1550), RATE_HZ)[0].per_s) < 30
 
 
 def test_the_unit_of_the_signal_does_not_matter():
