@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from analysis.dynamics.divergence import Exponent
 from analysis.dynamics.lyapunov import lyapunov
@@ -18,6 +18,10 @@ from analysis.signals.sampling import Array, Progress, as_samples_by_channels, c
 _FEWEST_SAMPLES = 64
 _PEAK_DB = 10.0
 """A frequency needs a peak this far above the spectrum's median, which white noise lacks."""
+_FEWEST_CYCLES = 2.5
+"""A step, a pulse or a drift has its peak below this many cycles in the record."""
+_SPECTRUM_CYCLES = 32
+"""A window holds at least so many, however fast the signal was sampled."""
 _PORTRAIT_SAMPLES = 2000
 _MOST_PEAKS = 400
 
@@ -29,9 +33,9 @@ class Dynamics:
     frequency_hz: float | None
     """Of the highest peak in the spectrum."""
     exponent: Exponent | None
-    spectrum_hz: Array
-    spectrum_db: Array
-    portrait: Array
+    spectrum_hz: NDArray[np.float32]
+    spectrum_db: NDArray[np.float32]
+    portrait: NDArray[np.float32]
     """Two rows: x and y where both were recorded, or else the signal and itself a quarter cycle before."""
     delayed: bool
     peaks_v: Array
@@ -62,25 +66,25 @@ def describe_dynamics(
         found = lyapunov(
             values, rate_hz, delays_s=delays_s, channels=channels, model_free=free, progress=progress
         )
-    frequencies_hz = main_frequencies_hz(values[:, [group[0] for group in groups]], rate_hz)
-    described = []
-    for group, frequency_hz, exponent in zip(groups, frequencies_hz, found, strict=True):
-        series, planar = values[:, group[0]], [channels[k][0] for k in group[:2]] == ["x", "y"]
-        spectrum_hz, density_db = spectrum_db(series, rate_hz)
-        portrait = values[:, group[:2]].T if planar else np.array(delay_portrait(series)[:2])
+    planes = [
+        group[:2] if [channels[k][0] for k in group[:2]] == ["x", "y"] else group[:1] for group in groups
+    ]
+    return [_describe(values[:, plane], rate_hz, each) for plane, each in zip(planes, found, strict=True)]
+
+
+def _describe(x: Array, rate_hz: float, exponent: Exponent | None) -> Dynamics:
+    """`x` holds one circuit's signal, and then its y if the signal is its x."""
+    series, frequency_hz = x[:, 0], float(main_frequencies_hz(x[:, :1], rate_hz)[0])
+    cycle = rate_hz / frequency_hz if frequency_hz * len(x) >= _FEWEST_CYCLES * rate_hz else 0
+    spectrum_hz, density_db = spectrum_db(series, rate_hz, round(_SPECTRUM_CYCLES * cycle))
+    portrait = x.T if x.shape[1] == 2 else np.array(delay_portrait(series)[:2])
+    return Dynamics(
+        frequency_hz=frequency_hz if cycle and density_db.max() - np.median(density_db) > _PEAK_DB else None,
+        exponent=exponent,
+        spectrum_hz=spectrum_hz.astype(np.float32),
+        spectrum_db=density_db.astype(np.float32),
         # Thinned to some 50 points a cycle, a portrait shows enough cycles however fast it was sampled.
-        stride = max(1, int(rate_hz / frequency_hz / 50)) if frequency_hz else 1
-        described.append(
-            Dynamics(
-                frequency_hz=float(frequency_hz)
-                if density_db.max() - np.median(density_db) > _PEAK_DB
-                else None,
-                exponent=exponent,
-                spectrum_hz=spectrum_hz,
-                spectrum_db=density_db,
-                portrait=portrait[:, ::stride][:, :_PORTRAIT_SAMPLES].copy(),
-                delayed=not planar,
-                peaks_v=cycle_peaks(series)[:_MOST_PEAKS].copy(),
-            )
-        )
-    return described
+        portrait=portrait[:, :: max(1, int(cycle / 50))][:, :_PORTRAIT_SAMPLES].astype(np.float32),
+        delayed=x.shape[1] == 1,
+        peaks_v=cycle_peaks(series)[:_MOST_PEAKS].copy(),
+    )

@@ -168,6 +168,8 @@ def _rosenstein(series: Array, lag: int, dimension: int, rate_hz: float) -> tupl
     if rise > _FLAT and abs(early - late) > _MOST_BEND * slope:
         return None
     error = np.linalg.norm([slopes.std(ddof=1) / np.sqrt(_GROUPS), (early - late) / 2, _BIAS * slope])
+    if rise < _FLAT:
+        slope, error = 0.0, np.hypot(error, slope)
     return rise, Exponent(slope, float(error), "rosenstein")
 
 

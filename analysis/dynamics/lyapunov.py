@@ -21,7 +21,7 @@ from analysis.signals.skew import checked_delays_s
 _STEP_RAD = 0.05
 _WEAK = 0.03
 """Over omega. A periodic orbit meets the diode at a few voltages only, which leaves its slope there so open
-that the equations may give this, of either sign. Such an exponent yields to a signal that is seen to repeat."""
+that the equations may give this, of either sign. It yields to a signal that is seen to repeat."""
 
 
 def lyapunov(

@@ -19,13 +19,14 @@ def last_rise(series: Array, level: float) -> float | None:
     return float(before + (level - series[before]) / (series[before + 1] - series[before]))
 
 
-def spectrum_db(series: Array, rate_hz: float) -> tuple[Array, Array]:
+def spectrum_db(series: Array, rate_hz: float, least_window: int = 0) -> tuple[Array, Array]:
     """Return frequencies, and Welch's one-sided power density in dB above 1 V^2/Hz."""
-    length = min(len(series), _SPECTRUM_SAMPLES)
+    length = min(len(series), max(_SPECTRUM_SAMPLES, least_window))
     window = np.hanning(length)
     pieces = np.lib.stride_tricks.sliding_window_view(series - series.mean(), length)[:: length // 2]
     power = (np.abs(np.fft.rfft(pieces * window)) ** 2).mean(axis=0) * 2 / (rate_hz * (window @ window))
-    return np.fft.rfftfreq(length, 1 / rate_hz).astype(float), 10 * np.log10(power + _FLOOR)
+    floor = _FLOOR * (power.max() or 1)
+    return np.fft.rfftfreq(length, 1 / rate_hz).astype(float), 10 * np.log10(power + floor)
 
 
 def delay_portrait(series: Array) -> tuple[Array, Array, int]:

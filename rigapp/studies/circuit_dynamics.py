@@ -164,7 +164,8 @@ class DynamicsStudy(Result):
         def spectrum(k: int) -> Plot:
             found = step.circuits[k]
             unit, hertz = ("kHz", 1e3) if found.spectrum_hz[-1] > 2000 else ("Hz", 1)
-            curve = Curve(found.spectrum_hz / hertz, found.spectrum_db, marker=None, weight=0.5)
+            frequencies, power = np.array([found.spectrum_hz / hertz, found.spectrum_db], float)
+            curve = Curve(frequencies, power, marker=None, weight=0.5)
             return Plot(x=Axis("Frequency", unit), y=Axis("Power", "dB V²/Hz"), curves=[curve])
 
         yield self._panels("portraits", f"Phase portrait{at}", "", portrait)

@@ -179,7 +179,7 @@ def _unsure_links(fit: NetworkFit, coupling: float, names: Sequence[str]) -> str
         i, j = couplings.open_pairs[0]
         return (
             f"The recording does not decide {len(couplings.open_pairs)} of the pairs, such as {names[i]} and "
-            f"{names[j]}. Weak links need a longer recording or a higher K."
+            f"{names[j]}. Unless the circuits are in step, record longer or at a higher K."
         )
     if couplings.linked.any() and not coupling:
         return "The circuits are coupled, though K is said to be 0. Give the K at which they were recorded."

@@ -27,6 +27,8 @@ from analysis.models.wiring import Link, links_of
 from analysis.signals.sampling import Array, Progress, share
 
 _MOST_PASSES = 10
+_MOST_LONG_PASSES = 4
+"""After those on the first cycles. A fit that needs more is of circuits in step, or of something else."""
 _FIRST_STEPS = 12
 _FEWEST_FOR_INFLATION = 4
 _ROUGH_CYCLES = 250
@@ -99,14 +101,14 @@ def fit_network(
         progress(len(paths) / len(leads) / 3)
         estimates.append(estimate.with_sources(len(leads)))
         paths.append(path)
-    rough = round(_ROUGH_CYCLES * leads[0].cycle)
+    rough, most_passes = round(_ROUGH_CYCLES * leads[0].cycle), _MOST_PASSES
     if len(paths[0]) > 2 * rough:
         starts = [each.cut(slice(rough)) for each in leads], [path[:rough] for path in paths]
-        fit = _settle(*starts, estimates, delays_known, mapped, share(progress, 1, 3))
+        fit = _settle(*starts, estimates, delays_known, most_passes, mapped, share(progress, 1, 3))
         leads = [replace(each, delays_s=start.delays_s) for each, start in zip(leads, fit.leads, strict=True)]
-        estimates = fit.estimates
+        estimates, most_passes = fit.estimates, _MOST_LONG_PASSES
         del fit
-    return _settle(leads, paths, estimates, delays_known, mapped, share(progress, 2, 3))
+    return _settle(leads, paths, estimates, delays_known, most_passes, mapped, share(progress, 2, 3))
 
 
 def _settle(
@@ -114,6 +116,7 @@ def _settle(
     paths: list[Array],
     estimates: list[Estimate],
     delays_known: bool,
+    most_passes: int,
     mapped: Callable[..., Iterator[Any]],
     progress: Progress,
 ) -> NetworkFit:
@@ -121,7 +124,7 @@ def _settle(
     count, rate_hz = len(leads), leads[0].rate_hz
     scan = np.array([each.columns[0] for each in leads], float)
     slight = _SETTLED * max(1, len(paths[0]) / leads[0].cycle / _ROUGH_CYCLES)
-    for turn in range(_MOST_PASSES):
+    for turn in range(most_passes):
         sources = Sources.of(paths, np.array([each.delays_s[0] for each in leads]), rate_hz)
         passes: list[Pass] = []
         for found in mapped(partial(observe, sources=sources, blocks=BLOCKS), estimates, leads):

@@ -129,6 +129,7 @@ def track(
 
             start_s, gap_s = model.times_s[lead], model.times_s[lead + 1] - model.times_s[lead]
             _add_sources(model, derivatives, sources, t + 1, gap_s / 2)
+            _blur_knee(model.parameters[WIDTH], heeded[t] * covariances[0, X, X], nudged, nudges)
             _linearise(model, state, lanes, nudged, nudges, drives, t, start_s, gap_s)
             _propagate(lanes, derivatives, covariances, moved, product)
             _add_sources(model, derivatives, sources, t + 2, gap_s / 2)
@@ -183,6 +184,18 @@ def _narrow(covariances: Array, row: int, gain: float, card_variance: float, gai
 
 
 @njit(cache=True, fastmath=True, inline="always")
+def _blur_knee(width: float, variance: float, nudged: Array, nudges: Array) -> None:
+    """The diode's mean current, for an x that is only known to `variance`, is that of a rounder knee.
+
+    Without this the fit takes the card's noise for rounding. The parabola rounds by a variance of width^2 / 3.
+    """
+    blurred = math.sqrt(width * width + 3 * variance)
+    for lane in range(_LANES):
+        nudged[WIDTH, lane] = blurred
+    nudged[WIDTH, 1 + STATES + WIDTH] += nudges[1 + STATES + WIDTH] * width / blurred
+
+
+@njit(cache=True, fastmath=True, inline="always")
 def _linearise(
     model: Model,
     state: Array,
@@ -201,7 +214,7 @@ def _linearise(
         lanes[r, 1 + r] += nudges[1 + r]
     turn = model.parameters[OMEGA] * seconds
     highest = state[X] + 1.5 * turn * max(-state[Y], 0.0)
-    shut = highest < model.parameters[KNEE] - model.parameters[WIDTH]
+    shut = highest < model.parameters[KNEE] - nudged[WIDTH, 0]
     steps = math.ceil(turn / (_LINEAR_STEP_RAD if shut else _KNEE_STEP_RAD))
     for step in range(steps):
         du = seconds / steps / model.times_s[-1]

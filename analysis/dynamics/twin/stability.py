@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from analysis.dynamics.tangents import free_exponents
 from analysis.dynamics.twin.fitted import Twin
 from analysis.models.circuit import OMEGA, laplacian_matrix
-from analysis.signals.sampling import Array
+from analysis.signals.sampling import Array, Progress, no_progress
 
 _DAMPINGS = np.append(0, np.geomspace(0.004, 8, 63))
 """Over omega. Through x, the function turns positive again near 4.4."""
@@ -39,17 +39,17 @@ class Stability:
     connected: bool
 
 
-def stability(twin: Twin) -> Stability:
+def stability(twin: Twin, progress: Progress = no_progress) -> Stability:
     mean = twin.parameters.mean(axis=0)
     dampings = _DAMPINGS * mean[OMEGA]
     eigenvalues = np.sort_complex(np.linalg.eigvals(laplacian_matrix(twin.weights)))[1:]
     connected = bool(eigenvalues.size and eigenvalues[0].real > _ZERO * twin.weights.max())
     angles = np.rint(abs(np.angle(eigenvalues)) / _ANGLE_RAD) * _ANGLE_RAD * connected
     copies = np.tile(mean, (len(dampings), 1))
-    curves = {
-        angle: free_exponents(copies, _CYCLES, dampings * np.exp(1j * angle), twin.coupled)
-        for angle in {0.0, *angles.tolist()}
-    }
+    curves, distinct = dict[float, tuple[Array, Array]](), {0.0, *angles.tolist()}
+    for angle in distinct:
+        progress(len(curves) / len(distinct))
+        curves[angle] = free_exponents(copies, _CYCLES, dampings * np.exp(1j * angle), twin.coupled)
     lowest = highest = None
     if connected:
         rates = abs(eigenvalues) * twin.strength_per_coupling

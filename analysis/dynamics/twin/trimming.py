@@ -9,7 +9,7 @@ from analysis.dynamics.tangents import free_exponents
 from analysis.dynamics.twin.fitted import Twin
 from analysis.errors import AnalysisError
 from analysis.models.circuit import OMEGA, B, Circuit
-from analysis.signals.sampling import Array
+from analysis.signals.sampling import Array, Progress, no_progress
 
 STAGES = {
     # The powers of a1, omega, b, a3, slope, knee and width. One capacitor, or Rc, moves one figure.
@@ -79,10 +79,11 @@ def deviations(twin: Twin) -> Differences:
     return _differences(logs - (np.median(logs, axis=0) if len(logs) > 2 else design), errors)
 
 
-def trims(twin: Twin) -> list[Trim]:
+def trims(twin: Twin, progress: Progress = no_progress) -> list[Trim]:
     circuits = twin.parameters
-    found = []
+    found: list[Trim] = []
     for circuit, exponent, error in zip(circuits, *free_exponents(circuits, _CYCLES), strict=True):
+        progress(len(found) / len(circuits))
         regime = _regime(exponent / circuit[OMEGA])
         change = None if regime == "chaotic" else _change_for_chaos(circuit)
         found.append(

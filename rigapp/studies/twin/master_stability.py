@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from analysis.dynamics.twin import stability as master
-from analysis.signals.sampling import Progress, no_progress
+from analysis.signals.sampling import Progress, no_progress, share
 from rigapp.compute.batch import Workers
 from rigapp.model.scope import WHOLE, Scope
 from rigapp.studies.documents import Row, jsonable
@@ -125,11 +125,11 @@ def stability(
     progress: Progress = no_progress,
 ) -> StabilityStudy:
     """Give the master stability function of a twin or a recording's bench. For changes, see `predict`."""
-    opened = open_twin(source, coupling, scope, workers, progress)
+    opened = open_twin(source, coupling, scope, workers, share(progress, 0, 2))
     twin, changes = what_if(opened.twin, add, cut, weight, detune)
     return StabilityStudy(
         **opened.about,
-        stability=master.stability(twin),
+        stability=master.stability(twin, share(progress, 1, 2)),
         strength_per_coupling=twin.strength_per_coupling,
         changes=changes,
     )

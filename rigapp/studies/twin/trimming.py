@@ -148,14 +148,14 @@ def trim(
     progress: Progress = no_progress,
 ) -> TrimStudy:
     """Compare a twin's or a recording's circuits with each other, and `since` an earlier twin."""
-    opened = open_twin(source, coupling, scope, workers, share(progress, 0, 2))
-    earlier = open_twin(since, coupling, WHOLE, workers, share(progress, 1, 2)) if since else None
+    opened = open_twin(source, coupling, scope, workers, share(progress, 0, 3))
+    earlier = open_twin(since, coupling, WHOLE, workers, share(progress, 1, 3)) if since else None
     return TrimStudy(
         **opened.about,
         deviations=deviations(opened.twin),
         tolerance=tolerance_percent / 100,
         drift=drift(earlier.twin, opened.twin) if earlier else None,
-        trims=trims(opened.twin),
+        trims=trims(opened.twin, share(progress, 2, 3)),
     )
 
 

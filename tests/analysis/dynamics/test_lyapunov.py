@@ -95,6 +95,15 @@ def test_a_return_map_gives_the_exponent_from_the_side_that_is_not_clipped(c, no
     assert (found.method, found.per_s) == ("return map", pytest.approx(expected, abs=0.007))
 
 
+def test_a_frequency_needs_cycles_but_no_particular_unit_or_rate():
+    time = np.arange(40_000)
+    x = np.column_stack([time > 15_000, time, 1e-12 * np.sin(0.3 * time), np.sin(2 * np.pi * time / 5000)])
+    step, ramp, faint, slow = describe_dynamics(x, 1e4, exponents="none")
+    assert (step.frequency_hz, ramp.frequency_hz) == (None, None)
+    assert faint.frequency_hz == pytest.approx(3000 / (2 * np.pi), rel=0.001)
+    assert slow.spectrum_hz[slow.spectrum_db.argmax()] == pytest.approx(2, rel=0.1)
+
+
 def test_other_signals_get_a_model_free_exponent_or_none():
     random, time, logistic = np.random.default_rng(0), np.arange(6000), [0.3]
     for _ in time[1:]:
@@ -106,7 +115,7 @@ def test_other_signals_get_a_model_free_exponent_or_none():
     chaos, regular, sine, *untold = describe_dynamics(x, 10.0)
     assert chaos.exponent.method == "rosenstein"
     assert chaos.exponent.per_s == pytest.approx(10 * np.log(2), rel=0.1)
-    assert [regular.exponent.per_s, sine.exponent.per_s] == pytest.approx([0, 0], abs=0.01)
+    assert [regular.exponent.per_s, sine.exponent.per_s] == [0, 0]
     assert regular.frequency_hz == pytest.approx(5 / (2 * np.pi), rel=0.01)
     assert [each.exponent for each in untold] == [None] * 3
     assert [each.frequency_hz for each in untold[1:]] == [None] * 2

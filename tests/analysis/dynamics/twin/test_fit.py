@@ -41,6 +41,14 @@ def test_parameters_and_directed_weights_are_found_within_their_errors():
         assert 0.01 < forecast.next_sample_error_v < forecast.cycle_error_v < 0.04
 
 
+def test_the_cards_noise_is_not_taken_for_a_rounder_knee():
+    """The simulator is made to take short steps, since its usual ones round the knee too."""
+    circuits, card = CircuitSettings(count=8, tolerance=0, knee_width_v=0.03), ConverterSettings(noise_v=0.03)
+    x = simulate((), 0.0, samples=100_000, rate_hz=10 * RATE_HZ, circuits=circuits, converter=card)[::10]
+    widths_v = [each.width_v for each in fit_twin(x, RATE_HZ, 0.0).twin.circuits]
+    assert np.mean(widths_v) == pytest.approx(0.03, rel=0.1)
+
+
 def test_the_data_tell_inverted_filtered_y_coupled_through_y_and_the_skew():
     x = -signals(coupling=0.025, coupled="y", recorded="y", filter_hz=1500.0)
     fit = fit_twin(x, RATE_HZ, 0.025)
