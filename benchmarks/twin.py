@@ -1,6 +1,6 @@
 """The twin against its targets, on the simulator and in ngspice. For exponents, see exponents.py.
 
-    python benchmarks/twin.py [parameters] [from_y] [speed] [band] [wiring] [routes] [deck]
+    python benchmarks/twin.py [parameters] [from_y] [speed] [wide] [band] [wiring] [routes] [deck]
 
 The seeds were not used in development, which had seeds below 10 of the simulator and 1 of the schematic.
 The first run on the schematic takes ngspice ten minutes.
@@ -9,13 +9,16 @@ The first run on the schematic takes ngspice ten minutes.
 import shutil
 import sys
 import time
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import schematic
 from targets import show
 
-from analysis import Circuit, Wiring, fit_twin, infer, predict_route, synchrony
+from analysis import Circuit, Wiring, describe_dynamics, fit_twin, infer, predict_route, synchrony
+from analysis.dynamics.twin.stability import stability
+from analysis.dynamics.twin.trimming import trims
 from hardware_sim.circuits import Circuits
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings
@@ -78,24 +81,54 @@ def from_y():
 
 
 def cpu_s(work):
-    spent = []
-    for _ in range(2):
-        start = time.process_time()
-        work()
-        spent.append(time.process_time() - start)
-    return min(spent)
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def timed(count, samples):
+    """Return the size in words, the twin's peak memory and each job's CPU time. A first call compiles."""
+    links = schematic.random_bench(SEEDS[0], count, 3 * count if count > 50 else 3 * count // 2).links
+    x = simulate(links, WEAK, samples=samples, seed=SEEDS[0], circuits=CircuitSettings(count=count))
+    timing, size = (
+        {"rate_hz": RATE_HZ, "delays_s": np.arange(count) / (count * RATE_HZ)},
+        f"{count} x {samples:,}",
+    )
+    tracemalloc.start()
+    twin = fit_twin(x, coupling=WEAK, **timing).twin
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    jobs = {
+        "infer": lambda: infer(x, **timing),
+        "twin": lambda: fit_twin(x, coupling=WEAK, **timing),
+        "dynamics": lambda: describe_dynamics(x, **timing),
+        "dynamics, model-free": lambda: describe_dynamics(x, RATE_HZ, exponents="model-free"),
+        "predict": lambda: predict_route(twin, np.linspace(0, 0.08, 21)),
+        "stability": lambda: stability(twin),
+        "trim": lambda: trims(twin),
+    }
+    return size, peak_bytes, {name: cpu_s(job) for name, job in jobs.items()}
+
+
+def costs(count, samples):
+    size, peak_bytes, spent = timed(count, samples)
+    for name, seconds in spent.items():
+        show(f"{size}: {name}, CPU", seconds, "s")
+    show(f"{size}: the twin's peak memory", peak_bytes / 1e6, "MB")
+    return spent
 
 
 def speed():
-    x = simulate(schematic.random_bench(SEEDS[0]).links, WEAK, samples=120_000, seed=SEEDS[0])
-    short, long = (
-        cpu_s(lambda n=n: fit_twin(x[:n], RATE_HZ, WEAK, delays_s=DELAYS_S)) for n in (30_000, 120_000)
-    )
-    show("The twin of 12 x 30,000, CPU", short, "s")
-    show(
-        "That over infer's", short / cpu_s(lambda: infer(x[:30_000], RATE_HZ, delays_s=DELAYS_S)), at_most=30
-    )
-    show("Four times the samples take", long / short, "times", at_most=4.4)
+    timed(4, 3000)
+    _, usual, long, _ = (costs(*size) for size in ((4, 3000), (12, 30_000), (12, 300_000), (28, 30_000)))
+    show("The twin of 12 x 30,000 over infer", usual["twin"] / usual["infer"], at_most=30)
+    show("Ten times the samples take", long["twin"] / usual["twin"], "times", at_most=11)
+
+
+def wide():
+    """It takes four minutes, and runs only when named."""
+    timed(4, 3000)
+    costs(120, 30_000)
 
 
 def band():
@@ -157,6 +190,6 @@ def deck():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (parameters, from_y, speed, band, wiring, routes, deck)}
+    parts = {part.__name__: part for part in (parameters, from_y, speed, band, wiring, routes, wide, deck)}
     for name in sys.argv[1:] or list(parts)[: 6 if shutil.which("ngspice") else 4]:
         parts[name]()

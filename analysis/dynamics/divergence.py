@@ -51,6 +51,7 @@ _FITTED_SHARE = 0.5
 """Of the rise in ln distance up to its plateau. Past it, the attractor's size shows."""
 _LEAST_RISE = 1.4
 """A resonance driven by noise rises by less."""
+_MOST_TIES = 0.01
 _BIAS = 0.2
 """Noise and the attractor's size both flatten the curve, by about this on systems whose exponent is known."""
 _MOST_BEND = 0.5
@@ -155,6 +156,9 @@ def _rosenstein(series: Array, lag: int, dimension: int, rate_hz: float) -> tupl
         ceiling = curve[first] + _FITTED_SHARE * (plateau - curve[first])
         fitted = slice(first, first + int(np.argmax(curve[first:] > ceiling)) + 1)
         if fitted.stop - first < 3 or plateau - curve[first] < _LEAST_RISE:
+            return None
+        # Points that clipping or coarse steps have made equal would seem to part infinitely fast.
+        if np.mean(logs[:, first] < np.log(_TINY) / 2 + 1) > _MOST_TIES:
             return None
     seconds, logs = times[fitted] / rate_hz, logs[:, fitted]
     slopes = np.polyfit(

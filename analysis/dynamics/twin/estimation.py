@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from analysis.dynamics.twin.leads import Indices, Leads, Sources, source_columns
 from analysis.dynamics.twin.observer import (
     GAINS,
-    GHOSTS,
     NOISE,
     OFFSETS,
     PARAMETERS,
+    PICKUPS,
     SOURCES,
     Model,
     Tracked,
@@ -50,7 +50,7 @@ _FARTHEST = 5.0
 """A parameter that must be positive stays above that share of its first guess, and within so many spreads."""
 _SOURCE_SPREAD = 0.3
 """The same prior for a link, over omega, and for a stray capacitance, over the circuit's own."""
-_GHOST_SPREAD = 0.01
+_PICKUP_SPREADS = (0.01, 1.0)
 _NOISE_SPREAD = 3.0
 _LOST = 1e30
 """Squared derivatives grow past this, or to NaN, where the observer has lost the signal."""
@@ -143,7 +143,7 @@ def first_estimate(leads: Leads, *, filtered: bool, junction: bool, sign: float)
     guess[NOISE], spreads[NOISE] = np.log((0.03 * top) ** 2 * leads.omega), _NOISE_SPREAD
     guess[GAINS:][:count], spreads[GAINS:][:count] = gains, abs(gains) * (np.arange(count) != main)
     guess[OFFSETS:][:count], spreads[OFFSETS:][:count] = leads.readings.mean(axis=0), top
-    spreads[GHOSTS:][:count] = _GHOST_SPREAD
+    spreads[PICKUPS:][: 2 * count] = _PICKUP_SPREADS * count
     return Estimate(
         coefficients=guess,
         card_variances=np.full(count, (0.02 * top) ** 2),
@@ -197,7 +197,7 @@ def observe(
     for block, (start, stop) in enumerate(pairwise(edges), -1):
         within = slice(start, stop)
         reached = sources.at(leads.delays_s[0], start, stop) if sources else np.empty((stop - start + 3, 0))
-        tracked = track(model, memory, leads.readings[within], leads.ghosts[within], reached, heeded[within])
+        tracked = track(model, memory, leads.readings[within], leads.pickups[within], reached, heeded[within])
         with np.errstate(all="ignore"):
             gram = tracked.jacobian.T @ tracked.jacobian
         if not gram.trace() < _LOST:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from analysis.errors import AnalysisError
-from analysis.models.circuit import A1, A3, OMEGA, STRENGTH_PER_COUPLING, B, Circuit, Coupled
+from analysis.models.circuit import A1, A3, KNEE, OMEGA, STRENGTH_PER_COUPLING, WIDTH, B, Circuit, Coupled
 from analysis.models.wiring import Edge, Link, Wiring
 from analysis.signals.sampling import Array
 
@@ -37,6 +37,11 @@ class Twin:
     def omega_per_s(self) -> float:
         """Of the median circuit."""
         return float(np.median(self.parameters[:, OMEGA]))
+
+    @property
+    def knee_v(self) -> float:
+        """Of the median circuit."""
+        return float(np.median(self.parameters[:, KNEE]))
 
     @property
     def errors(self) -> tuple[Circuit, ...]:
@@ -71,18 +76,21 @@ class Twin:
 
     def detuned(self, shares: Mapping[int, float]) -> Self:
         """Return the twin with each of these circuits faster by its share, as by three smaller capacitors."""
-        circuits, covariances = self.parameters.copy(), self.covariances.copy()
+        factors = np.ones(self.parameters.shape)
         for i, share in shares.items():
             self._check(i)
             if not abs(share) <= _MOST_DETUNING:
                 raise AnalysisError(
                     f"A circuit can be detuned by up to {_MOST_DETUNING:.0%}, not {share:.0%}."
                 )
-            factors = np.ones(len(Circuit()))
-            factors[[A1, OMEGA, B, A3]] += share
-            circuits[i] *= factors
-            covariances[i] *= np.outer(factors, factors)
-        return replace(self, parameters=circuits, covariances=covariances)
+            factors[i, [A1, OMEGA, B, A3]] += share
+        return self._times(factors)
+
+    def amplified(self, gain: float) -> Self:
+        """Return the twin with every voltage `gain` times as large."""
+        factors = np.ones(self.parameters.shape)
+        factors[:, [KNEE, WIDTH]] = gain
+        return replace(self._times(factors), noise_v_per_sqrt_s=gain * self.noise_v_per_sqrt_s)
 
     def drawn(self, random: np.random.Generator) -> Self:
         """Return a twin that the recording allows as well: each number moved at random by its error."""
@@ -94,6 +102,10 @@ class Twin:
             )
         weights = np.maximum(random.normal(self.weights, self.weight_errors), 0)
         return replace(self, parameters=circuits, weights=weights)
+
+    def _times(self, factors: Array) -> Self:
+        covariances = self.covariances * factors[:, :, None] * factors[:, None]
+        return replace(self, parameters=self.parameters * factors, covariances=covariances)
 
     def _check(self, *circuits: int) -> None:
         if len(set(circuits)) < len(circuits) or not set(circuits) <= set(range(len(self.names))):

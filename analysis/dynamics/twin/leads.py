@@ -22,8 +22,9 @@ class Leads:
 
     variables: tuple[Variable, ...]
     readings: Array
-    ghosts: Array
-    """The channel that was read just before each."""
+    pickups: Array
+    """Two signals of which the fit may find some share in each lead: the channel that was read just before,
+    and what was removed as hum or drift, which may really be the beat of two linked circuits."""
     delays_s: Array
     columns: Indices
     """Of the recording, which is the likely order of the scan."""
@@ -42,7 +43,7 @@ class Leads:
         return self.variables.index(min(self.variables))
 
     def cut(self, samples: slice) -> "Leads":
-        return replace(self, readings=self.readings[samples], ghosts=self.ghosts[samples])
+        return replace(self, readings=self.readings[samples], pickups=self.pickups[samples])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,6 +53,8 @@ class Couplings:
     errors: Array
     linked: NDArray[np.bool_]
     open_pairs: list[Link]
+    mixed: NDArray[np.bool_]
+    """Whether each circuit also takes a link through the variable that is not `coupled`."""
     strays: Array
     stray_errors: Array
     straying: NDArray[np.bool_]
@@ -180,14 +182,15 @@ def _couplings(estimates: list[Estimate], passes: list[Pass]) -> Couplings:
     gains = {kind: sum(solution.gain for solution in with_all(kind)) for kind in "xy"}
     coupled: Coupled = "y" if gains["y"] > gains["x"] else "x"
     solutions = with_all(coupled, "stray")
-    values, errors = np.array([s.coefficients for s in solutions]), np.array([s.errors for s in solutions])
-    links, strays = source_columns(coupled, count), source_columns("stray", count)
-    errors *= _inflation(values[:, strays], errors[:, strays])
+    strays, stray_errors = _of_kind(solutions, "stray")
+    inflation, noise_shares = _inflation(strays, stray_errors), _noise_shares(estimates, passes, coupled)
     floor, omega = _RESOLUTION / THRESHOLD, float(np.median([e.guess[OMEGA] for e in estimates]))
-    link_errors, stray_errors = np.hypot(errors[:, links], floor * omega), np.hypot(errors[:, strays], floor)
-    noise_shares = _noise_shares(estimates, passes, coupled)
-    link_errors = np.hypot(link_errors, abs(values[:, links]).max(axis=1, keepdims=True) * noise_shares)
-    decision = decide(values[:, links], link_errors)
+    stray_errors = np.hypot(inflation * stray_errors, floor)
+    strengths, errors = _of_kind(solutions, coupled)
+    least_errors = np.hypot(floor * omega, abs(strengths).max(axis=1, keepdims=True) * noise_shares)
+    link_errors = np.hypot(inflation * errors, least_errors)
+    others, other_errors = _of_kind(with_all("x", "y"), "x" if coupled == "y" else "y")
+    decision = decide(strengths, link_errors)
     linked = decision.scores > THRESHOLD
     if not linked.any():
         blind = link_errors > _BLIND * omega
@@ -195,13 +198,22 @@ def _couplings(estimates: list[Estimate], passes: list[Pass]) -> Couplings:
         blind = linked & (noise_shares[linked.any(axis=0)].min() > _MOST_NOISE_SHARE)
     return Couplings(
         coupled=coupled if linked.any() else "x",
-        strengths=values[:, links],
+        strengths=strengths,
         errors=link_errors,
         linked=linked,
         open_pairs=sorted({*decision.open_pairs, *links_of(blind)}),
-        strays=-values[:, strays],
+        mixed=(others > THRESHOLD * np.hypot(inflation * other_errors, least_errors)).any(axis=1),
+        strays=-strays,
         stray_errors=stray_errors,
-        straying=abs(values[:, strays]) > THRESHOLD * stray_errors,
+        straying=abs(strays) > THRESHOLD * stray_errors,
+    )
+
+
+def _of_kind(solutions: list[Solution], kind: str) -> tuple[Array, Array]:
+    """Return the matrix of one kind of source's coefficients, and that of their errors."""
+    columns = source_columns(kind, len(solutions))
+    return np.array([s.coefficients[columns] for s in solutions]), np.array(
+        [s.errors[columns] for s in solutions]
     )
 
 

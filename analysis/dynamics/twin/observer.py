@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from analysis.models.circuit import CORNER, KNEE, OMEGA, RUNAWAY, STATES, WIDTH, Drive, X, Y, advance
 from analysis.signals.sampling import Array
 
-# The coefficients are the circuit's parameters, the logarithm of the dynamical noise's variance, three
-# numbers for each of up to three leads, and then one for each source.
+# The coefficients are the circuit's parameters, the logarithm of the dynamical noise's variance, a gain, an
+# offset and two pickups for each of up to three leads, and then one for each source.
 PARAMETERS = CORNER + 1
 NOISE = PARAMETERS
-GAINS, OFFSETS, GHOSTS = NOISE + 1, NOISE + 4, NOISE + 7
-SOURCES = NOISE + 10
+GAINS, OFFSETS, PICKUPS = NOISE + 1, NOISE + 4, NOISE + 7
+SOURCES = NOISE + 13
 
 _NUDGE = 1e-7
 """The step of the finite differences, as a share of each quantity's size."""
@@ -77,12 +77,12 @@ def blank_memory(model: Model) -> Memory:
 
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def track(
-    model: Model, memory: Memory, readings: Array, ghosts: Array, sources: Array, heeded: NDArray[np.bool_]
+    model: Model, memory: Memory, readings: Array, pickups: Array, sources: Array, heeded: NDArray[np.bool_]
 ) -> Tracked:
     """Follow `readings` (samples x leads), and run free through the samples that are not `heeded`.
 
-    `ghosts` holds what the card read just before each reading. `sources` are at the times of the first
-    lead, with one more sample before and two after.
+    `pickups` are as in `Leads`. `sources` are at the times of the first lead, with one more sample before and
+    two after.
     """
     (samples, leads), (state, covariances, derivatives) = readings.shape, memory
     coefficients, size = model.coefficients, len(state)
@@ -102,15 +102,16 @@ def track(
     for t in range(samples):
         for lead in range(leads):
             row, gain = model.rows[lead], coefficients[GAINS + lead]
-            expected = gain * state[row] + coefficients[OFFSETS + lead]
-            error = readings[t, lead] - expected - coefficients[GHOSTS + lead] * ghosts[t, lead]
-            variance = gain * gain * covariances[0, row, row] + model.card_variances[lead]
-            errors[t, lead], variances[t, lead] = error, variance
+            error = readings[t, lead] - gain * state[row] - coefficients[OFFSETS + lead]
             for q in range(len(slopes)):
                 slopes[q] = gain * derivatives[row, q]
             slopes[GAINS + lead] += state[row]
             slopes[OFFSETS + lead] += 1.0
-            slopes[GHOSTS + lead] += ghosts[t, lead]
+            for k in range(2):
+                error -= coefficients[PICKUPS + 2 * lead + k] * pickups[t, lead, k]
+                slopes[PICKUPS + 2 * lead + k] += pickups[t, lead, k]
+            variance = gain * gain * covariances[0, row, row] + model.card_variances[lead]
+            errors[t, lead], variances[t, lead] = error, variance
             weight = 1 / math.sqrt(variance)
             for q in range(len(slopes)):
                 jacobian[t * leads + lead, q] = weight * slopes[q]
@@ -187,7 +188,7 @@ def _narrow(covariances: Array, row: int, gain: float, card_variance: float, gai
 def _blur_knee(width: float, variance: float, nudged: Array, nudges: Array) -> None:
     """The diode's mean current, for an x that is only known to `variance`, is that of a rounder knee.
 
-    Without this the fit takes the card's noise for rounding. The parabola rounds by a variance of width^2 / 3.
+    Else the card's noise passes for rounding. The parabola rounds by a variance of width^2 / 3.
     """
     blurred = math.sqrt(width * width + 3 * variance)
     for lane in range(_LANES):

@@ -86,14 +86,16 @@ def circuit_leads(x: Array, rate_hz: float, delays_s: Array, channels: Sequence[
     stride = max(1, int(rate_hz / typical_hz / _ENOUGH_SAMPLES_A_CYCLE))
     kept = slice(0, _MOST_SAMPLES * stride, stride)
     readings = x[kept].copy()
-    for series, (variable, _) in zip(readings.T, channels, strict=True):
+    pickups = np.zeros((*readings.shape, 2))
+    ghosts, removed = pickups[..., 0], pickups[..., 1]
+    for series, slow, (variable, _) in zip(readings.T, removed.T, channels, strict=True):
         # The spikes of z would pass for glitches.
         if variable != "z":
             mend_glitches(series)
-        series -= mains_lines(series, rate_hz / stride, typical_hz)
-        series -= wander(series - series.mean(), rate_hz / stride, typical_hz)
+        slow += mains_lines(series, rate_hz / stride, typical_hz)
+        slow += wander(series - slow - series.mean(), rate_hz / stride, typical_hz)
+        series -= slow
     scan = np.argsort(delays_s, kind="stable")
-    ghosts = np.empty(readings.shape)
     ghosts[:, scan[1:]] = readings[:, scan[:-1]]
     # The channel before a lone one is itself, whose past would pass for dynamics.
     ghosts[:, scan[0]] = np.roll(x[:, scan[-1]], 1)[kept] if len(groups) > 1 else 0
@@ -104,7 +106,7 @@ def circuit_leads(x: Array, rate_hz: float, delays_s: Array, channels: Sequence[
             Leads(
                 variables=tuple(channels[k][0] for k in in_turn),
                 readings=np.ascontiguousarray(readings[:, in_turn]),
-                ghosts=np.ascontiguousarray(ghosts[:, in_turn] - ghosts[:, in_turn].mean(axis=0)),
+                pickups=np.ascontiguousarray(pickups[:, in_turn] - pickups[:, in_turn].mean(axis=0)),
                 delays_s=delays_s[in_turn],
                 columns=np.array(in_turn),
                 rate_hz=rate_hz / stride,

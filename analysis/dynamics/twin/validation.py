@@ -65,6 +65,8 @@ def validate(fit: NetworkFit) -> list[Forecast]:
             return "the signal is mostly noise"
         if not plausible(fit.estimates[i], fit.coefficients[i]):
             return "they need a diode or a rate that no such circuit has"
+        if fit.couplings.mixed[i]:
+            return "there are links through both x and y, and the equations take one kind"
         if min(fit.couplings.strengths[i] / fit.couplings.errors[i]) < -THRESHOLD:
             return "another circuit seems to repel it, as if one of the two were inverted"
         return "something that they lack drives it" if noises[i] > most_noise else None

@@ -35,6 +35,8 @@ _TRIED_COUPLINGS = (0.005, 0.02, 0.001)
 """The steps nearest these are tried in turn. At 0.005, links are plain and circuits not yet in step."""
 _TOP_STRENGTH = 0.07
 """A link's strength over omega at the last tap, where the recording has no rig: that of the simulated one."""
+_KNEES_V = (0.1, 5.0)
+"""Outside these, the twin's card would lose the signals or clip them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +61,8 @@ class TwinStudy(Result):
         )
         return Presentation(
             headline=f"A twin of {counted(len(twin.names), 'circuit')} and "
-            f"{counted(len(twin.wiring), 'link')}, from {fit.seconds:.3g} s of step {self.step.position + 1} "
-            f"at K = {number(fit.coupling)}.",
+            f"{counted(len(twin.wiring), 'link')}, from {number(fit.seconds)} s of step "
+            f"{self.step.position + 1} at K = {number(fit.coupling)}.",
             sentences=[
                 *self._reading(),
                 f"It predicts held-out samples to {next_v:.3g} mV one sample ahead and {cycle_v:.3g} mV two "
@@ -114,7 +116,7 @@ class TwinStudy(Result):
     def _reading(self) -> Iterator[str]:
         fit = self.fit
         inverted = ", inverted" * fit.readout.inverted
-        filtered = f", behind a filter at {fit.filter_hz:.0f} Hz" if fit.filter_hz else ""
+        filtered = f", behind a filter at {number(fit.filter_hz)} Hz" if fit.filter_hz else ""
         yield f"The channels are the circuits' {' and '.join(fit.readout.variables)}{inverted}{filtered}."
         if self.twin.wiring:
             yield f"They are coupled through {self.twin.coupled}."
@@ -178,7 +180,20 @@ def twin(
             "The bench has layers with controls of their own. The twin has one K, which scales every link "
             "in the proportions of this step."
         )
-    rig = _rig(recording, position, fit)
+    gain = 1.0
+    if not _KNEES_V[0] < fit.twin.knee_v < _KNEES_V[1]:
+        gain = 10.0 ** math.floor(math.log10(_KNEES_V[1] / fit.twin.knee_v))
+        fit = replace(fit, twin=fit.twin.amplified(gain))
+        common["warnings"].append(
+            f"So that a card can read them, the twin's volts are {gain:g} of the file's."
+        )
+    try:
+        rig = _rig(recording, position, fit, gain)
+    except RigappError as error:
+        raise RigappError(
+            f"The simulator cannot run these circuits of {number(fit.twin.omega_per_s / math.tau)} Hz. "
+            f"Check the sample rate, or give a lower one to slow the twin down. {str(error).splitlines()[0]}"
+        ) from error
     return TwinStudy(**common, step=AtStep(**place(recording, position)), fit=fit, rig=rig)
 
 
@@ -211,12 +226,11 @@ def _steps_to_try(recording: Recording, scope: Scope, coupling: float | None) ->
     return {(k := min(stated, key=partial(unlike, wanted))): stated[k] for wanted in _TRIED_COUPLINGS}
 
 
-def _rig(recording: Recording, position: int, fit: TwinFit) -> Rig:
+def _rig(recording: Recording, position: int, fit: TwinFit, gain: float) -> Rig:
     """The twin is in the volts that the card read, so its own card has noise but no other error."""
     twin, log = fit.twin, recording.log
-    volts = float(np.median([each.knee_v for each in twin.circuits])) / Circuit().knee_v
     law = parse_rig(log.rig).coupling.model_dump(exclude={"calibration"}) if log else {}
-    noise_v = round(float(np.median([each.card_noise_v for each in fit.forecasts])), 6)
+    noise_v = round(gain * float(np.median([each.card_noise_v for each in fit.forecasts])), 6)
     bench = {
         "card": {
             "inputs": list(range(len(twin.names))),
@@ -229,7 +243,7 @@ def _rig(recording: Recording, position: int, fit: TwinFit) -> Rig:
             "circuits": {
                 "recorded": fit.readout.variables[0],
                 "filter_hz": fit.filter_hz and round(fit.filter_hz, 1),
-                "rail_v": round(CircuitDesign().rail_v * max(volts, 1), 1),
+                "rail_v": round(CircuitDesign().rail_v * max(twin.knee_v / Circuit().knee_v, 1), 1),
             },
             "converter": {"noise_v": noise_v, "gain_error": 0, "offset_v": 0, "ghosting": 0},
         },

@@ -30,7 +30,7 @@ class StabilityStudy(Result):
         sentences = [
             "This is complete synchrony, of circuits that all equal the bench's mean. Real ones differ, so "
             "they lock their phases at a weaker K, and never agree exactly.",
-            f"Alone, that circuit has an exponent of {found.exponents_per_s[0]:.0f} /s.",
+            f"Alone, that circuit has an exponent of {number(float(found.exponents_per_s[0]))} /s.",
         ]
         if found.connected:
             sentences.append(

@@ -42,7 +42,7 @@ def with_twin(rig: Rig, twin: Twin, origin: Mapping[str, object] | None = None) 
             "errors": np.round(errors / abs(twin.parameters), _DIGITS).tolist(),
             "correlations": np.round(correlations[:, *_ABOVE_DIAGONAL], 4).tolist(),
             "weight_errors": [
-                (e.source + 1, e.target + 1, round(float(twin.weight_errors[e.target, e.source]), 4))
+                (e.source + 1, e.target + 1, _rounded(twin.weight_errors[e.target, e.source], 3))
                 for e in edges
             ],
         },
@@ -129,5 +129,5 @@ def _circuit(design: CircuitDesign, own: OwnParts | None, speed: float) -> Circu
     )
 
 
-def _rounded(value: float) -> float:
-    return float(f"{value:.{_DIGITS}g}")
+def _rounded(value: float, digits: int = _DIGITS) -> float:
+    return float(f"{value:.{digits}g}")

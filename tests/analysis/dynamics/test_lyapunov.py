@@ -95,6 +95,11 @@ def test_a_return_map_gives_the_exponent_from_the_side_that_is_not_clipped(c, no
     assert (found.method, found.per_s) == ("return map", pytest.approx(expected, abs=0.007))
 
 
+def test_a_signal_that_is_clipped_square_gets_no_exponent():
+    x = simulate((), 0.0, circuits=CIRCUITS, samples=10_000)[:, 1:2].clip(-0.01, 0.01)
+    assert lyapunov(x, RATE_HZ, model_free=True) == [None]
+
+
 def test_a_frequency_needs_cycles_but_no_particular_unit_or_rate():
     time = np.arange(40_000)
     x = np.column_stack([time > 15_000, time, 1e-12 * np.sin(0.3 * time), np.sin(2 * np.pi * time / 5000)])

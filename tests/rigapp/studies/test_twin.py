@@ -64,6 +64,16 @@ def test_a_sweep_of_the_twins_rig_is_the_same_bench(study, twin_file, tmp_path):
     assert shown.headline.startswith("0 changes")
 
 
+def test_a_file_in_millivolts_gives_a_twin_that_its_card_can_read(study):
+    volts = recording(couplings=[0.005])
+    step = replace(volts.steps[0], source=lambda start, stop: 1e3 * volts.steps[0].read(start, stop))
+    found = rigapp.twin(replace(volts, steps=[step]))
+    assert rigapp.load_twin(found.rig).parameters == pytest.approx(study.twin.parameters, rel=1e-3)
+    assert "0.001 of the file's" in found.warnings[0]
+    with pytest.raises(rigapp.RigappError, match=r"cannot run these circuits of 11\d{4} Hz"):
+        rigapp.twin(replace(volts, rate_hz=100 * RATE_HZ, delays_s=None))
+
+
 def test_steps_of_another_wiring_leave_the_band_unless_the_change_is_predicted(twin_file):
     rewired = recording([(0, 1)], (0.0, 0.04, 0.06))
     assert rigapp.predict(rewired, twin=twin_file).outside == [1, 2]

@@ -3,7 +3,7 @@ import pytest
 from scipy.integrate import odeint
 
 from analysis import AnalysisError, Circuit, Edge, Wiring, fit_twin
-from hardware_sim.cabling import Lead
+from hardware_sim.cabling import Layer, Lead
 from hardware_sim.offline import simulate
 from hardware_sim.settings import CircuitSettings, ConverterSettings, OwnParts
 
@@ -91,6 +91,12 @@ def test_hum_and_a_glitch_do_not_move_the_parameters():
     assert twin.parameters[:, :6] == pytest.approx(true_parameters()[:, :6], rel=0.03)
 
 
+def test_the_beat_of_two_linked_circuits_is_not_taken_for_hum():
+    circuits = CircuitSettings(count=3, tolerance=0, speeds=(1, 1.06, 0.8), recorded="y")
+    fit = fit_twin(simulate([(0, 1)], 0.005, samples=14_000, circuits=circuits), RATE_HZ, 0.005)
+    assert max(each.noise_v_per_sqrt_s for each in fit.forecasts) < 0.3
+
+
 def rossler():
     def slopes(state, _):
         x, y, z = state
@@ -103,6 +109,12 @@ def with_four_nearly_in_step():
     """The strengths among them come out as low as half, at nine times the errors that noise alone gives."""
     links = [(0, 2), (1, 3), (1, 4), (1, 5), (2, 3), (2, 4), (2, 5), (3, 5), (4, 5)]
     return simulate(links, 0.05, samples=6000, seed=4, circuits=CircuitSettings(count=6))
+
+
+def through_both_x_and_y(weight=5.0):
+    edges = [Edge(0, 1), Edge(1, 0), Edge(1, 2), Edge(2, 1), Edge(2, 3, weight, "y"), Edge(3, 2, weight, "y")]
+    circuits = CircuitSettings(count=4)
+    return simulate(Wiring(edges=edges), 0.005, samples=6000, circuits=circuits, layers=[Layer("y", "y")])
 
 
 def with_a_dead_channel():
@@ -135,6 +147,7 @@ def with_a_dead_channel():
             0.1,
             "in step",
         ),
+        (through_both_x_and_y, 0.005, "both x and y"),
         (lambda: signals(samples=1000), 0.005, "Record at least 100"),
         (lambda: signals(samples=4000)[::4], 0.005, "samples a cycle"),
         (lambda: np.ones((3000, 1)), 0.0, "column 0: "),
@@ -142,7 +155,7 @@ def with_a_dead_channel():
     ],
     ids=[
         *("other", "sine", "dead", "hidden", "wrong K", "in step", "cluster", "upside", "pair"),
-        *("short", "slow", "constant", "clipped"),
+        *("mixed", "short", "slow", "constant", "clipped"),
     ],
 )
 def test_a_recording_that_gives_no_twin_is_refused(x, coupling, message):
