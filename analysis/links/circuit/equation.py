@@ -26,6 +26,8 @@ _S: Spectrum = np.asarray(1j * np.pi * (np.arange(48) + 0.5) / 48, complex)
 _NOISE_MEMORY_CYCLES = 3
 _USUAL_A3 = 1.4
 """Over the angular frequency. It only starts the fit."""
+_USUAL_GROWTH = 0.03
+"""Of a swing, in a radian. A free circuit has twice this, and links damp it. It only starts the fit, too."""
 _DIFFERENCE_STEP = 1e-6
 
 
@@ -151,13 +153,13 @@ def first_guess(omega: float, top: float, ghost_source: int, readout: Readout) -
     """Return a start that is measured only in its frequency and amplitude."""
     return Equation(
         omega=omega,
-        resonance=np.array([1, -2 * np.cos(omega), 1]),
+        resonance=np.array([1, -2 * np.cos(omega), 1]) * np.exp(_USUAL_GROWTH * omega * np.arange(3)),
         decay=float(np.exp(-_USUAL_A3 * omega)),
         low_pass=readout.low_pass,
         link_phase=readout.link_phase(),
         linear_below=0.65 * top,
         # Behind a filter, the faint decay of z would be bent to cancel any hum that was not expected.
-        noise=(0.01 * top) ** 2 * np.array([1, omega**2, 10 * bool(readout.low_pass), 0]),
+        noise=(0.01 * top) ** 2 * np.array([1, (omega / 4) ** 2, 10 * bool(readout.low_pass), 0]),
         ghost_source=ghost_source,
     )
 

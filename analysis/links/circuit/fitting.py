@@ -75,14 +75,19 @@ def first_estimate(traces: Traces, progress: Progress) -> Estimate:
 
 
 def settle(
-    traces: Traces, estimate: Estimate, progress: Progress, terms: Terms | None = None, *, rough: bool = False
+    traces: Traces,
+    estimate: Estimate,
+    progress: Progress,
+    terms: Terms | None = None,
+    *,
+    rough: bool = False,
+    fewest: int = 1,
 ) -> Fit:
-    """Take steps until they are small. Most fits take one, or two from a first guess."""
-    expected = 1 if estimate.coefficients else 2
+    """Take steps until they are small. Most fits need no more than the `fewest`."""
     for done in range(_MOST_PASSES):
-        part = share(progress, done, expected) if done < expected else lambda _: progress(1.0)
+        part = share(progress, done, fewest) if done < fewest else lambda _: progress(1.0)
         fit = step(traces, estimate, part, terms, rough=rough)
-        if fit.settled:
+        if fit.settled and done + 1 >= fewest:
             break
         estimate = fit.improved
     return fit
@@ -171,8 +176,14 @@ def join(traces: Traces, about: Estimate, screen: Screen | None, rows: list[Row]
     ]
     omega = float(np.median(traces.omegas))
     changes = [_changes(row, circuit, omega) for row, circuit in zip(rows, links.circuits, strict=True)]
+    damping, transients, noise = np.quantile(np.abs(changes), 0.8, axis=0)
     turn = abs(links.phase - phase) + omega * np.ptp(links.delays - about.delays)
-    small = np.quantile(np.abs(changes), 0.8, axis=0).max() < 1 and turn < 0.25
+    near = damping < 1
+    if about.coefficients is None:
+        # The step from the first guess is never the last, so it may land further off.
+        guessed, found = _dynamical_share(about.equations), _dynamical_share(equations)
+        near = damping < 2 and found < thresholds.GUESSED_DYNAMICS * guessed
+    settled = bool(near and max(transients, noise) < 1 and turn < 0.25)
     improved = replace(
         about,
         equations=equations,
@@ -180,7 +191,6 @@ def join(traces: Traces, about: Estimate, screen: Screen | None, rows: list[Row]
         candidates=about.candidates | _standing_out(rows, links) if screen else about.candidates,
         coefficients=[circuit.coefficients for circuit in links.circuits],
     )
-    settled = bool(small) and about.coefficients is not None
     return Fit(about=about, screen=screen, rows=rows, links=links, improved=improved, settled=settled)
 
 
@@ -212,6 +222,11 @@ def _changes(row: Row, fitted: RowFit, omega: float) -> list[float]:
     square = abs(float(change @ part(regression.gram, transients, transients) @ change))
     effect = np.sqrt(square / max(regression.rows, 1))
     return [fitted.recurrence[1] / omega / 0.1, effect / 0.3, np.log(regression.residual_variance) / 0.7]
+
+
+def _dynamical_share(equations: list[Equation]) -> float:
+    """The usual circuit's noise in the dynamics, over that at the card."""
+    return float(np.median([equation.noise[1] / equation.noise[0] for equation in equations]))
 
 
 def _promising(rows: list[Row]) -> Flags:

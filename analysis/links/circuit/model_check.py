@@ -114,7 +114,10 @@ def _check(traces: Traces, progress: Progress) -> Accepted | Rejected:
     # Behind a filter, each stretch loses three more samples to the ringing.
     piece = traces.middle(2 * samples if traces.readout.low_pass else samples)
     start = first_estimate(piece, share(progress, 0, 3))
-    return _check_diodes(traces, settle(piece, start, share(progress, 1, 3, size=2), rough=True))
+    # A second pass is spared only where it would be a third of all the work. A screen and a filter need it.
+    spared = piece.samples == traces.samples and start.candidates.all() and not traces.readout.low_pass
+    fit = settle(piece, start, share(progress, 1, 3, size=2), rough=True, fewest=1 if spared else 2)
+    return _check_diodes(traces, fit)
 
 
 def _check_diodes(traces: Traces, fit: Fit) -> Accepted | Rejected:

@@ -98,7 +98,8 @@ def regress(
     columns = _columns(
         len(channels), len(whitener.slopes), len(traces.inputs), 0 if terms is None else len(terms)
     )
-    free = np.delete(np.arange(columns.count), [own, columns.quadratures[own], columns.ghosts[own]])
+    side = columns.ghosts[own]
+    free = np.delete(np.arange(columns.count), [own, columns.quadratures[own], side])
     weights = None if known is None else np.append(known.channels[:, channels], known.own)
     gram = np.zeros((columns.count, columns.count))
     products, covered = np.zeros((2, whitener.rows, whitener.rows))
@@ -111,7 +112,7 @@ def regress(
             signals = whitener.fill_channels(share, traces, starts, used)
             whitener.fill_own(share, signals, (traces.inputs, terms), starts, used, columns, weights)
             share[:, used == 0] = 0
-        batch_gram, residuals = _without_glitches(design, masks, columns.ghosts[own], free)
+        batch_gram, residuals = _without_glitches(design, masks, side, free)
         gram += batch_gram
         fitted += len(free)
         for (starts, used), residual in zip(groups, residuals, strict=True):
@@ -124,6 +125,11 @@ def regress(
         gram[columns.recurrence[2:], columns.recurrence[2:]] += np.power(RINGING_STEPS, -2)
     rows = int(covered.trace())
     products *= rows / max(rows - fitted, 1)
+    noise = _noise_variances(whitener.shapes, products, covered)
+    if known is None:
+        # The card's noise is in both sides of the recurrence, and there is no residual yet to take it out by.
+        gram[side, columns.recurrence] += noise[0] * whitener.shared_noise() @ covered.diagonal()
+        gram[:, side] = gram[side]
     return Regression(
         channels=channels,
         columns=columns,
@@ -131,7 +137,7 @@ def regress(
         free=free,
         rows=rows,
         residual_variance=max(float(products.trace()) / max(rows, 1), _LEAST_VARIANCE),
-        noise=_noise_variances(whitener.shapes, products, covered),
+        noise=noise,
         link_noise=(whitener.links**2).sum(axis=1) @ covered.diagonal(),
     )
 
@@ -238,6 +244,10 @@ class _Whitener:
         narrow = variances[2:, None, None] * residual @ self.shapes[2:, :rows, :rows]
         dynamics = variances[1] * residual @ noise.T
         return np.asarray(linked @ by_links + dynamics @ by_noise + mix(self.gains.T, narrow))
+
+    def shared_noise(self) -> Array:
+        """What unit white noise takes from each row's product of the left-hand side and a slope's column."""
+        return np.asarray((self.slopes * self.recurrence).sum(axis=1))
 
     def add_adjoint(self, adjoint: Array, residual: Array, starts: Indices) -> None:
         """Add to the series whose products with a channel are those of `residual` with its columns."""

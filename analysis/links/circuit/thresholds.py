@@ -52,6 +52,8 @@ FILTER_SPREAD = 0.05
 """The channels' filters differ by so much, as their capacitors do."""
 RINGING_STEPS = (0.02, 0.08, 0.08)
 """The likely steps of z's decay and a filter's corner and damping, which few samples hardly tell apart."""
+GUESSED_DYNAMICS = 4.0
+"""A first pass that finds so many times the guessed dynamical noise would cost the last one 15 % in error."""
 
 # Errors.
 

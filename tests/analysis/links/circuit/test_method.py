@@ -31,6 +31,19 @@ def bench(coupling, samples=10_000, rate_hz=RATE_HZ, **design):
     )
 
 
+@pytest.fixture
+def fitted(monkeypatch):
+    """The number of channels in each regression that is built."""
+    counts = []
+
+    def counting(traces, i, channels, *rest, regress=fitting.regress):
+        counts.append(len(channels))
+        return regress(traces, i, channels, *rest)
+
+    monkeypatch.setattr(fitting, "regress", counting)
+    return counts
+
+
 def renumbered(order):
     """The links among the channels `order`, by their new positions."""
     return links_of(LINKED[np.ix_(order, order)])
@@ -68,6 +81,23 @@ def test_learns_the_parts_and_the_cards_errors():
     assert found["estimated_skew_s"] == pytest.approx(1 / (8 * RATE_HZ), rel=0.2)
     assert found["ghosting"] == pytest.approx(0.01, rel=0.1)
     assert found["card_noise_v"] == pytest.approx(0.01, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("design", "passes"),
+    [({}, 2), ({"parts": Parts(a3=8000)}, 3), ({"noise_v_per_sqrt_s": 1.6}, 3)],
+    ids=["usual", "another a3", "noisy dynamics"],
+)
+def test_a_short_step_is_spared_a_pass_if_the_first_guess_was_near(design, passes, fitted):
+    result = analysis.infer(bench(0.02, 3000, tolerance=0.01, **design), RATE_HZ)
+    assert (result.links, len(fitted) // 8) == (LINKS, passes)
+
+
+def test_the_cards_noise_does_not_bias_the_first_pass(fitted):
+    x = bench(0.02, 3000, tolerance=0.01)
+    noisy = analysis.infer(x + np.random.default_rng(0).normal(0, 0.02, x.shape), RATE_HZ)
+    assert len(fitted) // 8 == 2
+    assert noisy.parameters["b_per_s"] == pytest.approx(1600, rel=0.05)
 
 
 def test_stated_delays_are_used():
@@ -182,15 +212,11 @@ def test_short_trials_are_fitted_together():
 
 
 @pytest.mark.parametrize(("coupling", "most_fitted"), [(0.0005, 0.5), (0.005, 0.3), (0.04, 1)])
-def test_a_wide_bench_fits_few_pairs_and_gets_what_fitting_all_would(coupling, most_fitted, monkeypatch):
-    links, fitted = make_wiring(circuits=20, seed=1), []
+def test_a_wide_bench_fits_few_pairs_and_gets_what_fitting_all_would(
+    coupling, most_fitted, fitted, monkeypatch
+):
+    links = make_wiring(circuits=20, seed=1)
     x = simulate(links, coupling, samples=15_000, circuits=CircuitSettings(count=20, tolerance=0.1), seed=1)
-
-    def counting(traces, i, channels, *rest, regress=fitting.regress):
-        fitted.append(len(channels))
-        return regress(traces, i, channels, *rest)
-
-    monkeypatch.setattr(fitting, "regress", counting)
     screened = analysis.infer(x, RATE_HZ)
     assert np.median(fitted) <= 20 * most_fitted
     monkeypatch.setattr(thresholds, "MOST_UNSCREENED", 20)
