@@ -9,6 +9,7 @@ import pytest
 import typer
 
 import rigapp
+from rigapp.bench.campaign_plan import prepared
 from rigapp.cli.app import app
 from rigapp.model.controls.kinds import KINDS
 from rigapp.model.rig import Rig
@@ -39,8 +40,9 @@ def test_the_examples_run(page, run, tmp_path, monkeypatch):
     for text in blocks(page, "toml"):
         if "[[action]]" in text:
             Path("campaign.toml").write_text(text, "utf-8")
-            Path("ring.csv").write_text("1,2\n2,3\n3,1\n", "utf-8")
-            assert rigapp.load_campaign("campaign.toml").action
+            Path("ring.csv").write_text("1,2\n2,12\n12,1\n", "utf-8")
+            Path("rig.toml").touch()
+            assert prepared(rigapp.load_campaign("campaign.toml")).actions
         else:
             parse_rig(text)
 

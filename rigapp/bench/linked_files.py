@@ -22,7 +22,7 @@ def with_files_read(rig: Rig) -> Rig:
     for key, section in sections.items():
         file, section["file"] = section["file"], None
         if not file.is_file():
-            raise RigappError(f"{key}.file: there is no {file}. Correct it in the rig file.")
+            raise RigappError(f"{key}.file: there is no {file}. Correct the name, or put the file there.")
         section |= (
             _waveform(file)
             if key.startswith("controls.")
@@ -38,7 +38,7 @@ def _links(file: Path, key: str, reading: dict[str, Any], rig: Rig) -> dict[str,
     try:
         wiring = load_wiring(file, rig.circuit_names, **reading)
     except RigappError as error:
-        hint = f"In a rig file, such options stand under [{key}], as in reading = {{first_node = 1}}."
+        hint = "In a rig or campaign file, write such an option beside `file`: reading = {first_node = 1}."
         raise RigappError(f"{error} {hint}" if "--" in str(error) else str(error)) from None
     if len(wiring.layers) > 1:
         if unclaimed := set(wiring.layers) - {MAIN_LAYER, *rig.wiring.layers}:

@@ -123,6 +123,8 @@ def _read(path: Path, names: list[str], sheet: str | None, layout: WiringLayout 
         if path.stat().st_size > _MAX_TEXT_BYTES:
             raise RigappError(f"It is larger than any wiring of up to {MAX_CHANNELS} nodes. Check the name.")
         text = read_text(path)
+        if re.match(r'\s*\{\s*"', text):
+            raise RigappError("JSON is not read as a wiring. Give a list of links, a matrix or GraphML.")
         for name, start in _GRAPH_FORMATS.items():
             if re.search(start, text[:4096]):
                 with parsing(name):

@@ -175,6 +175,7 @@ def test_numbers_that_could_count_from_0_or_1_are_asked_about(saved):
         ("0 1 0\n1 0 1\n0 1 0\n", "3 nodes"),
         ("0 1 0 0 0\n" * 5, "5 nodes"),
         ("<graphml><graph><node id=", "GraphML"),
+        ('{"links": [[0, 1], [1, 2]]}', "JSON"),
     ],
 )
 def test_a_faulty_wiring_is_refused(text, cause, saved):
