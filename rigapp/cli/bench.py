@@ -17,7 +17,7 @@ commands = typer.Typer()
 
 @commands.command()
 def init(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]")] = Path("rig.toml"),
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The new rig file.")] = Path("rig.toml"),
     example: Annotated[
         Example | None, typer.Option(help="The rig of this experiment, and its campaign.toml beside it.")
     ] = None,
@@ -46,7 +46,7 @@ def tap(
 
 @commands.command()
 def park(rig: RigOption = None) -> None:
-    """Park every control, as is needed after a crash. The potentiometers are homed first."""
+    """Put every control at its safe value, as after a crash. The potentiometers are homed first."""
     _set_tap(rig, None)
 
 
@@ -59,7 +59,7 @@ def sim(
     ] = None,
     seed: SeedOption = None,
 ) -> None:
-    """Serve the simulated bench until stopped. It listens on loopback, like a bench that stays powered."""
+    """Serve the simulated bench until stopped. It listens on 127.0.0.1, and keeps its state."""
     from hardware_sim.server import serve
     from rigapp.bench.simulation import simulator_settings
 

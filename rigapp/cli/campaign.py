@@ -22,7 +22,7 @@ commands = typer.Typer()
 @commands.command()
 def campaign(
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The campaign file.")] = None,
-    out: Annotated[Path | None, typer.Option(help="The folder for the runs and the page.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The folder for the runs and the report.")] = None,
     resume: Annotated[
         Path | None, typer.Option(help="Do what remains of the campaign in this folder.")
     ] = None,

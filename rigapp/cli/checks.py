@@ -53,7 +53,7 @@ def calibrate(
         typer.Option(help="What the meter reads, or fit for no meter. By default ohms if there is a meter."),
     ] = None,
     channels: Annotated[
-        str | None, typer.Option(metavar="1,2,5-8", help="Measure these anew: names, or positions from 1.")
+        str | None, typer.Option(metavar="1,2,5-8", help="Measure these again: names, or positions from 1.")
     ] = None,
     again: Annotated[bool, typer.Option("--again", help="Drop the tables, and start anew.")] = False,
     out: Annotated[Path | None, typer.Option(help="The file of tables. By default the rig's.")] = None,
@@ -61,7 +61,7 @@ def calibrate(
     fast: FastOption = False,
     seed: SeedOption = None,
 ) -> None:
-    """Make a tap table for each potentiometer. Run it again to go on where it stopped."""
+    """Measure each potentiometer's coupling at every tap. Run it again to go on where it stopped."""
     from rigapp.bench.checks import calibrating
     from rigapp.bench.checks.wording import calibration_lines
 

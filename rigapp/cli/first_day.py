@@ -15,11 +15,11 @@ commands = typer.Typer()
 @commands.command()
 def first_day(
     rig: RigOption = None,
-    out: Annotated[Path, typer.Option(help="A new file for the answers.")] = Path("first-day.json"),
+    out: Annotated[Path, typer.Option(help="A new file for the results.")] = Path("first-day.json"),
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before moving a real bench.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Try a new card, and save its answers.
+    """Test a new card, and save the results.
 
     This says what it will move, takes about a minute, and leaves the bench parked. Send the file with a bug
     report. The exit status is 1 if a trial fails.

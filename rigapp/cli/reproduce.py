@@ -8,20 +8,25 @@ import typer
 from rigapp.cli.console import JsonOption, print_json, progress_bar, say
 
 commands = typer.Typer()
-models = typer.Typer(help="Write a phase model's data to a file, with its truth.", no_args_is_help=True)
+models = typer.Typer(help="Write a phase model's data to a file, with its true links.", no_args_is_help=True)
 commands.add_typer(models, name="model")
 
 _Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of the networks and the noise.")]
 _ModelFile = Annotated[Path, typer.Option(help="A new .npz, .csv, .mat, .h5 or .tdms file.")]
-_Oscillators = Annotated[int, typer.Option(min=2, help="N.")]
+_Oscillators = Annotated[int, typer.Option(min=2, help="The number of oscillators, N.")]
 
 
 @commands.command()
 def reproduce(
-    paper: Annotated[Literal["similarity", "higher-order"], typer.Argument(help="That of 2015, or of 2025.")],
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the page, figures and numbers.")],
+    paper: Annotated[
+        Literal["similarity", "higher-order"],
+        typer.Argument(help="Tirabassi et al. (2015), or the 2025 paper on three-body coupling."),
+    ],
+    out: Annotated[
+        Path, typer.Option(file_okay=False, help="The folder for the report, figures and numbers.")
+    ],
     quick: Annotated[bool, typer.Option("--quick", help="Every figure, from less data, in minutes.")] = False,
-    realisations: Annotated[int | None, typer.Option(min=1, help="How many for each point.")] = None,
+    realisations: Annotated[int | None, typer.Option(min=1, help="Random networks for each point.")] = None,
     seed: _Seed = 0,
     jobs: Annotated[int | None, typer.Option(min=1, help="How many cores to use. By default, all.")] = None,
     as_json: JsonOption = False,
@@ -50,14 +55,20 @@ def reproduce(
 @models.command()
 def kuramoto(
     out: _ModelFile,
-    coupling: Annotated[float, typer.Option(help="K.")] = 28.0,
+    coupling: Annotated[float, typer.Option(help="The coupling K. A link has the weight K / N.")] = 28.0,
     oscillators: _Oscillators = 12,
-    density: Annotated[float, typer.Option(min=0, max=1, help="p, the chance of each link.")] = 0.27,
-    noise: Annotated[float, typer.Option(min=0, help="D.")] = 0.05,
-    frequency_range: Annotated[float | None, typer.Option(min=0, help="Omega. By default 5.4 / N.")] = None,
-    samples: Annotated[int, typer.Option(min=1)] = 10_000,
+    density: Annotated[float, typer.Option(min=0, max=1, help="The probability p of each link.")] = 0.27,
+    noise: Annotated[float, typer.Option(min=0, help="The noise amplitude D.")] = 0.05,
+    frequency_range: Annotated[
+        float | None,
+        typer.Option(min=0, help="Natural frequencies lie within plus and minus this. By default 5.4 / N."),
+    ] = None,
+    samples: Annotated[int, typer.Option(min=1, help="The length of the series.")] = 10_000,
     dt: Annotated[float | None, typer.Option(help="Time between samples. By default N / 2.7.")] = None,
-    observable: Annotated[Literal["phase", "sine", "drift"], typer.Option(help="What to write.")] = "phase",
+    observable: Annotated[
+        Literal["phase", "sine", "drift"],
+        typer.Option(help="The phase, its sine, or its rate of change without the noise."),
+    ] = "phase",
     seed: _Seed = 0,
 ) -> None:
     """The 2015 paper's Kuramoto oscillators on a random network."""
@@ -87,14 +98,16 @@ def higher_order(
         Literal["pairwise", "three-body", "mixture", "none"], typer.Option(help="Which couplings there are.")
     ] = "mixture",
     oscillators: _Oscillators = 12,
-    q2: Annotated[float, typer.Option(help="The chance of each pairwise coupling.")] = 0.1,
-    q3: Annotated[float, typer.Option(help="The chance of each three-body coupling.")] = 0.1,
+    q2: Annotated[float, typer.Option(help="The probability of each pairwise coupling.")] = 0.1,
+    q3: Annotated[float, typer.Option(help="The probability of each three-body coupling.")] = 0.1,
     k2: Annotated[float, typer.Option(help="Pairwise strength.")] = 0.1,
     k3: Annotated[float, typer.Option(help="Three-body strength.")] = 0.6,
-    lognormal: Annotated[bool, typer.Option("--lognormal", help="Let the weights vary.")] = False,
-    noise: Annotated[float, typer.Option(min=0, help="sigma.")] = 0.2,
+    lognormal: Annotated[bool, typer.Option("--lognormal", help="Draw lognormal weights.")] = False,
+    noise: Annotated[float, typer.Option(min=0, help="The noise amplitude sigma.")] = 0.2,
     duration: Annotated[float, typer.Option(help="In time units, of which a cycle takes about 6.")] = 600.0,
-    observable: Annotated[Literal["phase", "sine"], typer.Option(help="What to write.")] = "phase",
+    observable: Annotated[
+        Literal["phase", "sine"], typer.Option(help="Write the phase, or its sine.")
+    ] = "phase",
     seed: _Seed = 0,
 ) -> None:
     """The 2025 paper's oscillators, with pairwise and three-body couplings."""

@@ -152,7 +152,7 @@ def report(
     out: Annotated[Path, typer.Option(metavar="HTML", help="The page to write.")] = Path("report.html"),
     brief: Annotated[bool, typer.Option(help="Skip the comparison of all methods.")] = False,
     most_steps: Annotated[
-        int, typer.Option(min=1, help="The steps on which methods are compared.")
+        int, typer.Option(min=1, help="How many steps to compare the methods on.")
     ] = AccuracyOptions.most_steps,
     against: AgainstOption = None,
     *,

@@ -38,9 +38,11 @@ class ReadOptions:
         default=None, metadata={"help": "The variable, dataset, group or sheet to read."}
     )
     decimal: Decimal | None = field(default=None, metadata={"help": "The decimal mark of a text file."})
-    channels_in: Direction | None = field(default=None, metadata={"help": "Which way the channels run."})
+    channels_in: Direction | None = field(
+        default=None, metadata={"help": "Whether channels are columns or rows."}
+    )
     axes: str | None = field(
-        default=None, metadata={"help": "The order of a 3-D array, such as trials,channels,samples."}
+        default=None, metadata={"help": "The axes of a 3-D array, such as trials,channels,samples."}
     )
     resample_hz: float | None = field(
         default=None, metadata={"help": "Interpolate to this rate, where the time step varies."}

@@ -57,7 +57,7 @@ class Study:
 @dataclass(frozen=True)
 class NetworkOptions:
     cut: float | None = field(
-        default=None, metadata={"help": "Link the pairs above this score, whatever the rule."}
+        default=None, metadata={"help": "A threshold set by hand: pairs that score above it are links."}
     )
 
 
@@ -79,15 +79,16 @@ class TrackOptions:
 class SynchronyOptions:
     groups: tuple[str, ...] = field(
         default=(),
-        metadata={
-            "help": "Sets of channels to measure apart, as in 1-6,7+9+11. If unset, a wiring's layers."
-        },
+        metadata={"help": "Groups of channels to measure, as in 1-6,7+9+11. If unset, the wiring's layers."},
     )
 
 
 @dataclass(frozen=True)
 class AccuracyOptions:
-    most_steps: int = field(default=8, metadata={"help": "Of more steps, so many are spread over the sweep."})
+    most_steps: int = field(
+        default=8,
+        metadata={"help": "How many steps to compare on. They lie closer together at weak coupling."},
+    )
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,9 @@ class InteractionOptions:
     harmonics: int | None = field(
         default=None, metadata={"help": f"The highest harmonic to fit, up to {MAX_HARMONICS}."}
     )
-    phase_lags: bool | None = field(default=None, metadata={"help": "Give each term a phase lag, or none."})
+    phase_lags: bool | None = field(
+        default=None, metadata={"help": "Whether to fit a phase lag in each term. If unset, auto decides."}
+    )
 
     def __post_init__(self) -> None:
         if self.phases and self.method == "circuit":
@@ -115,7 +118,10 @@ class InteractionOptions:
 class DynamicsOptions:
     exponents: Literal["auto", "model-free", "none"] = field(
         default="auto",
-        metadata={"help": "auto takes them from the circuit's equations where these fit, at 1 s a step."},
+        metadata={
+            "help": "How to find Lyapunov exponents. auto uses the circuit's equations where they fit, "
+            "and is otherwise model-free. none saves most of the time."
+        },
     )
     draw: tuple[str, ...] = field(
         default=(), metadata={"help": "The circuits that get a panel. If unset, the first twelve."}
@@ -147,7 +153,7 @@ class PredictionOptions(WhatIfOptions):
     twin: str | None = field(
         default=None,
         metadata={
-            "help": "The twin's file to hold a sweep against. If unset, the sweep's own.",
+            "help": "The twin's file to compare a sweep with. If unset, one is fitted to the sweep.",
             "file": True,
         },
     )
@@ -160,7 +166,7 @@ class TrimOptions(TwinOptions):
         metadata={"help": "An earlier twin's file or recording, to show the drift.", "file": True},
     )
     tolerance_percent: float = field(
-        default=5.0, metadata={"help": "A stage that is farther from the bench's median is named."}
+        default=5.0, metadata={"help": "Name op-amp stages that are farther than this from the median."}
     )
 
 
@@ -172,7 +178,7 @@ STUDIES = {
         Study(
             "infer",
             "Network",
-            "Infer the wiring. Each step is analysed by itself, and the steps are pooled.",
+            "Infer the wiring from the signals. Each step is analysed by itself, and the steps are pooled.",
             "rigapp.studies.networks:infer",
             NetworkOptions,
             link_method="any",
@@ -183,7 +189,7 @@ STUDIES = {
         Study(
             "health",
             "Health",
-            "Judge each channel's signal over all steps.",
+            "Find dead, clipped or otherwise faulty channels.",
             "rigapp.studies.channel_health:channel_health",
             in_report=True,
         ),
@@ -212,7 +218,7 @@ STUDIES = {
         Study(
             "layers",
             "Vote of measures",
-            "Vote over several functional networks. Each is of one observable and one measure.",
+            "Find the links on which similarity measures agree. Each measure of each observable has a vote.",
             "rigapp.studies.layering:layers",
             VoteOptions,
             link_method="similarity",
@@ -249,7 +255,8 @@ STUDIES = {
         Study(
             "twin",
             "Twin",
-            "Fit a twin of the bench. Saved as twin.toml, it is a rig file that simulates the bench.",
+            "Fit every circuit's equation and link. Saved as twin.toml, this twin is a rig file that "
+            "simulates the bench.",
             "rigapp.studies.twin.fitting:twin",
             TwinOptions,
             saves=(".toml",),
@@ -257,7 +264,7 @@ STUDIES = {
         Study(
             "predict",
             "Prediction",
-            "Predict a twin's route to synchrony. Try changes, or hold a sweep against it.",
+            "Predict a twin's route to synchrony. Try changes to it, or compare a sweep with it.",
             "rigapp.studies.twin.prediction:predict",
             PredictionOptions,
             takes_twin=True,
@@ -274,7 +281,8 @@ STUDIES = {
         Study(
             "trim",
             "Trimming",
-            "Tell which circuit is off or has drifted. It names the stage, and what would bring chaos.",
+            "Tell which circuit deviates or has drifted. It names the op-amp stage, and the change of Rc "
+            "that would make a periodic circuit chaotic.",
             "rigapp.studies.twin.trimming:trim",
             TrimOptions,
             takes_twin=True,
