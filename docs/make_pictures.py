@@ -44,6 +44,8 @@ def photograph_window(folder: Path) -> None:
     window.grab().save(str(folder / "look.png"))
 
     window.show_page("Infer")
+    # The page asks the simulator for its faults, and that answer must not overtake the cut's.
+    wait(1)
     infer.faults.cut.click()
     wait_until(lambda: "missing" in infer.network.roles.values())
     # The first signals to show the cut still hold some from before it.
