@@ -19,7 +19,7 @@ from hardware_sim.circuits import Circuits
 from hardware_sim.converter import Converter, volts_per_count
 from hardware_sim.settings import CircuitSettings, ConverterSettings, OwnParts
 
-SEEDS, SCHEMATIC_SEEDS = (113, 114), (4, 5)
+SEEDS, SCHEMATIC_SEEDS = (113, 114), (6, 7)
 RATE_HZ = 20_000.0
 DELAYS_S = np.arange(12) / (12 * RATE_HZ)
 # Rc from a single loop, through period doubling, into chaos.

@@ -59,6 +59,8 @@ _MOST_BEND = 0.5
 _FLAT = 0.35
 _RECURRENT = 1.5
 """A signal is regular if neighbours part by less than `_FLAT`, and stay this far under unrelated pairs."""
+_PERIODIC = 0.075
+"""Narrow bands of chaos can pass for regular, but their neighbours part by more than this."""
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,9 @@ def model_free_exponent(series: Array, rate_hz: float) -> Exponent | None:
 
 
 def regular_exponent(series: Array, rate_hz: float) -> Exponent | None:
-    """Return the exponent only if neighbours stay together, as on a periodic orbit."""
+    """Return the exponent only if neighbours stay together as closely as on a periodic orbit."""
     rise, exponent = _from_neighbours(*_averaged(series, rate_hz))
-    return exponent if rise < _FLAT else None
+    return exponent if rise < _PERIODIC else None
 
 
 def _averaged(series: Array, rate_hz: float) -> tuple[Array, int, float]:
@@ -118,12 +120,16 @@ def _log_slopes(peaks: Array) -> tuple[float, Array]:
     # The median square of a normal variable is 0.455 of its variance.
     least = max(_SLOPE_SCATTERS * np.sqrt(np.median(scatters) / 0.455), _FINEST * before.std())
     reach = np.maximum(distances[:, 0], least)
-    logs = np.empty(len(before))
-    ends = np.searchsorted(before, before - reach), np.searchsorted(before, before + reach, "right")
-    for cycle, start, stop in zip(order, *ends, strict=True):
-        scatter = scatters[start : stop - 1].mean()
-        images = max(after[start:stop].var() - scatter, scatter / (stop - start))
-        logs[cycle] = np.log((images + _TINY) / (before[start:stop].var() + _TINY)) / 2
+    starts, stops = np.searchsorted(before, before - reach), np.searchsorted(before, before + reach, "right")
+
+    def nearby_mean(values: Array, less: int = 0) -> Array:
+        sums = np.append(0, values.cumsum())
+        return np.asarray((sums[stops - less] - sums[starts]) / (stops - less - starts))
+
+    spreads, images = (nearby_mean(each**2) - nearby_mean(each) ** 2 for each in (before, after))
+    scatter = nearby_mean(scatters, less=1)
+    images = np.maximum(images - scatter, scatter / (stops - starts))
+    logs = np.log((images + _TINY) / (abs(spreads) + _TINY))[np.argsort(order)] / 2
     # The largest steps are those from one band of the attractor to the next.
     return float(np.sqrt(np.sort(scatters)[: -len(scatters) // 50].mean()) / after.std()), logs
 

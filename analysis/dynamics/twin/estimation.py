@@ -42,6 +42,8 @@ FITTED_BLOCKS = 20
 """The rest of the recording is held out until the fit has settled and been judged."""
 _FIRST_CORNER = 1.5
 """The first guess at a filter's corner, over the circuit's frequency."""
+_JUNCTION_WIDTH = 4.0
+"""A silicon diode's knee is so much wider than the design's. From a sharp one, the fit may not find it."""
 _SPREAD = np.array([1.0, 0.2, 0.5, 0.5, 0.5, 0.3, 4.0, 0.5])
 """How far each parameter may lie from its first guess, as a share of it: a prior that only matters where the
 data say nothing, as of a diode that hardly conducts."""
@@ -137,6 +139,7 @@ def first_estimate(leads: Leads, *, filtered: bool, junction: bool, sign: float)
         leads.readings[:, main] / gains[main] - np.mean(leads.readings[:, main] / gains[main]), 0.97
     )
     parameters[[KNEE, WIDTH]] *= top / Circuit().knee_v
+    parameters[WIDTH] *= _JUNCTION_WIDTH if junction else 1
     guess, spreads = np.zeros(SOURCES), np.zeros(SOURCES)
     guess[:PARAMETERS], spreads[:PARAMETERS] = parameters, _SPREAD * parameters
     spreads[CORNER] *= filtered
