@@ -1,7 +1,5 @@
 """Steps on small matrices. A fit takes thousands, so NumPy's general forms would cost more than the sums."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +10,8 @@ def solve(gram: Array, products: Array) -> Array:
     """Solve normal equations, or a stack of them, with just enough ridge for empty or repeated columns."""
     ridged = gram.copy()
     diagonals = ridged.reshape(*gram.shape[:-2], -1)[..., :: gram.shape[-1] + 1]
-    diagonals += 1e-12 * diagonals + 1e-30 * (diagonals == 0)
+    diagonals *= 1 + 1e-12
+    diagonals[diagonals == 0] = 1e-30
     return np.asarray(np.linalg.solve(ridged, products))
 
 
@@ -26,9 +25,9 @@ def eliminated(gram: Array, count: int) -> Array:
     return gram[count:, count:] - gram[count:, :count] @ solve(gram[:count, :count], gram[:count, count:])
 
 
-def part(matrix: Array, rows: NDArray[Any], columns: NDArray[Any]) -> Array:
+def part(matrix: Array, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Array:
     """`matrix[np.ix_(rows, columns)]`."""
-    return np.asarray(matrix[rows][:, columns])
+    return matrix.take(rows, axis=0).take(columns, axis=1)
 
 
 def mix(weights: Array, matrices: Array) -> Array:

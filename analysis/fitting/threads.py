@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 _WIDE, _LONG = 48, 100_000
 """From so many channels or samples, matrix products take most of the time, and release the global lock."""
-_MOST_THREADS = 4
+_THREADS = min(os.cpu_count() or 1, 4)
 """The steps of a sweep may be running on every core already, and each thread holds a batch of stretches."""
 
 
@@ -47,7 +47,7 @@ _one_blas_thread = _OneBlasThread()
 @contextmanager
 def circuit_map(channels: float, samples: int = 0) -> Iterator[Callable[..., Iterator[Any]]]:
     """Yield the `map` to use over circuits whose regressions have about so many channels and samples."""
-    with _one_blas_thread, ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with _one_blas_thread, ThreadPoolExecutor(_THREADS) as pool:
         try:
             yield pool.map if channels >= _WIDE or samples >= _LONG else map
         finally:

@@ -12,7 +12,8 @@ _PADDING = 4
 def mend_glitches(series: Array) -> None:
     """Put single samples that lie far off the curve through their neighbours back on it."""
     off = np.convolve(series, np.array([1, -4, 6, -4, 1]) / 6, "same")
-    size = np.pad(abs(off[2:-2]), 2)
+    size = abs(off)
+    size[:2] = size[-2:] = 0
     far = np.flatnonzero(size > 0.3 * series.std())
     if far.size:
         far = far[

@@ -26,10 +26,10 @@ class Spectra:
         unit = 2 ** max(0, rows.shape[1].bit_length() - 5)
         length = rows.shape[1] // unit * unit
         window = np.hanning(length).astype(np.float32)
-        window *= np.sqrt(2 / (length * window @ window))
+        window *= np.sqrt(2 / (window @ window))
         self.amplitudes = np.empty((len(rows), length // 2 + 1), np.complex64)
         for row, out in zip(rows, self.amplitudes, strict=True):
-            np.fft.rfft(row[:length] * window, out=out)
+            np.fft.rfft(row[:length] * window, norm="ortho", out=out)
         self.power = abs(self.amplitudes) ** 2
         self.bin_hz = rate_hz / length
         self._pooled = max(4, self.power.shape[1] // _COARSE_BINS)

@@ -113,13 +113,14 @@ class _WeakForm:
 
     def hinges(self, top: float, knots: Array) -> Spectrum:
         """The spectra of max(x - knot top, 0) as the readout passes them. A negative `top` takes minima."""
-        above = np.subtract(self.x / (top or 1), knots[:, None], dtype=np.float32)
-        spectra = np.fft.rfft(np.maximum(above, 0, out=above))[:, self.band]
-        return np.asarray(spectra * (self._response * top / _UPSAMPLING))
+        above = (self.x / (top or 1)).astype(np.float32) - knots[:, None].astype(np.float32)
+        # Without a norm, NumPy would transform them in double precision.
+        spectra = np.fft.rfft(np.maximum(above, 0, out=above), norm="forward")[:, self.band]
+        return np.asarray(spectra * (self._response * top * len(self.x) / _UPSAMPLING))
 
     def products(self, *columns: Spectrum) -> Array:
         """The piece is not periodic. Its two ends add a polynomial in s, which is projected out."""
-        rows = (np.vstack([self.s ** np.arange(3)[:, None], *columns]) * self._weights).view(float)
+        rows = (np.vstack([np.vander(self.s, 3).T, *columns]) * self._weights).view(float)
         return eliminated(rows @ rows.T, 3)
 
 

@@ -124,7 +124,7 @@ class Equation:
         shapes = np.array(
             [*white, self.recurrence.sum() ** 2 * memory, gain**2 * memory * np.cos(self.omega * lags)]
         )
-        return shapes[:, abs(lags[:, None] - lags)]
+        return shapes.take(abs(lags[:, None] - lags), axis=1)
 
     @cached_property
     def _link_response(self) -> Spectrum:

@@ -127,28 +127,28 @@ def fit_rows(
         further = terms(i, channels) if terms else None
         return regress(traces, i, channels, equation, about.delays, known, further, adjoint)
 
-    def fit_batch(batch: Sequence[int]) -> list[Row]:
-        screened: Sequence[Screened | None] = [None] * len(batch)
-        if screen and not about.candidates[list(batch)].all():
-            adjoints = np.zeros((len(batch), KINDS, traces.samples))
-            regressions = {i: regression_of(i, adjoint) for i, adjoint in zip(batch, adjoints, strict=True)}
-            screened = screen(traces, regressions, adjoints)
-        else:
-            regressions = {i: regression_of(i) for i in batch}
-        return [
-            Row(
-                regressions[i], i, about.equations[i].ghost_source, None if about.candidates[i].all() else own
-            )
-            for i, own in zip(batch, screened, strict=True)
-        ]
+    def fit_batch(batch: Sequence[int]) -> Iterable[tuple[Regression, Screened | None]]:
+        if screen is None or about.candidates[list(batch)].all():
+            return [(regression_of(i), None) for i in batch]
+        adjoints = np.zeros((len(batch), KINDS, traces.samples))
+        regressions = {i: regression_of(i, adjoint) for i, adjoint in zip(batch, adjoints, strict=True)}
+        return zip(regressions.values(), screen(traces, regressions, adjoints), strict=True)
 
     size = 1 + traces.circuits // _BATCHES
-    rows: list[Row] = []
+    fitted: list[tuple[Regression, Screened | None]] = []
     with circuit_map(about.candidates.sum(axis=1).mean(), traces.samples) as each:
         for batch in each(fit_batch, [circuits[k : k + size] for k in range(0, len(circuits), size)]):
-            rows += batch
-            progress(len(rows) / len(circuits))
-    return rows
+            fitted += batch
+            progress(len(fitted) / len(circuits))
+        return [
+            Row(
+                regression,
+                i,
+                about.equations[i].ghost_source,
+                None if about.candidates[i].all() else screened,
+            )
+            for i, (regression, screened) in zip(circuits, fitted, strict=True)
+        ]
 
 
 def pruned(fit: Fit) -> Estimate:

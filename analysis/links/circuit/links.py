@@ -28,7 +28,7 @@ class Row:
         columns, gram = regression.columns, regression.gram / regression.residual_variance
         self.is_other = is_other = regression.channels != i
         self.others = others = regression.channels[is_other]
-        side, ghosts = columns.ghosts[~is_other][0], columns.ghosts[is_other]
+        side, ghosts = columns.side, columns.ghosts[is_other]
         self.wanted = np.concatenate([columns.links[is_other], columns.quadratures[is_other], columns.terms])
         own = np.concatenate(
             [columns.late_ghost, columns.recurrence, columns.offset, columns.powers, columns.inputs]

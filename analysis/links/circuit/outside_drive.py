@@ -109,5 +109,5 @@ def _asymmetric(links: Links) -> Flags:
 def _band(series: Array, omega: float) -> Array:
     """Return the band of a series about `omega`, and its Hilbert transform."""
     return filtered(
-        series, lambda s: np.outer([1, 1j], np.exp(-0.5 * ((s.imag - omega) / (_BAND * omega)) ** 4))
+        series, lambda s: np.outer([1, 1j], np.exp(-0.5 * (abs(s.imag - omega) / (_BAND * omega)) ** 4))
     )

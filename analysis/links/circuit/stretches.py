@@ -7,6 +7,7 @@ the likelihood. Nothing is assumed of what happens between two stretches.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -40,12 +41,16 @@ _LEAST_VARIANCE = 0.6
 class Columns:
     """Where each kind of column lies in a circuit's regression."""
 
-    def __init__(self, channels: int, parameters: int, inputs: int, terms: int) -> None:
+    def __init__(self, channels: int, own: int, parameters: int, inputs: int, terms: int) -> None:
         sizes = [channels, channels, channels, 1, parameters, 1, 2, inputs, terms]
         parts = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
         self.links, self.quadratures, self.ghosts, self.late_ghost = parts[:4]
         self.recurrence, self.offset, self.powers, self.inputs, self.terms = parts[4:]
         self.count = sum(sizes)
+        self.side = int(self.ghosts[own])
+        """The circuit's own entry among the ghosts is the left-hand side."""
+        self.free = np.delete(np.arange(self.count), [own, self.quadratures[own], self.side])
+        """All columns but the three of the circuit's own channel."""
 
 
 _columns = lru_cache(maxsize=256)(Columns)
@@ -62,20 +67,25 @@ class Coefficients:
 
 @dataclass(frozen=True, kw_only=True)
 class Regression:
-    """The whitened columns' products. The circuit's own entry among the ghosts is the left-hand side."""
+    """The whitened columns' products."""
 
     channels: Indices
     """Those that have columns, in order, the circuit's own among them."""
     columns: Columns
     gram: Array
-    free: Indices
-    """All columns but the three of the circuit's own channel."""
     rows: int
     residual_variance: float
     noise: Array
     """The variances of `Equation.noise_shapes` that explain the residuals."""
     link_noise: Array
     """What white noise of unit variance on each of `channels` adds to its link column's square."""
+
+
+class _Stretches(NamedTuple):
+    starts: Indices
+    """Each one's first sample."""
+    lengths: Indices
+    """How many recurrences it holds."""
 
 
 def regress(
@@ -94,27 +104,25 @@ def regress(
     added to, so that its product with any channel is that of the residual with the channel's columns.
     """
     own = int(np.searchsorted(channels, i))
-    whitener = _Whitener(equation, channels, own, delays[i] - np.append(delays[channels], 0))
+    stretches = _stretches(traces.highest[i] < equation.linear_below, equation)
+    whitener = _Whitener(equation, stretches, channels, own, delays[i] - np.append(delays[channels], 0))
     columns = _columns(
-        len(channels), len(whitener.slopes), len(traces.inputs), 0 if terms is None else len(terms)
+        len(channels), own, len(whitener.slopes), len(traces.inputs), 0 if terms is None else len(terms)
     )
-    side = columns.ghosts[own]
-    free = np.delete(np.arange(columns.count), [own, columns.quadratures[own], side])
     weights = None if known is None else np.append(known.channels[:, channels], known.own)
     gram = np.zeros((columns.count, columns.count))
     products, covered = np.zeros((2, whitener.rows, whitener.rows))
     fitted = 0
-    shut = traces.highest[i] < equation.linear_below
-    for groups in _batches(shut, whitener, columns.count, _ROWS_PER_COLUMN):
+    for groups in _batches(stretches, columns.count, _ROWS_PER_COLUMN):
         masks = [used for _, used in groups]
         design = np.empty((columns.count, sum(used.size for used in masks)))
         for (starts, used), share in zip(groups, _shares(design, masks), strict=True):
             signals = whitener.fill_channels(share, traces, starts, used)
             whitener.fill_own(share, signals, (traces.inputs, terms), starts, used, columns, weights)
             share[:, used == 0] = 0
-        batch_gram, residuals = _without_glitches(design, masks, side, free)
+        batch_gram, residuals = _without_glitches(design, masks, columns.side, columns.free)
         gram += batch_gram
-        fitted += len(free)
+        fitted += len(columns.free)
         for (starts, used), residual in zip(groups, residuals, strict=True):
             rows = used.shape[1]
             products[:rows, :rows] += residual.T @ residual
@@ -128,17 +136,18 @@ def regress(
     noise = _noise_variances(whitener.shapes, products, covered)
     if known is None:
         # The card's noise is in both sides of the recurrence, and there is no residual yet to take it out by.
-        gram[side, columns.recurrence] += noise[0] * whitener.shared_noise() @ covered.diagonal()
-        gram[:, side] = gram[side]
+        gram[columns.side, columns.recurrence] += (
+            noise[0] * _shared_noise(whitener.slopes, whitener.recurrence) @ covered.diagonal()
+        )
+        gram[:, columns.side] = gram[columns.side]
     return Regression(
         channels=channels,
         columns=columns,
         gram=gram,
-        free=free,
         rows=rows,
         residual_variance=max(float(products.trace()) / max(rows, 1), _LEAST_VARIANCE),
         noise=noise,
-        link_noise=(whitener.links**2).sum(axis=1) @ covered.diagonal(),
+        link_noise=_shared_noise(whitener.links, whitener.links) @ covered.diagonal(),
     )
 
 
@@ -146,9 +155,10 @@ def channel_products(traces: Traces, equation: Equation, shut: Flags, progress: 
     """Return the products of all channels' columns, for a circuit whose diode is `shut` at those times."""
     count, usual = KINDS * traces.circuits, traces.sources is traces.y_sources
     traces = replace(traces, through_y=np.full((traces.circuits, traces.circuits), usual))
-    whitener = _Whitener(equation, np.arange(traces.circuits), 0, np.zeros(traces.circuits + 1))
+    stretches = _stretches(shut, equation)
+    whitener = _Whitener(equation, stretches, np.arange(traces.circuits), 0, np.zeros(traces.circuits + 1))
     gram = np.zeros((count, count))
-    batches = _batches(shut, whitener, count, 1)
+    batches = _batches(stretches, count, 1)
     for done, groups in enumerate(batches):
         progress(done / len(batches))
         masks = [used for _, used in groups]
@@ -167,10 +177,11 @@ class _Whitener:
     clock's.
     """
 
-    def __init__(self, equation: Equation, channels: Indices, own: int, advances: Array) -> None:
+    def __init__(
+        self, equation: Equation, stretches: _Stretches, channels: Indices, own: int, advances: Array
+    ) -> None:
         self.equation, self.channels, self.own, self.extra = equation, channels, own, equation.taps - 1
-        longest = _LONGEST_CYCLES * 2 * np.pi / equation.omega
-        self.rows = rows = _LONGEST_STEP * round(longest / _LONGEST_STEP + 0.5)
+        self.rows = rows = int(stretches.lengths.max(initial=1))
         shapes = equation.noise_shapes(rows)
         covariance = mix(equation.noise, shapes)
         whitening = np.linalg.inv(np.linalg.cholesky(covariance + 1e-10 * covariance[0, 0] * np.eye(rows)))
@@ -181,10 +192,9 @@ class _Whitener:
             by_tap[tap, tap : tap + rows] = whitening.T
         in_phase, in_quadrature = mix(equation.forces(advances), by_tap)
         self.links, self.quadratures, self.terms = in_phase[:-1], in_quadrature[:-1], in_phase[-1]
-        filters = np.vstack(
-            [equation.recurrence, np.roll(equation.recurrence, -1), equation.recurrence_slopes()]
-        )
-        self.recurrence, self.late, *self.slopes = mix(filters, by_tap)
+        self.recurrence = mix(equation.recurrence, by_tap)
+        self.late = mix(equation.recurrence[1:], by_tap[:-1])
+        self.slopes = mix(equation.recurrence_slopes(), by_tap)
         if equation.low_pass:
             self.forced = [mix(each, by_tap) for each in equation.force_slopes()]
             self.gains = equation.gain_slopes()
@@ -226,13 +236,13 @@ class _Whitener:
         if known is not None:
             # The recurrence is fitted to the signal less its likeliest noise, or it would be biased.
             design[columns.powers] = self._powers(own)
-            residual = (design[columns.ghosts[self.own]] - mix(known, design[: len(known)])) * used
+            residual = (design[columns.side] - mix(known, design[: len(known)])) * used
             own = own - self.equation.noise[0] * residual @ self._corner(self.recurrence, rows).T
             if self.equation.low_pass:
                 linked = mix(known[columns.links], signals)
                 design[columns.recurrence[2:]] = self._not_ringing(residual, linked)
         design[columns.powers] = self._powers(own)
-        design[columns.recurrence] -= [own @ self._corner(slope, rows) for slope in self.slopes]
+        design[columns.recurrence] -= own @ self._corner(self.slopes, rows)
 
     def _not_ringing(self, residual: Array, linked: Array) -> Array:
         """What the links and the other kinds of noise add to the columns of the decay and the filter.
@@ -244,10 +254,6 @@ class _Whitener:
         narrow = variances[2:, None, None] * residual @ self.shapes[2:, :rows, :rows]
         dynamics = variances[1] * residual @ noise.T
         return np.asarray(linked @ by_links + dynamics @ by_noise + mix(self.gains.T, narrow))
-
-    def shared_noise(self) -> Array:
-        """What unit white noise takes from each row's product of the left-hand side and a slope's column."""
-        return np.asarray((self.slopes * self.recurrence).sum(axis=1))
 
     def add_adjoint(self, adjoint: Array, residual: Array, starts: Indices) -> None:
         """Add to the series whose products with a channel are those of `residual` with its columns."""
@@ -272,20 +278,28 @@ class _Whitener:
         return as_strided(series, (len(series), series.shape[1] - length + 1, length), (down, along, along))
 
 
+def _shared_noise(first: Array, second: Array) -> Array:
+    """What unit white noise in a signal adds, row by row, to the product of two columns made from it."""
+    return np.asarray(np.einsum("...sr,...sr->...r", first, second))
+
+
 def _batches(
-    shut: Flags, whitener: _Whitener, columns: int, least_rows_per_column: int
+    stretches: _Stretches, columns: int, least_rows_per_column: int
 ) -> list[list[tuple[Indices, Array]]]:
     """Return the stretches in batches that fit in memory, as groups of first samples and their masks."""
-    starts, lengths = _stretches(shut, whitener.rows, whitener.equation.order)
+    starts, lengths = stretches
     count = max(1, -(-int(lengths.sum()) // max(_BATCH_VALUES // columns, least_rows_per_column * columns)))
     return [
         [(starts[group], used) for group, used in _by_length(batch, lengths, columns)]
-        for batch in np.array_split(np.arange(len(starts)), count)
+        for batch in (
+            np.arange(k * len(starts) // count, (k + 1) * len(starts) // count) for k in range(count)
+        )
     ]
 
 
-def _stretches(shut: Flags, longest: int, order: int) -> tuple[Indices, Indices]:
-    """Return each stretch's first sample, and how many recurrences it holds."""
+def _stretches(shut: Flags, equation: Equation) -> _Stretches:
+    order, longest = equation.order, _LONGEST_CYCLES * 2 * np.pi / equation.omega
+    longest = _LONGEST_STEP * round(longest / _LONGEST_STEP + 0.5)
     inside = shut.copy()
     inside[:MARGIN] = inside[-1] = False
     starts, stops = np.flatnonzero(inside[1:] != inside[:-1]).reshape(-1, 2).T + 1
@@ -296,7 +310,7 @@ def _stretches(shut: Flags, longest: int, order: int) -> tuple[Indices, Indices]
     first, last = (lengths[run] * (piece + end) // pieces[run] for end in (0, 1))
     # Any stretch may be padded to the longest, and must then still lie within the signal.
     fits = starts[run] + first + longest + order + MARGIN <= len(shut)
-    return (starts[run] + first)[fits], (last - first)[fits]
+    return _Stretches((starts[run] + first)[fits], (last - first)[fits])
 
 
 def _by_length(batch: Indices, lengths: Indices, columns: int) -> Iterator[tuple[Indices, Array]]:
@@ -338,7 +352,7 @@ def _without_glitches(
 
 def _glitches(residuals: list[Array], used: list[Array]) -> list[Flags]:
     # A few rows are added to each count, or the shortest stretches would be dropped by chance.
-    sizes = [(r * r).sum(axis=1) / (u.sum(axis=1) + 4) for r, u in zip(residuals, used, strict=True)]
+    sizes = [np.vecdot(r, r) / (u.sum(axis=1) + 4) for r, u in zip(residuals, used, strict=True)]
     usual = middle(np.concatenate(sizes)) if sizes else 0.0
     return [size > OUTLIER * usual for size in sizes]
 
@@ -347,10 +361,10 @@ def _noise_variances(shapes: Array, products: Array, covered: Array) -> Array:
     """One step of Fisher scoring for the variances, none of which may be negative."""
     flat = shapes.reshape(len(shapes), -1)
     information, scores = (flat * covered.ravel()) @ flat.T, flat @ products.ravel()
-    kept = np.ones(len(shapes), bool)
+    kept = np.arange(len(shapes))
     while True:
         variances = np.zeros(len(shapes))
         variances[kept] = solve(part(information, kept, kept), scores[kept])
         if (variances >= 0).all():
             return variances
-        kept[np.argmin(variances * np.sqrt(information.diagonal()))] = False
+        kept = kept[kept != np.argmin(variances * np.sqrt(information.diagonal()))]

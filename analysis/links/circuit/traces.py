@@ -186,5 +186,7 @@ def _frequencies_hz(values: Array, rate_hz: float) -> Array:
 def _polarity(values: Array) -> int:
     """The diode cuts a swing short, so the sharpest bends of x are on its side."""
     bends = np.diff(values, 2, axis=0)
-    bends = np.clip(bends / np.maximum(np.quantile(abs(bends), 0.99, axis=0), 1e-300), -1.5, 1.5)
+    bends = np.clip(
+        bends / np.maximum(np.sort(abs(bends), axis=0)[len(bends) * 99 // 100], 1e-300), -1.5, 1.5
+    )
     return -1 if np.median((bends * bends * bends).mean(axis=0)) > 0 else 1
