@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from analysis.higher_order.equations import Equation, list_couplings, undetermined
 from analysis.higher_order.motion import Joins, Motion, make_uniform, strides
+from analysis.higher_order.omissions import why_driven, why_other_form
 from analysis.higher_order.posterior import sample
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.search import GreedyFit, fit_greedily, without_needless_kind
@@ -42,7 +43,7 @@ def infer_by_posterior(
     progress: Progress,
 ) -> Interactions:
     """Without `all_shapes`, a family past the paper's takes part only if a first fit finds some of it."""
-    first = _fit_where_white(unwrapped, joins, families, share(progress, 0, 2))
+    first = _fit_where_white(unwrapped, joins, families, share(progress, 0, 5, size=3))
     if first.noise.colour != 1 and not first.noise.of_measurement:
         return undetermined(
             NAME,
@@ -54,7 +55,7 @@ def infer_by_posterior(
     first, families = without_needless_kind(first, families)
     chosen = np.concatenate([equation.terms for equation in first.equations])
     families = [family for family in families if all_shapes or family.plain or family.holds(chosen).any()]
-    posterior = sample(first, families, seed, share(progress, 1, 2))
+    posterior = sample(first, families, seed, share(progress, 3, 5))
     equations = _above_step_error(posterior.equations, first.motion)
     present = np.array(posterior.present) >= _SURE
     if present.all() and (len(first.motion.trends) > 1 or first.motion.relative_step_rad > _COARSE_RAD):
@@ -81,9 +82,14 @@ def infer_by_posterior(
     )
     likely = np.array(posterior.present) > 0.5
     kinds = np.concatenate([_kinds(each) for each in equations])
-    reason = why_undecided(first.motion, result) or _why_doubtful(
-        present, likely, kinds, np.concatenate(listed), doubts
+    strongest = max(np.abs(each.weights).max(initial=0) for each in first.equations)
+    reason = (
+        why_undecided(first.motion, result)
+        or why_driven(first, _SIDE_EFFECTS * strongest, step_s)
+        or why_other_form(first, _SIDE_EFFECTS * strongest, share(progress, 4, 5))
+        or _why_doubtful(present, likely, kinds, np.concatenate(listed), doubts)
     )
+    progress(1.0)
     if reason:
         return replace(undetermined(NAME, len(unwrapped), reason), parameters=result.parameters)
     return result
