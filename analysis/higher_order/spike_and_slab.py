@@ -12,8 +12,8 @@ from analysis.higher_order.omissions import why_driven, why_other_form
 from analysis.higher_order.posterior import sample
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.search import GreedyFit, fit_greedily, without_needless_kind
-from analysis.higher_order.terms import Family, L
-from analysis.higher_order.validity import why_undecided
+from analysis.higher_order.terms import Family, L, regress
+from analysis.higher_order.validity import why_like_pairs, why_undecided
 from analysis.models.couplings import kind_of
 from analysis.signals.sampling import Array, Progress, halves, share
 
@@ -85,9 +85,12 @@ def infer_by_posterior(
     strongest = max(np.abs(each.weights).max(initial=0) for each in first.equations)
     reason = (
         why_undecided(first.motion, result)
+        or (why_like_pairs(first.motion, result) if all(each.three_body for each in families) else None)
         or why_driven(first, _SIDE_EFFECTS * strongest, step_s)
         or why_other_form(first, _SIDE_EFFECTS * strongest, share(progress, 4, 5))
-        or _why_doubtful(present, likely, kinds, np.concatenate(listed), doubts)
+        or _why_doubtful(
+            present, likely, ~_above_side_effects(equations), kinds, np.concatenate(listed), doubts
+        )
     )
     progress(1.0)
     if reason:
@@ -114,30 +117,32 @@ def _above_step_error(equations: Sequence[Equation], motion: Motion) -> list[Equ
 
 
 def _why_doubtful(
-    present: Mask, likely: Mask, kinds: NDArray[np.intp], listed: Mask, doubts: Array
+    present: Mask, likely: Mask, faint: Mask, kinds: NDArray[np.intp], listed: Mask, doubts: Array
 ) -> str | None:
     """Say so if the expected errors rival what was found. `doubts` is each term's chance of being wrong."""
     # Where the other kind is unlikely, missed terms of the kind found would not change the type.
     bearing = listed | ~present[kinds] | likely.all()
-    if not present.any() or (wrong := doubts[bearing].sum()) < _RIVALLING * listed.sum():
-        return None
-    return (
-        f"The fit finds {listed.sum()} terms but expects {wrong:.0f} errors, so it cannot tell which kinds "
-        "of coupling are there. Record for longer, sample faster, or couple more weakly."
-    )
+    # In a mixture, the strong terms of one kind do not vouch for faint ones of the other.
+    for among in bearing, (faint & present.all())[kinds]:
+        if (wrong := doubts[among].sum()) >= _RIVALLING * (found := listed[among].sum()) and present[kinds][
+            among
+        ].any():
+            return (
+                f"The fit finds {found} terms where it expects {wrong:.0f} errors, so it cannot tell which "
+                "kinds of coupling are there. Record for longer, sample faster, or couple more weakly."
+            )
+    return None
 
 
 def _more_than_a_stray(first: GreedyFit, equations: Sequence[Equation]) -> Mask:
     """For each kind, false if it rests on one term that a slight misfit of the model could have made."""
     t_values: tuple[list[float], list[float]] = ([], [])
-    for equation, variance in zip(equations, first.noise.variances, strict=True):
+    for target, (equation, variance) in enumerate(zip(equations, first.noise.variances, strict=True)):
         likely = equation.only(equation.confidence > 0.5)
-        for term, weight in zip(likely.terms, likely.weights, strict=True):
-            # A sine's mean square is 1/2, and a three-body term has two.
-            three_body = int(term[L] >= 0)
-            t_values[three_body].append(
-                abs(weight) * np.sqrt((1 + three_body) / 2 * first.motion.steps / variance)
-            )
+        # Among locked phases a term hardly varies, and then tells little however large its weight.
+        squares = regress(first.motion, target, likely.terms).gram.diagonal()
+        for kind, t in zip(_kinds(likely), abs(likely.weights) * np.sqrt(squares / variance), strict=True):
+            t_values[kind].append(t)
     return np.array([len(each) != 1 or each[0] > _LONE_T for each in t_values])
 
 

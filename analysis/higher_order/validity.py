@@ -23,6 +23,9 @@ _FEWEST_CYCLES = 5
 _SHOWING_T = 4.5
 _LOCKED, _FROZEN = 0.995, 0.999995
 """The phase-locking values of a difference that varies by 0.1 rad, and by 0.003."""
+_AS_ONE = 0.95
+"""The same by 0.3 rad. With phi_j so near phi_l, sin(2 phi_j - phi_l - phi_i) is all but a pair's term."""
+_UNLOCK = "Record at weaker coupling, with more noise, or while the phases are still settling."
 
 
 def why_no_oscillation(phases: Array, names: Sequence[str] | None) -> str | None:
@@ -70,21 +73,33 @@ def _why_too_short(motion: Motion) -> str | None:
     )
 
 
-def _why_too_locked(motion: Motion, found: Interactions) -> str | None:
+def why_like_pairs(motion: Motion, found: Interactions) -> str | None:
+    """For a fit that dropped its pairs because three-body terms did as well: they may only have stood in."""
+    locking = _locking(motion)
+    if found.three_body and np.median([locking[j, k] for _, j, k, _ in found.three_body]) > _AS_ONE:
+        return f"The two sources of most three-body terms are locked, so pairs would act alike. {_UNLOCK}"
+    return None
+
+
+def _locking(motion: Motion) -> Array:
+    """The phase-locking value of each pair i < j."""
     some = slice(None, None, 1 + motion.steps // 2000)
     z = motion.cos[:, some] + 1j * motion.sin[:, some]
-    locking = np.triu(np.abs(z @ z.conj().T) / z.shape[1], 1)
+    return np.asarray(np.triu(np.abs(z @ z.conj().T) / z.shape[1], 1))
+
+
+def _why_too_locked(motion: Motion, found: Interactions) -> str | None:
+    locking = _locking(motion)
     locked = locking > _LOCKED
-    remedy = "Record at weaker coupling, with more noise, or while the phases are still settling."
     if motion.oscillators > 2 and locked.sum() > math.comb(motion.oscillators, 2) / 2:
-        return f"Most phases are locked within 0.1 rad, where the two kinds of coupling act alike. {remedy}"
+        return f"Most phases are locked within 0.1 rad, where the two kinds of coupling act alike. {_UNLOCK}"
     joined = np.zeros(locked.shape, bool)
     for target, *sources, _ in (*found.pairwise, *found.three_body):
         joined[int(target), np.array(sources)] = True
     groups = csgraph.connected_components(joined, directed=False)[1]
     if (unexplained := np.argwhere((locking > _FROZEN) | locked & (groups[:, None] != groups))).size:
         i, j = unexplained[0]
-        return f"Oscillators {i} and {j} (from 0) keep in step too closely to show what joins them. {remedy}"
+        return f"Oscillators {i} and {j} (from 0) keep in step too closely to show what joins them. {_UNLOCK}"
     return None
 
 

@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
 import analysis
 from analysis.higher_order import spike_and_slab
+from analysis.higher_order.equations import Equation
+from analysis.higher_order.motion import Motion
 
 
 def kuramoto(seed, *, coupling, spread, dt, samples, trials=1, nodes=10, degree=3):
@@ -65,3 +69,20 @@ def test_the_published_transients_give_their_wiring(outside_data):
     found = analysis.interactions(phases, 1.0)
     assert found.type == "pairwise"
     assert [list(pair[:2]) for pair in found.pairwise] == np.argwhere(truth).tolist()
+
+
+@pytest.mark.parametrize(
+    ("k2", "seed", "reason"), [(0.8, 34, "where it expects"), (1.2, 1025, "two sources")]
+)
+def test_pairs_that_nearly_lock_do_not_pass_for_three_body_terms(k2, seed, reason):
+    settings = {"oscillators": 8, "q2": 0.2, "dt": 0.2, "duration": 1200.0, "frequency_spread": 0.3}
+    data = analysis.simulate_phases("pairwise", k2=k2, seed=seed, **settings)
+    assert reason in analysis.interactions(data.phases, data.dt).reason
+
+
+def test_a_lone_term_that_hardly_varies_makes_no_kind():
+    locked = np.arange(3000) + np.random.default_rng(0).normal(0, 0.05, (3, 3000))
+    first = SimpleNamespace(motion=Motion.of(locked), noise=SimpleNamespace(variances=np.full(3, 0.01)))
+    none = Equation(np.empty((0, 4), np.intp), np.empty(0))
+    triple = Equation(np.array([[1, 2, 1, 0]]), np.array([0.03]), np.ones(1))
+    assert not spike_and_slab._more_than_a_stray(first, [triple, none, none])[1]
