@@ -253,6 +253,8 @@ def _too_few_cycles(values: Array, kept: NDArray[np.intp]) -> str | None:
     cycles = int(np.median(counts))
     if cycles >= _FEWEST_CYCLES:
         return None
+    if not cycles:
+        return "The signals do not swing about their means. Give the sines of phases, or record for longer."
     return f"The signals hold only about {cycles} cycles, which is too few. Record some hundreds."
 
 

@@ -114,7 +114,7 @@ def _drop_typed_ahead() -> None:
 
 def _print_actions(file: Path, fast: bool, as_json: bool) -> None:
     from rigapp.bench.campaign_plan import action_cost, prepared
-    from rigapp.model.campaign import action_text
+    from rigapp.model.campaign import RewireAction, action_text
     from rigapp.model.plan import Cost, duration_text, size_text
     from rigapp.storage.campaign_file import load_campaign
 
@@ -138,4 +138,5 @@ def _print_actions(file: Path, fast: bool, as_json: bool) -> None:
         for place, (text, cost) in enumerate(costs, 1)
     ]
     typer.echo("\n".join(aligned(["", "action", "steps", "time", "size"], rows)))
-    return typer.echo(f"On a real bench that takes {total} on disk, and the time to rewire.")
+    by_hand = ", and the time to rewire" * any(isinstance(action, RewireAction) for action in state.actions)
+    return typer.echo(f"On a real bench that takes {total} on disk{by_hand}.")

@@ -73,7 +73,9 @@ class SynchronyStudy(Result):
                 f"The order parameter runs from {min(orders):.2f} to {max(orders):.2f}, where 1 is synchrony."
             )
         columns = {name: axis.label for name, axis in QUANTITIES.items()}
-        columns |= {name: name for name in self._further_columns(self.steps[0])}
+        for name in self._further_columns(self.steps[0]):
+            quantity, _, group = name.partition(" ")
+            columns[name] = f"{QUANTITIES[quantity].label}, {group}" if quantity in QUANTITIES else name
         pairs = [
             replace(each, detail=swept or each.name != "phase_locking")
             for each in self._of_pairs(chosen or self.steps[-1])

@@ -148,3 +148,8 @@ def test_variables_of_the_same_circuits_are_said_to_be_so(method):
     both = [simulate([(0, 1)], 0.005, samples=8000, seed=1, circuits=circuits) for circuits in variables]
     reason = analysis.infer(np.hstack(both), RATE_HZ, method).reason
     assert "column 0 and column 3, look like variables of the same oscillator" in reason
+
+
+def test_growing_phases_are_not_told_to_record_more_cycles():
+    phases = np.random.default_rng(0).normal(0.1, 0.05, (3000, 4)).cumsum(axis=0)
+    assert "sines of phases" in screen(phases, 1.0, pairwise=True).obstacle
