@@ -145,30 +145,37 @@ def predict(
     if twin and not recording:
         raise RigappError("--twin is held against a recording. To predict from a twin, give that alone.")
     fitting = (twin, None, WHOLE) if twin else (source, coupling, scope)
-    opened = open_twin(*fitting, workers, share(progress, 0, 3))
+    opened = open_twin(*fitting, workers, share(progress, 0, 4))
     changed, changes = what_if(opened.twin, add, cut, weight, detune)
     common, steps, seconds = opened.about, list[MeasuredStep](), None
     # A recording that was itself fitted cannot show the changes.
     if recording and (twin or not changes):
-        steps, common = _measured(recording, len(changed.names), coupling, scope, workers)
+        steps, common = _measured(
+            recording, len(changed.names), coupling, scope, workers, share(progress, 1, 4)
+        )
         seconds = min(recording.steps[each.position].samples for each in steps) / recording.rate_hz
     levels = {each.coupling or 0.0 for each in steps}
     highest = up_to or max(levels if len(levels) > 2 else {coupling_at(changed, _HIGHEST_STRENGTH), *levels})
     return Prediction(
         **common,
-        route=route_up_to(changed, highest, seconds, share(progress, 1, 3)),
+        route=route_up_to(changed, highest, seconds, share(progress, 2, 4)),
         changes=changes,
-        unchanged=route_up_to(opened.twin, highest, seconds, share(progress, 2, 3)) if changes else None,
+        unchanged=route_up_to(opened.twin, highest, seconds, share(progress, 3, 4)) if changes else None,
         steps=steps,
         rig=with_twin(opened.rig, changed),
     )
 
 
 def _measured(
-    recording: Recording, circuits: int, coupling: float | None, scope: Scope, workers: Workers | None
+    recording: Recording,
+    circuits: int,
+    coupling: float | None,
+    scope: Scope,
+    workers: Workers | None,
+    progress: Progress,
 ) -> tuple[list[MeasuredStep], dict[str, Any]]:
     """Return each step's order parameter, and the fields of `Result`."""
-    study = synchrony(circuit_variables(recording)[0], scope=scope, workers=workers)
+    study = synchrony(circuit_variables(recording)[0], scope=scope, workers=workers, progress=progress)
     if len(study.channels) != circuits:
         raise RigappError(f"The twin has {circuits} circuits, but {study.path} has {len(study.channels)}.")
     steps = [
