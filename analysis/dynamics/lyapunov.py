@@ -85,10 +85,15 @@ def _from_equations(
         return {}
     coefficients = fit.coefficients
     coupled, first = fit.couplings.coupled, fit.leads[0]
-    strengths = coefficients[:, source_columns(coupled, len(coefficients))]
-    holds = np.flatnonzero(
-        ~drivers(strengths)[:, [each.misfit is not None for each in forecasts]].any(axis=1)
-    )
+    # While any pair is open, the fit keeps a strength for every pair. Only sure links may join two exponents.
+    driven = drivers(fit.couplings.linked.astype(float))
+    strengths = coefficients[:, source_columns(coupled, len(coefficients))] * driven
+    doubtful = np.array([each.misfit is not None for each in forecasts])
+    # An orbit that only grazes the diode leaves its slope open, and with it an undriven circuit's exponent.
+    doubtful |= ~np.array([each.shows_diode for each in forecasts]) & ~fit.couplings.linked.any(axis=1)
+    for i, j in fit.couplings.open_pairs:
+        doubtful[[i, j]] |= not (driven[i, j] and driven[j, i])
+    holds = np.flatnonzero(~driven[:, doubtful].any(axis=1))
     if not holds.size:
         return {}
     latest_s = max(leads.delays_s[0] for leads in fit.leads)

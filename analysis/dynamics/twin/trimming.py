@@ -8,7 +8,7 @@ import numpy as np
 from analysis.dynamics.tangents import free_exponents
 from analysis.dynamics.twin.fitted import Twin
 from analysis.errors import AnalysisError
-from analysis.models.circuit import OMEGA, B, Circuit
+from analysis.models.circuit import OMEGA, SLOPE, B, Circuit
 from analysis.signals.sampling import Array, Progress, no_progress
 
 STAGES = {
@@ -27,6 +27,8 @@ _CHAOTIC = 0.03
 """Exponents over omega. The design has 0.06. Between these two, the attractor is in narrow bands."""
 _TRIMS = np.linspace(-0.5, 0.5, 101)
 """The changes of b that are tried. A trim's neighbours must be chaotic too, so that it bears some drift."""
+_ROUGH = 0.2
+"""The error of the diode's slope, as a share of it."""
 _DELTA = 8.772
 """Of the design, in which b = a2 (delta - 1) and delta = 500 kOhm / Rc."""
 _CYCLES = 1500
@@ -57,6 +59,8 @@ class Trim:
     error_per_s: float
     b_change: float | None
     """The least share by which b must change for chaos. None if it is chaotic, or if no change does it."""
+    rough: bool
+    """Whether the recording hardly showed the diode, on which that change depends."""
 
     @property
     def rc_change(self) -> float | None:
@@ -82,12 +86,21 @@ def deviations(twin: Twin) -> Differences:
 def trims(twin: Twin, progress: Progress = no_progress) -> list[Trim]:
     circuits = twin.parameters
     found: list[Trim] = []
-    for circuit, exponent, error in zip(circuits, *free_exponents(circuits, _CYCLES), strict=True):
+    roughs = (np.array(twin.errors)[:, SLOPE] > _ROUGH * circuits[:, SLOPE]).tolist()
+    for circuit, rough, exponent, error in zip(
+        circuits, roughs, *free_exponents(circuits, _CYCLES), strict=True
+    ):
         progress(len(found) / len(circuits))
         regime = _regime(exponent / circuit[OMEGA])
         change = None if regime == "chaotic" else _change_for_chaos(circuit)
         found.append(
-            Trim(regime=regime, lyapunov_per_s=float(exponent), error_per_s=float(error), b_change=change)
+            Trim(
+                regime=regime,
+                lyapunov_per_s=float(exponent),
+                error_per_s=float(error),
+                b_change=change,
+                rough=rough,
+            )
         )
     return found
 

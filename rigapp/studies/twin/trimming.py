@@ -83,7 +83,10 @@ class TrimStudy(Result):
         for name, trim in zip(self.channels, self.trims, strict=True):
             state = f"{name} {'runs away' if trim.regime == 'runs away' else f'is {trim.regime}'} when alone."
             if trim.rc_change is not None:
-                yield f"{state} For chaos, change Rc by {100 * trim.rc_change:+.1f} %."
+                guess = (
+                    " That is a guess, since its diode hardly conducts: fit again afterwards." * trim.rough
+                )
+                yield f"{state} For chaos, change Rc by {100 * trim.rc_change:+.1f} %.{guess}"
             elif trim.regime != "chaotic":
                 yield f"{state} No Rc within 30 % makes it chaotic: check its other stages."
 

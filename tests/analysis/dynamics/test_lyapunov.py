@@ -1,4 +1,5 @@
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,7 +8,9 @@ from scipy.signal import lfilter
 from scipy.special import wrightomega
 
 from analysis import Edge, Wiring, describe_dynamics, lyapunov
+from analysis.dynamics.twin import network
 from analysis.dynamics.twin.fit import fit_equations
+from analysis.links.decision import decide
 from analysis.models.circuit import WIDTH
 from analysis.signals.sampling import no_progress
 from hardware_sim.circuits import Circuits
@@ -64,6 +67,22 @@ def test_the_data_tell_a_diode_that_follows_shockleys_law():
 
 def test_a_periodic_circuit_gets_no_negative_exponent():
     assert abs(lyapunov(with_a_shockley_diode(1550), RATE_HZ)[0].per_s) < 30
+
+
+def test_a_loop_that_grazes_the_diode_is_not_called_chaotic():
+    own = tuple(OwnParts(circuit=k + 1, delta=delta) for k, delta in enumerate((3.7, 3.7, 7.5, 7.5)))
+    circuits = CircuitSettings(count=4, tolerance=0, own=own, speeds=(1, 1.002, 0.97, 1.04))
+    x = simulate((), 0.0, seed=2, circuits=circuits, samples=3000)
+    found = [each.per_s for each in lyapunov(x, RATE_HZ, delays_s=np.arange(4) / (4 * RATE_HZ))]
+    assert max(found[:2]) < 30 < 300 < min(found[2:])
+
+
+def test_an_open_pair_does_not_give_every_circuit_one_exponent(monkeypatch):
+    x = simulate((), 0.0, circuits=CIRCUITS, samples=4000)
+    monkeypatch.setattr(network, "decide", lambda *given: replace(decide(*given), open_pairs=[(0, 2)]))
+    periodic, chaotic, _ = lyapunov(x, RATE_HZ, delays_s=np.arange(3) / (3 * RATE_HZ))
+    assert (chaotic.method, chaotic.per_s > 300) == ("equations", True)
+    assert periodic.per_s < 30
 
 
 def test_the_unit_of_the_signal_does_not_matter():

@@ -101,6 +101,7 @@ def test_one_wrong_capacitor_shows_in_its_own_stage_and_as_drift():
 
 def test_the_advised_rc_brings_a_periodic_circuit_into_chaos():
     (trim,) = trims(twin_of(Wiring(), 1, Circuit(b_per_s=200 * (9.2 - 1))))
-    assert trim.regime == "periodic"
+    assert (trim.regime, trim.rough) == ("periodic", False)
+    assert trims(twin_of(Wiring(), 1, error=0.5))[0].rough
     trimmed = Circuit(b_per_s=200 * (9.2 / (1 + trim.rc_change) - 1))
     assert trims(twin_of(Wiring(), 1, trimmed))[0].regime == "chaotic"
