@@ -166,6 +166,16 @@ def sure_tally(name, runs):
     )
 
 
+def confounded(seeds):
+    """Linear networks under what can pass for links."""
+    for drive, reached in ((1.0, 5), (0.5, 4)):
+        drives, runs = drive * (np.arange(10) < reached), []
+        for seed in seeds:
+            wiring = systems.sparse_wiring(10, seed)
+            runs.append(sure_links(systems.autoregression(wiring, seed, drive=drives, memory=8), wiring))
+        sure_tally(f"A hidden drive of {drive} to {reached} of 10 nodes", runs)
+
+
 def sure_links(x, wiring, method="granger"):
     result = analysis.infer(x, 1, method)
     return result.sure_links, result.verdict == "ok", wiring
@@ -262,7 +272,19 @@ def speed(seeds):
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (rig, ring, maps, others, uncoupled, unsettled, benchmarks, siblings, stages, speed)
+        for part in (
+            rig,
+            ring,
+            maps,
+            others,
+            uncoupled,
+            unsettled,
+            confounded,
+            benchmarks,
+            siblings,
+            stages,
+            speed,
+        )
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}")

@@ -2,7 +2,7 @@
 
 python benchmarks/interactions.py [PART ...] [--networks N] [--recordings N]
 
-The parts are accuracy, large, rig and, only when named, large-recipe, for which allow 10 minutes and 12 GiB.
+The parts are accuracy, locking, large, rig and, only when named, large-recipe (10 minutes and 12 GiB).
 Times are CPU seconds on one thread. All data are simulated.
 """
 
@@ -11,8 +11,9 @@ import math
 import multiprocessing
 import resource
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import recipe
@@ -95,6 +96,17 @@ def show_lognormal(kind, ours, theirs, _):
     show(f"{kind}, lognormal: squared error, auto / recipe", ratio, at_most=1)
 
 
+def locking(options):
+    """Pairs so strong that most phases nearly lock, where three-body terms can stand in for them."""
+    settings = {"oscillators": 8, "q2": 0.2, "dt": 0.2, "duration": 1200.0, "frequency_spread": 0.3}
+    types = Counter()
+    for seed, k2 in product(range(FIRST_SEED, FIRST_SEED + options.networks), (0.8, 1.2)):
+        data = analysis.simulate_phases("pairwise", k2=k2, seed=seed, **settings)
+        types[analysis.interactions(data.phases, data.dt).type] += 1
+    wrong = types.total() - types["pairwise"] - types["undetermined"]
+    show(f"nearly locked pairs: {types['undetermined']} of {types.total()} undetermined, and wrong", wrong)
+
+
 def in_own_process(work, seed):
     """Return the result, the CPU seconds and the peak GiB of the whole process."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -172,9 +184,15 @@ def rig(options):
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "large": large, "rig": rig, "large-recipe": large_recipe}
+    parts = {
+        "accuracy": accuracy,
+        "locking": locking,
+        "large": large,
+        "rig": rig,
+        "large-recipe": large_recipe,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["accuracy", "large", "rig"])
+    parser.add_argument("parts", nargs="*", default=["accuracy", "locking", "large", "rig"])
     parser.add_argument("--networks", type=int, default=20, help="of each type; one in 20 for N = 100")
     parser.add_argument("--recordings", type=int, default=3, help="at each coupling of the rig")
     parser.add_argument("--recipe-on-all", action="store_true")
