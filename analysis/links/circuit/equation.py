@@ -149,8 +149,14 @@ class Equation:
         return np.convolve(weights, self.low_pass.recurrence()) if self.low_pass else weights
 
 
-def first_guess(omega: float, top: float, ghost_source: int, readout: Readout) -> Equation:
-    """Return a start that is measured only in its frequency and amplitude."""
+def first_guess(
+    omega: float, top: float, ghost_source: int, readout: Readout, *, all_links: bool
+) -> Equation:
+    """Return a start that is measured only in its frequency and amplitude.
+
+    Unless `all_links` are fitted from the start, those left out act as noise in the dynamics.
+    """
+    dynamics = omega / 4 if all_links else omega
     return Equation(
         omega=omega,
         resonance=np.array([1, -2 * np.cos(omega), 1]) * np.exp(_USUAL_GROWTH * omega * np.arange(3)),
@@ -159,7 +165,7 @@ def first_guess(omega: float, top: float, ghost_source: int, readout: Readout) -
         link_phase=readout.link_phase(),
         linear_below=0.65 * top,
         # Behind a filter, the faint decay of z would be bent to cancel any hum that was not expected.
-        noise=(0.01 * top) ** 2 * np.array([1, (omega / 4) ** 2, 10 * bool(readout.low_pass), 0]),
+        noise=(0.01 * top) ** 2 * np.array([1, dynamics**2, 10 * bool(readout.low_pass), 0]),
         ghost_source=ghost_source,
     )
 

@@ -57,11 +57,12 @@ def first_estimate(traces: Traces, progress: Progress) -> Estimate:
     delays, count = expected_delays(traces)[0], traces.circuits
     scan = np.argsort(delays, kind="stable")
     scanned_before = np.roll(scan, 1)[np.argsort(scan)]
+    all_links = count <= thresholds.MOST_UNSCREENED
     equations = [
-        first_guess(*each, traces.readout)
+        first_guess(*each, traces.readout, all_links=all_links)
         for each in zip(traces.omegas, traces.tops, scanned_before, strict=True)
     ]
-    candidates = np.eye(count, dtype=bool) | (count <= thresholds.MOST_UNSCREENED)
+    candidates = np.eye(count, dtype=bool) | all_links
     candidates[np.arange(count), scanned_before] = True
     start = Estimate(
         equations=equations, delays=delays, candidates=candidates, expected_phase=equations[0].link_phase
@@ -105,7 +106,7 @@ def step(
     if screen and rough:
         candidates = pruned(fit).candidates | _promising(rows)
         return replace(fit, improved=replace(fit.improved, candidates=candidates))
-    while screen and (added := _undecided(fit) & ~about.candidates).any():
+    while screen and (added := _undecided(traces, fit) & ~about.candidates).any():
         about = replace(about, candidates=about.candidates | added)
         circuits = np.flatnonzero(added.any(axis=1)).tolist()
         rows = fit_rows(traces, about, screen, circuits, lambda _: progress(1.0), terms)
@@ -159,6 +160,16 @@ def pruned(fit: Fit) -> Estimate:
     for row in fit.rows:
         candidates[row.i, [row.i, row.ghost_source]] = True
     return replace(fit.improved, candidates=candidates)
+
+
+def excess_forcing(traces: Traces, fit: Fit) -> Array:
+    """How many times more unexplained forcing each circuit has than the quietest ones."""
+    card, dynamics, _, band = np.array([equation.noise for equation in fit.improved.equations]).T
+    # Near the main frequency, the other kinds of noise act like so much white noise in the dynamics.
+    forcing = dynamics + band * np.pi / traces.omegas + card * traces.omegas**2 / 20
+    # A circuit that its links hold almost still has no more noise for that.
+    forcing /= np.maximum(traces.tops, np.median(traces.tops)) ** 2
+    return np.asarray(forcing / np.quantile(forcing, 0.2))
 
 
 def with_rows(rows: list[Row], newer: Iterable[Row]) -> list[Row]:
@@ -253,12 +264,14 @@ def _standing_out(rows: list[Row], links: Links) -> Flags:
     return found
 
 
-def _undecided(fit: Fit) -> Flags:
+def _undecided(traces: Traces, fit: Fit) -> Flags:
     """The pairs that the screen cannot safely rule out."""
     links = fit.links
     decision = decide(links.strengths, links.errors)
     both_ways = np.minimum(links.errors, links.errors.T) / np.sqrt(2)
     could_hide = (thresholds.CANDIDATE_MARGIN * both_ways > decision.weakest) & bool(decision.links)
-    return np.asarray(
-        fit.improved.candidates | could_hide | (links.dilutions > thresholds.CANDIDATE_DILUTION)
-    )
+    undecided = fit.improved.candidates | could_hide | (links.dilutions > thresholds.CANDIDATE_DILUTION)
+    # A link that is left out can pass for noise. The screen, which takes the noise to be the usual
+    # circuit's, then scores it far too low.
+    undecided[excess_forcing(traces, fit) > thresholds.PLAIN_FORCING] = True
+    return np.asarray(undecided)

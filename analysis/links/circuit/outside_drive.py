@@ -13,7 +13,7 @@ import numpy as np
 
 from analysis.fitting.algebra import solve
 from analysis.links.circuit import thresholds
-from analysis.links.circuit.fitting import Estimate, Fit, Terms, fit_rows, join, with_rows
+from analysis.links.circuit.fitting import Estimate, Fit, Terms, excess_forcing, fit_rows, join, with_rows
 from analysis.links.circuit.links import Links, Row, RowFit
 from analysis.links.circuit.stretches import Flags, Indices
 from analysis.links.circuit.traces import Traces, filtered
@@ -31,7 +31,7 @@ def allow_for_outside_drive(
 
     `terms` are those with which `fit` was made.
     """
-    forcing = _excess_forcing(traces, fit)
+    forcing = excess_forcing(traces, fit)
     suspects = np.flatnonzero((forcing > thresholds.SUSPECT_FORCING) | _irregular(fit.links)).tolist()
     if not suspects:
         return fit, []
@@ -78,16 +78,6 @@ def _bands_matter(circuit: RowFit, count: int, forcing: float) -> bool:
     if forcing < thresholds.PLAIN_FORCING:
         by_chance += thresholds.SYNCHRONY_ALLOWANCE * circuit.noise_share
     return bool(weights @ solve(covariance, weights) / count > by_chance)
-
-
-def _excess_forcing(traces: Traces, fit: Fit) -> Array:
-    """How many times more unexplained forcing each circuit has than the quietest ones."""
-    card, dynamics, _, band = np.array([equation.noise for equation in fit.improved.equations]).T
-    # Near the main frequency, the other kinds of noise act like so much white noise in the dynamics.
-    forcing = dynamics + band * np.pi / traces.omegas + card * traces.omegas**2 / 20
-    # A circuit that its links hold almost still has no more noise for that.
-    forcing /= np.maximum(traces.tops, np.median(traces.tops)) ** 2
-    return np.asarray(forcing / np.quantile(forcing, 0.2))
 
 
 def _irregular(links: Links) -> Flags:

@@ -226,6 +226,16 @@ def test_a_wide_bench_fits_few_pairs_and_gets_what_fitting_all_would(
     assert np.median(screened.errors[pairs] / exact.errors[pairs]) == pytest.approx(1, abs=0.15)
 
 
+def test_a_link_that_passed_for_noise_is_not_lost_to_the_screen():
+    links, card = (
+        make_wiring(circuits=28, seed=10_006),
+        ConverterSettings(ghosting=0.01, noise_v=0.02, offset_v=0.05),
+    )
+    design = CircuitSettings(count=28, tolerance=0.01, recorded="y", coupled="y", filter_hz=1500.0)
+    y = simulate(links, 0.1, rate_hz=30e3, seed=10_006, circuits=design, converter=card)
+    assert analysis.infer(y, 30e3, "circuit").links == links
+
+
 @pytest.mark.parametrize(("seed", "verdict"), [(106, "ok"), (125, "undetermined")])
 def test_a_stand_in_for_unrecorded_circuits_is_never_sure(seed, verdict):
     links, kept = make_wiring(seed=seed), np.random.default_rng(seed).permutation(12)[:4]
