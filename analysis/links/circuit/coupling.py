@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.links.circuit.fitting import Estimate, Fit
+from analysis.links.circuit.fitting import Estimate, Fit, excess_forcing
 from analysis.links.circuit.readout import Spectrum
 from analysis.links.circuit.stretches import Flags
-from analysis.links.circuit.thresholds import COUPLING_SCORE, FEWEST_IN_LAYER
+from analysis.links.circuit.thresholds import COUPLING_SCORE, FEWEST_IN_LAYER, SUSPECT_FORCING
 from analysis.links.circuit.traces import Traces, filtered
-from analysis.links.decision import THRESHOLD
+from analysis.links.decision import DIRECTION, THRESHOLD, decide
 from analysis.models.wiring import Link, links_of
 from analysis.signals.sampling import Array
 
@@ -32,27 +32,38 @@ class Coupling:
     variables: str
     """One of "x", "y", "x and y", and "unknown" where the links are too weak to tell."""
     through_y: Flags
-    """A pair that does not show its variable has that of most links."""
+    """How each pair is fitted. One that shows no link has the variable of most links."""
     links_through_y: list[Link]
     """Those that show it, on a bench of both kinds."""
+    links_in_doubt: list[Link]
+    """Those that are too weak to show their variable there, or too few to make a second kind."""
 
 
 def coupling_of(traces: Traces, fit: Fit) -> Coupling:
     """Read the variables off a fit in which all links were alike."""
     links = fit.links
     beyond = links.phase - (fit.about.expected_phase if traces.readout.variable == "y" else 0.0)
-    found = links.strengths > THRESHOLD * links.errors
+    found = decide(links.strengths, links.errors).scores > THRESHOLD
+    found &= links.strengths > DIRECTION * links.errors
     phases = found * np.array([circuit.phases for circuit in links.circuits])
     variances = found * np.array([circuit.phase_variances for circuit in links.circuits])
     # The channels' delays cancel between the two directions of a link.
-    excess = phases + phases.T + beyond * (found + 1.0 * found.T)
-    scores = excess / np.sqrt(variances + variances.T + ~(found | found.T))
-    by_x, by_y = scores > COUPLING_SCORE, scores < -COUPLING_SCORE
+    linked, both_ways = found | found.T, found & found.T
+    errors = np.sqrt(variances + variances.T + ~linked)
+    from_common = (phases + phases.T) / errors
+    from_middle = from_common + beyond * (found + 1.0 * found.T) / errors
+    by_x, by_y = from_middle > COUPLING_SCORE, from_middle < -COUPLING_SCORE
     if min(len(links_of(by_x)), len(links_of(by_y))) >= FEWEST_IN_LAYER:
-        return Coupling("x and y", ~by_x if by_y.sum() > by_x.sum() else by_y, links_of(by_y))
-    clear = abs(beyond) > COUPLING_SCORE * links.phase_error
-    variables = "unknown" if not clear else "x" if beyond > 0 else "y"
-    return Coupling(variables, np.full(found.shape, variables == "y"), [])
+        through_y = np.where(linked, from_middle < 0, by_y.sum() > by_x.sum())
+        return Coupling("x and y", through_y, links_of(by_y), links_of(linked & ~by_x & ~by_y))
+    if abs(beyond) <= COUPLING_SCORE * links.phase_error:
+        return Coupling("unknown", np.zeros_like(found), [], [])
+    # A link with the other variable's phase is fitted with it, or its misfit would pass for an outside drive.
+    odd = both_ways & (from_middle * beyond < 0) & (abs(from_common) > COUPLING_SCORE)
+    # A true outside drive turns a link's phase too, but it leaves the circuit some unexplained forcing.
+    driven = excess_forcing(traces, fit) > SUSPECT_FORCING
+    odd[driven] = odd[:, driven] = False
+    return Coupling("x" if beyond > 0 else "y", odd != (beyond < 0), [], links_of(odd))
 
 
 def carrying_y(traces: Traces, fit: Fit, through_y: Flags, b: float) -> tuple[Traces, Estimate]:

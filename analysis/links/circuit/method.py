@@ -99,8 +99,9 @@ def estimates(
         found["estimated_skew_s"] = float(np.polyfit(traces.positions, links.delays, 1)[0] / rate_hz)
     if driven:
         found["driven_from_outside"] = ", ".join(names[i] for i in driven)
-    if coupling.links_through_y:
-        found["links_through_y"] = ", ".join(f"{names[i]} - {names[j]}" for i, j in coupling.links_through_y)
+    for through, pairs in (("y", coupling.links_through_y), ("x_or_y", coupling.links_in_doubt)):
+        if pairs:
+            found[f"links_through_{through}"] = ", ".join(f"{names[i]} - {names[j]}" for i, j in pairs)
     return found
 
 
@@ -115,7 +116,7 @@ def _fit_with_coupling(
     traces = accepted.traces
     fit = _fit_all_samples(traces, estimate, progress, terms)
     coupling = coupling_of(traces, fit)
-    if coupling.through_y.any() and not coupling.variables == traces.readout.variable == "y":
+    if coupling.through_y.any() and not (coupling.through_y.all() and traces.readout.variable == "y"):
         # A y that is worked out from x rests at first on the strengths and poles of the wrong model.
         for _ in range(2 if traces.readout.variable == "x" else 1):
             traces, estimate = carrying_y(traces, fit, coupling.through_y, accepted.b)

@@ -167,6 +167,23 @@ def test_layers_through_x_and_through_y(recorded):
     assert np.median(result.errors[UNLINKED]) < 2.5
 
 
+@pytest.mark.parametrize(("usual", "odd"), ["xy", "yx"])
+def test_one_weak_link_through_the_other_variable_is_found_and_named(usual, odd):
+    edges = [
+        Edge(*way, layer="inter" if link == LINKS[0] else "coupling")
+        for link in LINKS
+        for way in (link, link[::-1])
+    ]
+    couplings = {"coupling": 50 / STRENGTH_PER_COUPLING[usual], "inter": 15 / STRENGTH_PER_COUPLING[odd]}
+    design = CircuitSettings(count=8, coupled=usual)
+    x = simulate(edges, couplings, samples=10_000, layers=[Layer("inter", through=odd)], circuits=design)
+    result = analysis.infer(x, RATE_HZ, names="01234567")
+    found = result.parameters
+    assert (result.links, found["coupled"], found["links_through_x_or_y"]) == (LINKS, usual, "0 - 2")
+    assert result.strengths[LINKS[0]] == pytest.approx(15, rel=0.15)
+    assert "driven_from_outside" not in found
+
+
 @pytest.mark.parametrize(
     "design", [{"speeds": (1.5, *[1] * 7)}, {"parts": Parts(delta=6.0)}], ids=["hub", "periodic"]
 )
