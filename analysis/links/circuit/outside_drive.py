@@ -59,16 +59,18 @@ def possible_stand_ins(traces: Traces, fit: Fit, driven: list[int]) -> Flags:
     """The one-way strengths that could be those of a circuit that was not recorded.
 
     They are weak beside the unexplained forcing in the main band, or weak on a bench of two-way links, or go
-    into a driven circuit without standing out plainly.
+    into a driven circuit without standing out plainly, or come from one, which follows its hidden drive.
     """
     strengths, errors, asymmetric = fit.links.strengths, fit.links.errors, _asymmetric(fit.links)
     found, plain = (strengths > score * errors for score in (THRESHOLD, thresholds.STAND_IN_SCORE))
     # The strength of a link that would force each circuit as much, from a signal of half its peak as rms.
     missing = np.sqrt([equation.noise[3] for equation in fit.improved.equations]) / (traces.tops / 2)
-    doubted = found & (strengths < missing[:, None] / 2) & (strengths.T < DIRECTION * errors.T)
+    one_way = found & (strengths.T < DIRECTION * errors.T)
+    doubted = one_way & (strengths < missing[:, None] / 2)
     if found.any() and not (plain & asymmetric).any() and (found & asymmetric).sum() <= found.sum() / 2:
         doubted |= found & (strengths < np.median(strengths[found]) / 2) & (strengths.T < 2 * errors.T)
     doubted[driven] |= ~plain[driven]
+    doubted[:, driven] |= one_way[:, driven]
     return np.asarray(doubted)
 
 

@@ -253,11 +253,16 @@ def test_a_link_that_passed_for_noise_is_not_lost_to_the_screen():
     assert analysis.infer(y, 30e3, "circuit").links == links
 
 
-@pytest.mark.parametrize(("seed", "verdict"), [(106, "ok"), (125, "undetermined")])
-def test_a_stand_in_for_unrecorded_circuits_is_never_sure(seed, verdict):
+@pytest.mark.parametrize(
+    ("seed", "coupling", "samples", "verdict"),
+    [(106, 0.002, 30_000, "ok"), (125, 0.002, 30_000, "undetermined"), (724, 0.025, 3000, "undetermined")],
+)
+def test_a_stand_in_for_unrecorded_circuits_is_never_sure(seed, coupling, samples, verdict):
     links, kept = make_wiring(seed=seed), np.random.default_rng(seed).permutation(12)[:4]
     card = ConverterSettings(ghosting=0.01, noise_v=0.02, offset_v=0.05)
-    x = simulate(links, 0.002, seed=seed, circuits=CircuitSettings(tolerance=0.05), converter=card)
+    x = simulate(
+        links, coupling, samples=samples, seed=seed, circuits=CircuitSettings(tolerance=0.05), converter=card
+    )
     result = analysis.infer(x[:, kept], RATE_HZ)
     assert (result.verdict, result.sure_links) == (
         verdict,
