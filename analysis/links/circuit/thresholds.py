@@ -102,7 +102,7 @@ DRIVEN_SCORE = 5.0
 SYNCHRONY_ALLOWANCE = 20.0
 """Near synchrony those bands also average the card's noise, and gain up to this times its share."""
 PLAIN_FORCING = 4.0
-"""So many times the quietest circuits' forcing is more than synchrony explains, and gets no allowance."""
+"""So many times the quietest circuits' forcing is more than synchrony explains, or the screen allows for."""
 STAND_IN_SCORE = 10.0
 """A recorded circuit that stands in for a missing one scores up to 7. Above this, a one-way link is real."""
 
@@ -123,6 +123,8 @@ LOCKING = 0.06
 LOCKED_SCORE = 6.5
 """There a link must score this to be sure."""
 SYNCHRONISED_SCORE = 8.0
-"""Beyond `MOST_NOISE_SHARE` it must score this, and show both ways. False links there score up to 7."""
+"""Beyond `MOST_NOISE_SHARE` it must score this, and show both ways. False links there score up to 7.7."""
+MOST_DILUTION = 0.5
+"""Nor may noise hide more of it than this. Such a pair is mostly noise, and can score 10 without a link."""
 BLIND = 0.002
 """Errors above this rate could hide a whole network, so "no links" is not said."""

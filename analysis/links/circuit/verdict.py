@@ -50,7 +50,7 @@ def judge(traces: Traces, fit: Fit, driven: list[int], signals: Signals) -> Judg
     if links.noise_share > thresholds.MOST_NOISE_SHARE:
         reason = "The circuits are nearly synchronised, and differ by little but noise. "
         reason += synchrony_remedy(signals.bench)
-        shown = _scores(links) > DIRECTION
+        shown = (_scores(links) > DIRECTION) & (links.dilutions < thresholds.MOST_DILUTION)
         undecided = ~(shown & shown.T & (best_scores > thresholds.SYNCHRONISED_SCORE))
     elif reason is None and undecided.any():
         reason = _why_open(traces, links, decision, links_of(undecided), driven, signals)

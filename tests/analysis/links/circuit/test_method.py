@@ -288,6 +288,13 @@ def test_says_when_the_data_cannot_decide(coupling, samples, words):
     assert set() < set(result.sure_links) <= set(LINKS) <= {*result.sure_links, *result.open_pairs}
 
 
+def test_deep_in_synchrony_a_pair_that_is_mostly_noise_is_no_sure_link():
+    links, card = make_wiring(seed=8014), ConverterSettings(ghosting=0.01, offset_v=0.05)
+    result = analysis.infer(simulate(links, 0.3, seed=8014, converter=card), RATE_HZ)
+    assert result.verdict == "undetermined"
+    assert set(result.sure_links) <= set(links)
+
+
 def test_one_inverted_channel_is_not_taken_for_a_wiring():
     result = analysis.infer(bench(0.005) * [1, 1, -1, 1, 1, 1, 1, 1], RATE_HZ)
     assert result.verdict == "undetermined"
