@@ -106,8 +106,11 @@ class Equation:
     def gain_slopes(self) -> Array:
         """The same for the gains of slow wander and of a nearby drive, as shares of those gains."""
         filters = np.vstack([self.recurrence, self.recurrence_slopes()[2:]])[:, MARGIN:-MARGIN]
-        transients = [np.polydiv(each[::-1], self.resonance)[0] for each in filters]
-        gains = np.array([np.polyval(each, np.exp([0, 1j * self.omega])) for each in transients])
+        # Dividing by the resonance is a triangular solve. `np.polydiv` would take a fifth of the whole fit.
+        length = filters.shape[1] - 2
+        dividing = sum(weight * np.eye(length, k=-lag) for lag, weight in enumerate(self.resonance))
+        transients = np.linalg.solve(dividing, filters[:, ::-1][:, :length].T).T
+        gains = transients @ np.vander(np.exp([0, 1j * self.omega]), length).T
         return np.asarray((gains[1:] / gains[0]).real.T)
 
     def noise_shapes(self, rows: int) -> Array:

@@ -194,7 +194,9 @@ def join(traces: Traces, about: Estimate, screen: Screen | None, rows: list[Row]
         # The step from the first guess is never the last, so it may land further off.
         guessed, found = _dynamical_share(about.equations), _dynamical_share(equations)
         near = damping < 2 and found < thresholds.GUESSED_DYNAMICS * guessed
-    settled = bool(near and max(transients, noise) < 1 and turn < 0.25)
+    # Behind a filter, its corner and z's decay go on trading places long after the links have stopped moving.
+    steady = transients < 1 or _links_stayed(about, links)
+    settled = bool(near and steady and noise < 1 and turn < 0.25)
     improved = replace(
         about,
         equations=equations,
@@ -233,6 +235,15 @@ def _changes(row: Row, fitted: RowFit, omega: float) -> list[float]:
     square = abs(float(change @ part(regression.gram, transients, transients) @ change))
     effect = np.sqrt(square / max(regression.rows, 1))
     return [fitted.recurrence[1] / omega / 0.1, effect / 0.3, np.log(regression.residual_variance) / 0.7]
+
+
+def _links_stayed(about: Estimate, links: Links) -> bool:
+    """Whether the step moved no fitted strength by half of its error."""
+    if about.coefficients is None:
+        return False
+    before = np.array([each.channels[0] for each in about.coefficients])
+    after = np.array([each.coefficients.channels[0] for each in links.circuits])
+    return bool((abs(after - before) <= links.errors / 2)[before != 0].all())
 
 
 def _dynamical_share(equations: list[Equation]) -> float:

@@ -425,3 +425,16 @@ def test_signals_of_any_shape_are_declined_without_a_numerical_fault():
         result = analysis.infer(x, RATE_HZ, "circuit")
         assert result.verdict == "undetermined"
         assert np.isfinite(result.scores).all()
+
+
+def test_a_filtered_fit_stops_once_its_links_have_settled(monkeypatch):
+    passes = []
+
+    def counting(traces, i, *rest, regress=fitting.regress):
+        passes.extend([traces.samples] * (i == 0))
+        return regress(traces, i, *rest)
+
+    monkeypatch.setattr(fitting, "regress", counting)
+    x = bench(0.03, 30_000, 30_000.0, recorded="y", coupled="y", filter_hz=1500.0)
+    assert analysis.infer(x, 30_000.0).links == LINKS
+    assert passes.count(max(passes)) < 4
