@@ -23,6 +23,8 @@ _CHECK_LEAD = " Check its circuit's power and its lead to the card."
 
 _FEWEST_CYCLES = 20
 _EXCERPT_VALUES = 400_000
+_COPIED_VALUES = 2**25
+"""Most work runs along one channel, so an array of up to 256 MB is laid out anew for that."""
 _SMOOTH = 0.5
 """The correlation of successive samples above which a signal is a sampled flow, and not a map or noise."""
 _PREDICTED_SAMPLES = 2000
@@ -89,8 +91,9 @@ def screen(
     A channel that is a mixture of others is left out too, unless the method only compares them `pairwise`.
     """
     joined, joins = join_trials(x)
-    # Nearly all work runs along one channel at a time.
-    values = np.asfortranarray(as_samples_by_channels(joined))
+    values = as_samples_by_channels(joined)
+    if values.size <= _COPIED_VALUES:
+        values = np.asfortranarray(values)
     samples, channels = values.shape
     names = channel_names(names, channels)
     check_rate(rate_hz)
