@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import schematic
 from targets import show
+from threadpoolctl import threadpool_limits
 
 from analysis.higher_order.circuits import fit_three_body
 from analysis.models.wiring import adjacency
@@ -220,7 +221,9 @@ def directed(seeds):
     show("The same: median error of the strengths", 100 * np.median(errors), "%", at_most=5)
 
 
+@threadpool_limits.wrap(1)
 def cpu_s(x, repeats=3):
+    """On one thread, as in a sweep's workers. BLAS's idle threads would count their spinning."""
     return min(
         timeit.repeat(lambda: analysis.infer(x, RATE_HZ), timer=time.process_time, number=1, repeat=repeats)
     )
