@@ -2,12 +2,16 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":
+    # Off screen, Qt finds no fonts there, and lays every letter out as a box of twice its width.
+    os.environ.setdefault("QT_QPA_FONTDIR", str(files("matplotlib") / "mpl-data" / "fonts" / "ttf"))
 # Tests run side by side, where BLAS's own threads would only wait for each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
