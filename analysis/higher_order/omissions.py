@@ -7,7 +7,7 @@ import numpy as np
 from analysis.higher_order.equations import all_residuals
 from analysis.higher_order.motion import TURN
 from analysis.higher_order.search import GreedyFit
-from analysis.signals.sampling import Progress
+from analysis.signals.sampling import Array, Progress
 
 _BEYOND_CHANCE = 12.0
 """By which a squared sum must pass the log of the number of sums. It leaves room for noise a third up."""
@@ -17,7 +17,14 @@ _LAG = 3
 """In steps. An error of measurement is in a phase and in the steps next to it, but not in later ones."""
 
 
-def why_other_form(fit: GreedyFit, least_weight: float, progress: Progress) -> str | None:
+def why_incomplete(fit: GreedyFit, least_weight: float, step_s: float, progress: Progress) -> str | None:
+    """Name the drive or the three-body form that the fit has left out, if either shows."""
+    residuals = all_residuals(fit.motion, fit.equations)
+    driven = _why_driven(fit, residuals, least_weight, step_s)
+    return driven or _why_other_form(fit, residuals, least_weight, progress)
+
+
+def _why_other_form(fit: GreedyFit, residuals: Array, least_weight: float, progress: Progress) -> str | None:
     """Seek sin(phi_j + phi_l - 2 phi_i) of more than `least_weight`, which would pass for no coupling.
 
     The sum S of the residual times exp(i angle) finds it with any lag. Without it, |S|^2 over variance times
@@ -26,7 +33,7 @@ def why_other_form(fit: GreedyFit, least_weight: float, progress: Progress) -> s
     motion, count = fit.motion, fit.motion.oscillators
     z = (motion.cos + 1j * motion.sin).astype(np.complex64)
     by_chance = (3 * math.log(count) + _BEYOND_CHANCE) * fit.noise.variances * motion.steps
-    for i, residual in enumerate(all_residuals(motion, fit.equations)):
+    for i, residual in enumerate(residuals):
         progress(i / count)
         pull = (residual + 1j * fit.noise.covariance[i, i]) * z[i].conj() ** 2
         sizes = np.triu(np.abs(z * pull.astype(np.complex64) @ z.T), 1)
@@ -40,13 +47,13 @@ def why_other_form(fit: GreedyFit, least_weight: float, progress: Progress) -> s
     return None
 
 
-def why_driven(fit: GreedyFit, least_weight: float, step_s: float) -> str | None:
+def _why_driven(fit: GreedyFit, residuals: Array, least_weight: float, step_s: float) -> str | None:
     """Seek a periodic drive, whose followers would pass for coupled to each other.
 
     Couplings act on differences, so they leave a locked group's common phase free. A drive pulls it back.
     """
     motion = fit.motion
-    residuals, time = all_residuals(motion, fit.equations), np.linspace(-1, 1, motion.steps - _LAG)
+    time = np.linspace(-1, 1, motion.steps - _LAG)
     locked = np.abs(np.subtract.outer(motion.mean_step, motion.mean_step)) * motion.steps < np.pi
     for group in np.unique(locked[locked.sum(axis=1) > 1], axis=0):
         ahead = motion.surplus[group].mean(axis=0).cumsum()[:-_LAG]

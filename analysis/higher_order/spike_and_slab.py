@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from analysis.higher_order.equations import Equation, list_couplings, undetermined
 from analysis.higher_order.motion import Joins, Motion, make_uniform, strides
-from analysis.higher_order.omissions import why_driven, why_other_form
+from analysis.higher_order.omissions import why_incomplete
 from analysis.higher_order.posterior import sample
 from analysis.higher_order.results import Interactions
 from analysis.higher_order.search import GreedyFit, fit_greedily, without_needless_kind
@@ -86,8 +86,7 @@ def infer_by_posterior(
     reason = (
         why_undecided(first.motion, result)
         or (why_like_pairs(first.motion, result) if all(each.three_body for each in families) else None)
-        or why_driven(first, _SIDE_EFFECTS * strongest, step_s)
-        or why_other_form(first, _SIDE_EFFECTS * strongest, share(progress, 4, 5))
+        or why_incomplete(first, _SIDE_EFFECTS * strongest, step_s, share(progress, 4, 5))
         or _why_doubtful(
             present, likely, ~_above_side_effects(equations), kinds, np.concatenate(listed), doubts
         )
@@ -124,9 +123,8 @@ def _why_doubtful(
     bearing = listed | ~present[kinds] | likely.all()
     # In a mixture, the strong terms of one kind do not vouch for faint ones of the other.
     for among in bearing, (faint & present.all())[kinds]:
-        if (wrong := doubts[among].sum()) >= _RIVALLING * (found := listed[among].sum()) and present[kinds][
-            among
-        ].any():
+        wrong, found = doubts[among].sum(), listed[among].sum()
+        if present[kinds[among]].any() and wrong >= _RIVALLING * found:
             return (
                 f"The fit finds {found} terms where it expects {wrong:.0f} errors, so it cannot tell which "
                 "kinds of coupling are there. Record for longer, sample faster, or couple more weakly."
